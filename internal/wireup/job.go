@@ -1,0 +1,122 @@
+// Package wireup tells a process which rank of which job it is, and keeps it
+// in touch with the launcher until it finalizes.
+//
+// A rank calls [Join]. The launcher's end is a [Server], which hands out the
+// job's shared memory and reports what the ranks do.
+package wireup
+
+import (
+	"fmt"
+	"os"
+	"runtime"
+	"sync"
+	"time"
+)
+
+// MaxRanks is the size of the largest job on one machine.
+const MaxRanks = 4096
+
+// TimeoutStatus is the exit status of a job that ran out of time, as in
+// timeout(1).
+const TimeoutStatus = 124
+
+// A Job is one process's view of the job that it belongs to.
+type Job struct {
+	// Rank and Size place this process in the job. With Goroutines, Rank is 0
+	// and Size is the number of goroutine ranks.
+	Rank, Size int
+	// Goroutines says that this one process runs all the ranks.
+	Goroutines bool
+	// Cores is the number of cores that the ranks share. It is the same on
+	// every rank.
+	Cores int
+	// Memory is a file that all ranks share. It starts empty and cannot
+	// shrink. It is nil if Size is 1 or Goroutines is set. The caller may
+	// close it.
+	Memory *os.File
+
+	mu       sync.Mutex  // guards the fields below; Abort never releases it
+	launcher *link       // nil without a launcher, and after Leave
+	deadline *time.Timer // nil without a time limit
+}
+
+// Join joins the job that the environment describes, without waiting for the
+// other ranks. With no launcher, the job is this process alone.
+//
+// Join removes the rank's identity from the environment, so that a child
+// process is not taken for the rank. A rank can join only once. From then
+// until Leave, the process exits if its launcher vanishes.
+func Join() (*Job, error) {
+	settings, err := ReadSettings()
+	if err != nil {
+		return nil, err
+	}
+	id, err := takeIdentity(settings)
+	if err != nil {
+		return nil, err
+	}
+	j := &Job{Rank: id.rank, Size: id.size, Goroutines: id.goroutines}
+	switch {
+	case id.socket != "":
+		if err := j.connect(id.socket); err != nil {
+			return nil, fmt.Errorf("rank %d cannot join its job: %w", id.rank, err)
+		}
+	case id.size == 1 || id.goroutines:
+		j.Cores = UsableCores()
+	case runtime.GOOS == "linux":
+		return nil, fmt.Errorf("%s is %d, but %s is not set: start the job with parley run", envSize, id.size, envSocket)
+	default:
+		return nil, fmt.Errorf("ranks cannot be processes on %s yet: use parley run --goroutines", runtime.GOOS)
+	}
+	if settings.Timeout > 0 {
+		j.deadline = time.AfterFunc(settings.Timeout, func() {
+			j.Abort(id.rank, TimeoutStatus, fmt.Sprintf("timed out after %v", settings.Timeout))
+		})
+	}
+	return j, nil
+}
+
+// Leave records that the rank has finalized, so that its exit is no failure.
+// Later calls do nothing.
+func (j *Job) Leave() error {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.deadline != nil {
+		j.deadline.Stop()
+	}
+	if j.launcher == nil {
+		return nil
+	}
+	err := j.launcher.finish(message{header: header{Kind: kindLeave}})
+	j.launcher = nil
+	if err != nil {
+		return fmt.Errorf("rank %d cannot leave its job: %w", j.Rank, err)
+	}
+	return nil
+}
+
+// Abort ends the whole job in the name of the given rank, and never returns.
+// The cause, which may have several lines, is printed once however many ranks
+// abort. The exit status is the low byte of status, or 1 if that is 0.
+func (j *Job) Abort(rank, status int, cause string) {
+	j.mu.Lock()
+	status = failureStatus(status)
+	m := message{header{Kind: kindAbort, Rank: int32(rank), Status: int32(status)}, cause}
+	if j.launcher == nil || j.launcher.finish(m) != nil {
+		fmt.Fprintln(os.Stderr, "parley:", describeAbort(rank, cause))
+	}
+	os.Exit(status)
+}
+
+// UsableCores returns the number of cores that this process can keep busy,
+// given its CPU affinity and its cgroup's quota. Like the Go runtime, it
+// rounds a quota up, and to at least 2.
+func UsableCores() int {
+	current := runtime.GOMAXPROCS(0)
+	runtime.SetDefaultGOMAXPROCS()
+	cores := runtime.GOMAXPROCS(0)
+	if cores != current {
+		runtime.GOMAXPROCS(current)
+	}
+	return cores
+}
