@@ -1,12 +1,14 @@
 package kernel
 
-// Copy copies src to dst, which has the same length and does not overlap it.
-func Copy(dst, src []byte) { copy(dst, src) }
+// longCopy is the length from which a string instruction repays its start-up.
+const longCopy = 1024
 
-// CopyStrided copies blocks of blockBytes each: block i goes from
-// src[i*srcStride:] to dst[i*dstStride:].
-func CopyStrided(dst []byte, dstStride int, src []byte, srcStride, blockBytes, blocks int) {
-	for i := range blocks {
-		copy(dst[i*dstStride:][:blockBytes], src[i*srcStride:][:blockBytes])
+// Copy copies src to dst, which has the same length and does not overlap it.
+// It is faster than the built-in into cache lines that another core holds.
+func Copy(dst, src []byte) {
+	if len(src) < longCopy {
+		copy(dst, src)
+	} else {
+		copyLong(dst, src)
 	}
 }

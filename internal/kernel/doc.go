@@ -5,3 +5,5 @@
 // serve on other processors, under the purego build tag, and under the race
 // detector, which cannot see what assembly reads and writes.
 package kernel
+
+//go:generate go run -C gen . -dir ..

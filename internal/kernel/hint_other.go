@@ -1,10 +1,7 @@
+//go:build (!amd64 && !arm64) || purego
+
 package kernel
 
-// Pause tells the processor that the caller is in a spin-wait loop.
-func Pause() {}
-
-// Prefetch asks for consecutive 64-byte cache lines, in order to read them.
-func Prefetch(p *byte, lines int) {}
-
-// PrefetchWrite asks for consecutive 64-byte cache lines, in order to write them.
-func PrefetchWrite(p *byte, lines int) {}
+func pause()                   {}
+func prefetch(*byte, int)      {}
+func prefetchWrite(*byte, int) {}

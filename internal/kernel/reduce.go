@@ -21,4 +21,50 @@ func Reducer(op Op, kind Kind) ReduceFunc {
 
 type reducerTable [kindLimit][opLimit]ReduceFunc
 
-var reducers = twins()
+// reducers is never written after initialization.
+var reducers = instructionSets()[0].reducers()
+
+// An instructionSet is one way to compute reductions. Where it has no loop, the
+// twin does all the work.
+type instructionSet struct {
+	name  string
+	step  int // the bytes that one turn of a loop consumes, a power of two
+	loops *loopTable
+}
+
+type loopTable [kindLimit][opLimit]vectorLoop
+
+// A vectorLoop reduces n bytes, a positive multiple of its step.
+type vectorLoop func(dst, a, b *byte, n int)
+
+// instructionSets returns those that can run here, the fastest first.
+func instructionSets() []instructionSet {
+	return append(vectorSets(), instructionSet{name: "Go", loops: new(loopTable)})
+}
+
+func (s instructionSet) reducers() reducerTable {
+	table := twins()
+	for kind := range s.loops {
+		for op, loop := range s.loops[kind] {
+			if loop != nil {
+				table[kind][op] = vectorize(table[kind][op], loop, s.step)
+			}
+		}
+	}
+	return table
+}
+
+// vectorize gives the whole steps to loop and the rest to twin.
+func vectorize(twin ReduceFunc, loop vectorLoop, step int) ReduceFunc {
+	return func(dst, a, b []byte) {
+		if n := len(dst) &^ (step - 1); n > 0 {
+			_, _ = a[len(dst)-1], b[len(dst)-1]
+			loop(&dst[0], &a[0], &b[0], n)
+			if n == len(dst) {
+				return
+			}
+			dst, a, b = dst[n:], a[n:], b[n:]
+		}
+		twin(dst, a, b)
+	}
+}

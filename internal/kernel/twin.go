@@ -40,50 +40,121 @@ func floatTwins[T float]() [opLimit]ReduceFunc {
 	return [opLimit]ReduceFunc{Sum: sumFloats[T], Prod: prodFloats[T], Min: minFloats[T], Max: maxFloats[T]}
 }
 
-func sum[T integer](dst, a, b []byte)     { zip(dst, a, b, func(x, y T) T { return x + y }) }
-func prod[T integer](dst, a, b []byte)    { zip(dst, a, b, func(x, y T) T { return x * y }) }
-func minimum[T integer](dst, a, b []byte) { zip(dst, a, b, func(x, y T) T { return min(x, y) }) }
-func maximum[T integer](dst, a, b []byte) { zip(dst, a, b, func(x, y T) T { return max(x, y) }) }
-func bitAnd[T integer](dst, a, b []byte)  { zip(dst, a, b, func(x, y T) T { return x & y }) }
-func bitOr[T integer](dst, a, b []byte)   { zip(dst, a, b, func(x, y T) T { return x | y }) }
-func bitXor[T integer](dst, a, b []byte)  { zip(dst, a, b, func(x, y T) T { return x ^ y }) }
+func sum[T integer](dst, a, b []byte) {
+	d, x, y := operands[T](dst, a, b)
+	for i := range d {
+		d[i] = x[i] + y[i]
+	}
+}
 
-func and[T integer](dst, a, b []byte) { zip(dst, a, b, func(x, y T) T { return truth(x) & truth(y) }) }
-func or[T integer](dst, a, b []byte)  { zip(dst, a, b, func(x, y T) T { return truth(x) | truth(y) }) }
-func xor[T integer](dst, a, b []byte) { zip(dst, a, b, func(x, y T) T { return truth(x) ^ truth(y) }) }
+func prod[T integer](dst, a, b []byte) {
+	d, x, y := operands[T](dst, a, b)
+	for i := range d {
+		d[i] = x[i] * y[i]
+	}
+}
 
-func sumFloats[T float](dst, a, b []byte) { zip(dst, a, b, func(x, y T) T { return canonical(x + y) }) }
+func minimum[T integer](dst, a, b []byte) {
+	d, x, y := operands[T](dst, a, b)
+	for i := range d {
+		d[i] = min(x[i], y[i])
+	}
+}
+
+func maximum[T integer](dst, a, b []byte) {
+	d, x, y := operands[T](dst, a, b)
+	for i := range d {
+		d[i] = max(x[i], y[i])
+	}
+}
+
+func and[T integer](dst, a, b []byte) {
+	d, x, y := operands[T](dst, a, b)
+	for i := range d {
+		d[i] = truth(x[i]) & truth(y[i])
+	}
+}
+
+func or[T integer](dst, a, b []byte) {
+	d, x, y := operands[T](dst, a, b)
+	for i := range d {
+		d[i] = truth(x[i]) | truth(y[i])
+	}
+}
+
+func xor[T integer](dst, a, b []byte) {
+	d, x, y := operands[T](dst, a, b)
+	for i := range d {
+		d[i] = truth(x[i]) ^ truth(y[i])
+	}
+}
+
+func bitAnd[T integer](dst, a, b []byte) {
+	d, x, y := operands[T](dst, a, b)
+	for i := range d {
+		d[i] = x[i] & y[i]
+	}
+}
+
+func bitOr[T integer](dst, a, b []byte) {
+	d, x, y := operands[T](dst, a, b)
+	for i := range d {
+		d[i] = x[i] | y[i]
+	}
+}
+
+func bitXor[T integer](dst, a, b []byte) {
+	d, x, y := operands[T](dst, a, b)
+	for i := range d {
+		d[i] = x[i] ^ y[i]
+	}
+}
+
+func sumFloats[T float](dst, a, b []byte) {
+	d, x, y := operands[T](dst, a, b)
+	for i := range d {
+		d[i] = canonical(x[i] + y[i])
+	}
+}
+
 func prodFloats[T float](dst, a, b []byte) {
-	zip(dst, a, b, func(x, y T) T { return canonical(x * y) })
+	d, x, y := operands[T](dst, a, b)
+	for i := range d {
+		d[i] = canonical(x[i] * y[i])
+	}
 }
+
 func minFloats[T float](dst, a, b []byte) {
-	zip(dst, a, b, func(x, y T) T { return canonical(min(x, y)) })
+	d, x, y := operands[T](dst, a, b)
+	for i := range d {
+		d[i] = canonical(min(x[i], y[i]))
+	}
 }
+
 func maxFloats[T float](dst, a, b []byte) {
-	zip(dst, a, b, func(x, y T) T { return canonical(max(x, y)) })
+	d, x, y := operands[T](dst, a, b)
+	for i := range d {
+		d[i] = canonical(max(x[i], y[i]))
+	}
 }
 
 // prodComplex multiplies complex numbers whose parts have type T. Like Go, it
 // works in float64 whatever T is. The conversions round each product, which
 // keeps the compiler from fusing it with the addition.
 func prodComplex[T float](dst, a, b []byte) {
-	type number struct{ re, im T }
-	zip(dst, a, b, func(x, y number) number {
-		xr, xi, yr, yi := float64(x.re), float64(x.im), float64(y.re), float64(y.im)
-		return number{
-			re: canonical(T(float64(xr*yr) - float64(xi*yi))),
-			im: canonical(T(float64(xr*yi) + float64(xi*yr))),
-		}
-	})
+	d, x, y := operands[struct{ re, im T }](dst, a, b)
+	for i := range d {
+		xr, xi := float64(x[i].re), float64(x[i].im)
+		yr, yi := float64(y[i].re), float64(y[i].im)
+		d[i].re = canonical(T(float64(xr*yr) - float64(xi*yi)))
+		d[i].im = canonical(T(float64(xr*yi) + float64(xi*yr)))
+	}
 }
 
-// zip is small enough to be inlined, and op with it, so each twin is a plain loop.
-func zip[T any](dst, a, b []byte, op func(x, y T) T) {
-	d, x, y := elements[T](dst), elements[T](a), elements[T](b)
-	x, y = x[:len(d)], y[:len(d)]
-	for i := range d {
-		d[i] = op(x[i], y[i])
-	}
+// operands returns the elements of dst, and as many of a and of b.
+func operands[T any](dst, a, b []byte) (d, x, y []T) {
+	d = elements[T](dst)
+	return d, elements[T](a)[:len(d)], elements[T](b)[:len(d)]
 }
 
 func truth[T integer](x T) T {

@@ -1,0 +1,5 @@
+//go:build !amd64 || purego || race
+
+package kernel
+
+func copyLong(dst, src []byte) { copy(dst, src) }

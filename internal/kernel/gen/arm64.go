@@ -1,0 +1,180 @@
+package main
+
+import (
+	"bytes"
+	"fmt"
+)
+
+// NEON cannot multiply 64-bit lanes, and long multiplication is no faster than
+// the scalar instruction.
+func neon() instructionSet {
+	return instructionSet{name: "NEON", step: 32, missing: []loop{{opProd, kind{unsigned, 64}}}}
+}
+
+// assembleARM64 writes text, because avo knows only x86.
+func assembleARM64(sets []instructionSet) ([]byte, error) {
+	w := bytes.NewBufferString(header + "#include \"textflag.h\"\n")
+	for _, s := range sets {
+		for _, l := range s.loops() {
+			arm{w, l}.function(s)
+		}
+	}
+	return w.Bytes(), nil
+}
+
+// arm emits one loop. Each turn combines the pair of vectors at vX with the pair
+// at vY, and leaves the result at vX.
+type arm struct {
+	w *bytes.Buffer
+	loop
+}
+
+// The numbers of the vector registers.
+const (
+	vX       = 0  // and 1
+	vY       = 2  // and 3
+	vScratch = 4  // to 7
+	vLower   = 8  // to 11: the lower halves of vX and vY, widened
+	vUpper   = 12 // to 15: their upper halves
+	vNaN     = 31
+)
+
+func (e arm) function(s instructionSet) {
+	fmt.Fprintf(e.w, "\n// func %s%s\nTEXT ·%[1]s(SB), NOSPLIT, $0-32\n", s.symbol(e.loop), signature)
+	e.line("MOVD dst+0(FP), R0")
+	e.line("MOVD a+8(FP), R1")
+	e.line("MOVD b+16(FP), R2")
+	e.line("MOVD n+24(FP), R3")
+	if e.inexact() {
+		e.line("MOVD $%#x, R4", e.nans())
+		e.line("VDUP R4, V%d.D2", vNaN)
+	}
+	// VLD2 puts real parts in one vector and imaginary parts in the other.
+	interleave := 1
+	if e.class == complexNumber {
+		interleave = 2
+	}
+
+	e.w.WriteString("\nloop:\n")
+	e.line("VLD%d.P %d(R1), [%s, %s]", interleave, s.step, e.lanes(vX), e.lanes(vX+1))
+	e.line("VLD%d.P %d(R2), [%s, %s]", interleave, s.step, e.lanes(vY), e.lanes(vY+1))
+	switch e.kind {
+	case kind{complexNumber, 32}:
+		e.complex64Prod()
+	case kind{complexNumber, 64}:
+		e.complex128Prod(vX, vY)
+	default:
+		e.combine(vX, vY)
+		e.combine(vX+1, vY+1)
+	}
+	if e.inexact() {
+		e.canonicalize(vX)
+		e.canonicalize(vX + 1)
+	}
+	e.line("VST%d.P [%s, %s], %d(R0)", interleave, e.lanes(vX), e.lanes(vX+1), s.step)
+	e.line("SUBS $%d, R3", s.step)
+	e.line("BNE loop")
+	e.line("RET")
+}
+
+// combine sets x to x op y.
+func (e arm) combine(x, y int) {
+	extreme := e.op == opMin || e.op == opMax
+	switch {
+	case e.class == float:
+		e.do(map[op]string{opSum: "VFADD", opProd: "VFMUL", opMin: "VFMIN", opMax: "VFMAX"}[e.op], y, x, x)
+	case extreme && e.lane == 64:
+		e.do(map[class]string{signed: "VCMGT", unsigned: "VCMHI"}[e.class], y, x, vScratch)
+		e.bitwise(map[op]string{opMin: "VBIT", opMax: "VBIF"}[e.op], vScratch, y, x)
+	case extreme && e.class == signed:
+		e.do(map[op]string{opMin: "VSMIN", opMax: "VSMAX"}[e.op], y, x, x)
+	case e.op == opAnd || e.op == opOr || e.op == opXor:
+		e.do("VCMTST", x, x, x)
+		e.do("VCMTST", y, y, y)
+		e.bitwise(map[op]string{opAnd: "VAND", opOr: "VORR", opXor: "VEOR"}[e.op], y, x, x)
+		e.line("VUSHR $%d, %s, %[2]s", e.lane-1, e.lanes(x))
+	case e.op == opBitAnd || e.op == opBitOr || e.op == opBitXor:
+		e.bitwise(map[op]string{opBitAnd: "VAND", opBitOr: "VORR", opBitXor: "VEOR"}[e.op], y, x, x)
+	default:
+		e.do(map[op]string{opSum: "VADD", opProd: "VMUL", opMin: "VUMIN", opMax: "VUMAX"}[e.op], y, x, x)
+	}
+}
+
+// complex128Prod multiplies the pair at x by the pair at y, rounding each
+// partial product.
+func (e arm) complex128Prod(x, y int) {
+	const re, im = 0, 1
+	e.lane = 64
+	e.do("VFMUL", y+re, x+re, vScratch)
+	e.do("VFMUL", y+im, x+im, vScratch+1)
+	e.do("VFMUL", y+im, x+re, vScratch+2)
+	e.do("VFMUL", y+re, x+im, vScratch+3)
+	e.do("VFSUB", vScratch+1, vScratch, x+re)
+	e.do("VFADD", vScratch+3, vScratch+2, x+im)
+}
+
+// complex64Prod works in float64, on the lower halves of the vectors and then
+// on the upper. Narrowing into a lower half clears the upper, so all the
+// widening comes first.
+func (e arm) complex64Prod() {
+	convert := func(opcode int, format string, n, d int) {
+		e.word(opcode, n, d, fmt.Sprintf(format, n, d))
+	}
+	for v := range 4 {
+		convert(0x0e617800, "VFCVTL V%d.S2, V%d.D2", vX+v, vLower+v)
+		convert(0x4e617800, "VFCVTL2 V%d.S4, V%d.D2", vX+v, vUpper+v)
+	}
+	e.complex128Prod(vLower+vX, vLower+vY)
+	e.complex128Prod(vUpper+vX, vUpper+vY)
+	for v := range 2 {
+		convert(0x0e616800, "VFCVTN V%d.D2, V%d.S2", vLower+v, vX+v)
+		convert(0x4e616800, "VFCVTN2 V%d.D2, V%d.S4", vUpper+v, vX+v)
+	}
+}
+
+// canonicalize replaces each NaN in x by the one in vNaN.
+func (e arm) canonicalize(x int) {
+	e.do("VFCMEQ", x, x, vScratch)
+	e.bitwise("VBIF", vScratch, vNaN, x)
+}
+
+// do emits an instruction on three vectors: d = n op m. It encodes those that
+// Go's assembler lacks.
+func (e arm) do(name string, m, n, d int) {
+	text := fmt.Sprintf("%s %s, %s, %s", name, e.lanes(m), e.lanes(n), e.lanes(d))
+	opcode, ok := map[string]int{
+		"VMUL": 0x4e209c00, "VSMIN": 0x4e206c00, "VSMAX": 0x4e206400,
+		"VCMGT": 0x4e203400, "VCMHI": 0x6e203400,
+		"VFADD": 0x4e20d400, "VFSUB": 0x4ea0d400, "VFMUL": 0x6e20dc00,
+		"VFMIN": 0x4ea0f400, "VFMAX": 0x4e20f400, "VFCMEQ": 0x4e20e400,
+	}[name]
+	if !ok {
+		e.line("%s", text)
+		return
+	}
+	size := e.laneOrder()
+	if e.inexact() {
+		size -= 2
+	}
+	e.word(opcode|size<<22|m<<16, n, d, text)
+}
+
+// bitwise is do for the instructions that know no lanes.
+func (e arm) bitwise(name string, m, n, d int) {
+	e.lane = 8
+	e.do(name, m, n, d)
+}
+
+// word emits an encoded instruction with source n and destination d.
+func (e arm) word(opcode, n, d int, text string) {
+	e.line("WORD $0x%08x // %s", opcode|n<<5|d, text)
+}
+
+// lanes spells vector register v as lanes of the loop's width.
+func (e arm) lanes(v int) string {
+	return fmt.Sprintf("V%d.%c%d", v, "BHSD"[e.laneOrder()], 128/e.lane)
+}
+
+func (e arm) line(format string, args ...any) {
+	fmt.Fprintf(e.w, "\t"+format+"\n", args...)
+}

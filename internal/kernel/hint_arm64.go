@@ -1,0 +1,8 @@
+//go:build !purego
+
+package kernel
+
+func pause()
+
+func prefetch(*byte, int)      {}
+func prefetchWrite(*byte, int) {}

@@ -1,0 +1,99 @@
+package kernel
+
+import (
+	"math/bits"
+	"unsafe"
+)
+
+// Invariant: CopyStrided checks that every block lies inside its slice, and the
+// loops below form no pointer outside a block.
+
+// CopyStrided copies blocks of blockBytes each: block i goes from
+// src[i*srcStride:] to dst[i*dstStride:]. No block of dst may overlap one of src.
+// It panics, before it copies anything, if an argument is negative or a block
+// lies outside its slice.
+func CopyStrided(dst []byte, dstStride int, src []byte, srcStride, blockBytes, blocks int) {
+	if dstStride|srcStride|blockBytes|blocks < 0 {
+		panic("kernel: CopyStrided with a negative stride, block size or count")
+	}
+	if blockBytes == 0 || blocks == 0 {
+		return
+	}
+	if !holds(dst, dstStride, blockBytes, blocks) || !holds(src, srcStride, blockBytes, blocks) {
+		panic("kernel: CopyStrided with a block outside its slice")
+	}
+	d := cursor{unsafe.Pointer(&dst[0]), dstStride}
+	s := cursor{unsafe.Pointer(&src[0]), srcStride}
+	switch n := blockBytes; {
+	case dstStride == n && srcStride == n:
+		Copy(dst[:n*blocks], src[:n*blocks])
+	case n == 1:
+		moveWords[uint8](d, s, blocks)
+	case n == 2:
+		moveWords[uint16](d, s, blocks)
+	case n < 4:
+		moveEnds[uint16](d, s, n, blocks)
+	case n == 4:
+		moveWords[uint32](d, s, blocks)
+	case n < 8:
+		moveEnds[uint32](d, s, n, blocks)
+	case n == 8:
+		moveWords[uint64](d, s, blocks)
+	case n < 16:
+		moveEnds[uint64](d, s, n, blocks)
+	case n == 16:
+		moveWords[[16]byte](d, s, blocks)
+	case n <= 32:
+		moveEnds[[16]byte](d, s, n, blocks)
+	case n <= 64:
+		moveEnds[struct{ lo, hi [16]byte }](d, s, n, blocks)
+	default:
+		for i := range blocks {
+			Copy(dst[i*dstStride:][:n], src[i*srcStride:][:n])
+		}
+	}
+}
+
+// holds reports whether the last block ends inside b.
+func holds(b []byte, stride, blockBytes, blocks int) bool {
+	overflow, last := bits.Mul(uint(stride), uint(blocks-1))
+	return overflow == 0 && blockBytes <= len(b) && last <= uint(len(b)-blockBytes)
+}
+
+// A cursor is the address of a block, and the distance to the next.
+type cursor struct {
+	p      unsafe.Pointer
+	stride int
+}
+
+func (c cursor) skip(blocks int) cursor {
+	return cursor{unsafe.Add(c.p, blocks*c.stride), c.stride}
+}
+
+// moveWords copies blocks that are one W each. There is at least one.
+func moveWords[W any](d, s cursor, blocks int) {
+	for ; blocks > 4; blocks -= 4 {
+		*(*W)(d.p) = *(*W)(s.p)
+		*(*W)(d.skip(1).p) = *(*W)(s.skip(1).p)
+		d, s = d.skip(2), s.skip(2)
+		*(*W)(d.p) = *(*W)(s.p)
+		*(*W)(d.skip(1).p) = *(*W)(s.skip(1).p)
+		d, s = d.skip(2), s.skip(2)
+	}
+	for i := range blocks {
+		*(*W)(d.skip(i).p) = *(*W)(s.skip(i).p)
+	}
+}
+
+// moveEnds copies blocks that are one to two Ws long, as a W from each end.
+func moveEnds[W any](d, s cursor, blockBytes, blocks int) {
+	end := blockBytes - int(unsafe.Sizeof(*new(W)))
+	for {
+		*(*W)(d.p) = *(*W)(s.p)
+		*(*W)(unsafe.Add(d.p, end)) = *(*W)(unsafe.Add(s.p, end))
+		if blocks--; blocks == 0 {
+			return
+		}
+		d, s = d.skip(1), s.skip(1)
+	}
+}
