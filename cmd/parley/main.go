@@ -1,0 +1,47 @@
+// Parley starts message-passing jobs and measures the machine that they run on.
+//
+// Run "parley help" for its commands.
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/parley-mpi/parley/internal/launch"
+)
+
+func main() {
+	os.Exit(report(newRootCommand().Execute()))
+}
+
+func newRootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:           "parley",
+		Short:         "Start message-passing jobs and measure the machine",
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
+	})
+	root.AddCommand(newRunCommand())
+	return root
+}
+
+// report prints a command's error, if any, and returns the exit status.
+func report(err error) int {
+	if err == nil {
+		return 0
+	}
+	failure, isFailure := errors.AsType[*launch.Failure](err)
+	if !isFailure || failure.Reason != "" {
+		fmt.Fprintln(os.Stderr, "parley:", err)
+	}
+	if isFailure {
+		return failure.Status
+	}
+	return 1
+}

@@ -1,0 +1,7 @@
+//go:build !linux
+
+package launch
+
+import "errors"
+
+func allowedCPUs() ([]int, error) { return nil, errors.ErrUnsupported }

@@ -1,0 +1,58 @@
+//go:build unix
+
+package launch
+
+import (
+	"os"
+	"sync"
+	"syscall"
+)
+
+// A process is a rank's process, and the leader of a process group through
+// which signals reach whatever it starts.
+//
+// It is not an os.Process, whose Wait would take a thread and a descriptor for
+// each rank.
+type process struct {
+	pid int
+
+	mu       sync.Mutex
+	killed   bool     // the group's id is no longer ours to signal
+	lifeline *os.File // if not nil, the kernel kills the group when it closes
+}
+
+// startProcess starts c with the given standard files. The caller learns of its
+// exit by SIGCHLD.
+func startProcess(c command, env []string, stdio []*os.File, _ chan<- os.Signal) (*process, error) {
+	attr := &syscall.ProcAttr{Env: env, Sys: &syscall.SysProcAttr{Setpgid: true}}
+	for _, f := range stdio {
+		attr.Files = append(attr.Files, f.Fd())
+	}
+	return spawn(c, attr)
+}
+
+// poll returns how the process ended, if it has.
+func (p *process) poll() (exit, bool) {
+	var status syscall.WaitStatus
+	if pid, _ := syscall.Wait4(p.pid, &status, syscall.WNOHANG, nil); pid != p.pid {
+		return exit{}, false
+	}
+	if status.Signaled() {
+		return exit{signal: status.Signal()}, true
+	}
+	return exit{code: status.ExitStatus()}, true
+}
+
+// signal signals the process's group, which may be empty by now.
+func (p *process) signal(sig syscall.Signal) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.killed {
+		return
+	}
+	_ = syscall.Kill(-p.pid, sig)
+	if sig == syscall.SIGKILL {
+		p.killed = true
+		p.lifeline.Close()
+	}
+}

@@ -1,0 +1,13 @@
+//go:build unix && !linux
+
+package launch
+
+import "syscall"
+
+func spawn(c command, attr *syscall.ProcAttr) (*process, error) {
+	pid, err := syscall.ForkExec(c.path, c.args, attr)
+	if err != nil {
+		return nil, err
+	}
+	return &process{pid: pid}, nil
+}
