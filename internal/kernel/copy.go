@@ -4,7 +4,8 @@ package kernel
 const longCopy = 1024
 
 // Copy copies src to dst, which has the same length and does not overlap it.
-// It is faster than the built-in into cache lines that another core holds.
+// On amd64 a long copy uses REP MOVSB, which beats the built-in into cache lines
+// that another core holds.
 func Copy(dst, src []byte) {
 	if len(src) < longCopy {
 		copy(dst, src)

@@ -4,6 +4,9 @@ package kernel
 
 import "golang.org/x/sys/cpu"
 
+// Inlined, copyLong would make Copy too large to inline.
+//
+//go:noinline
 func copyLong(dst, src []byte) {
 	if !cpu.X86.HasERMS {
 		copy(dst, src)

@@ -56,7 +56,7 @@ func (p pattern) extent(stride int) int { return (p.blocks-1)*stride + p.blockBy
 // patterns returns some for each loop of CopyStrided and each way out of it.
 func patterns() []pattern {
 	var all []pattern
-	for n := 1; n <= 70; n++ {
+	for n := 1; n <= 130; n++ {
 		for _, blocks := range []int{1, 2, 3, 4, 5, 8, 9, 14} {
 			for _, strides := range [][2]int{{n, n}, {n, n + 3}, {2*n + 1, n}, {n + 1, 0}, {0, n}, {n / 2, n + 1}} {
 				all = append(all, pattern{strides[0], strides[1], n, blocks})
@@ -134,7 +134,7 @@ func BenchmarkCopyStrided(b *testing.B) {
 			}
 		})
 	}
-	for _, n := range []int{1, 2, 4, 8, 12, 16, 24, 32, 48, 64, 72, 256} {
+	for _, n := range []int{1, 2, 4, 8, 12, 16, 24, 32, 48, 64, 72, 128, 256} {
 		run("pack", pattern{n, row, n, blocks})
 		run("unpack", pattern{row, n, n, blocks})
 	}

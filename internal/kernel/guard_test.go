@@ -19,7 +19,7 @@ func guarded(t *testing.T, seed byte, n int) []byte {
 	if err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(func() { syscall.Munmap(all) })
+	t.Cleanup(func() { _ = syscall.Munmap(all) })
 	inner := all[page : page+n]
 	if err := syscall.Mprotect(inner, syscall.PROT_READ|syscall.PROT_WRITE); err != nil {
 		t.Fatal(err)

@@ -71,7 +71,7 @@ func encode(data any) []byte {
 
 func randomBytes(seed byte, n int) []byte {
 	b := make([]byte, n)
-	rand.NewChaCha8([32]byte{seed}).Read(b)
+	_, _ = rand.NewChaCha8([32]byte{seed}).Read(b)
 	return b
 }
 

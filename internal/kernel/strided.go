@@ -6,7 +6,8 @@ import (
 )
 
 // Invariant: CopyStrided checks that every block lies inside its slice, and the
-// loops below form no pointer outside a block.
+// loops below form no pointer outside a block. Like the types in unsafe.go, each
+// W is free of pointers and needs no alignment.
 
 // CopyStrided copies blocks of blockBytes each: block i goes from
 // src[i*srcStride:] to dst[i*dstStride:]. No block of dst may overlap one of src.
@@ -42,11 +43,13 @@ func CopyStrided(dst []byte, dstStride int, src []byte, srcStride, blockBytes, b
 	case n < 16:
 		moveEnds[uint64](d, s, n, blocks)
 	case n == 16:
-		moveWords[[16]byte](d, s, blocks)
+		moveWords[word16](d, s, blocks)
 	case n <= 32:
-		moveEnds[[16]byte](d, s, n, blocks)
+		moveEnds[word16](d, s, n, blocks)
 	case n <= 64:
-		moveEnds[struct{ lo, hi [16]byte }](d, s, n, blocks)
+		moveEnds[word32](d, s, n, blocks)
+	case n <= 128:
+		moveEnds[word64](d, s, n, blocks)
 	default:
 		for i := range blocks {
 			Copy(dst[i*dstStride:][:n], src[i*srcStride:][:n])
@@ -59,6 +62,13 @@ func holds(b []byte, stride, blockBytes, blocks int) bool {
 	overflow, last := bits.Mul(uint(stride), uint(blocks-1))
 	return overflow == 0 && blockBytes <= len(b) && last <= uint(len(b)-blockBytes)
 }
+
+// The compiler moves these inline, where it would call memmove for a longer array.
+type (
+	word16 [16]byte
+	word32 struct{ A, B word16 }
+	word64 struct{ A, B, C, D word16 }
+)
 
 // A cursor is the address of a block, and the distance to the next.
 type cursor struct {

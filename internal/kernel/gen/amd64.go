@@ -218,7 +218,7 @@ func (e x86) complexProd() body {
 // inFloat64 applies a body for float64 lanes to each half of a float32 vector.
 func (e x86) inFloat64(combine body) body {
 	const upper = operand.U8(1)
-	half, narrow := vector.AsX, instruction(e.VCVTPD2PSY)
+	half, narrow := vector.AsX, e.VCVTPD2PSY
 	extract := func(ops ...operand.Op) { e.VEXTRACTF128(ops[0], ops[1], ops[2]) }
 	insert := func(ops ...operand.Op) { e.VINSERTF128(ops[0], ops[1], ops[2], ops[3]) }
 	if e.wide {

@@ -135,7 +135,7 @@ func (s instructionSet) loops() []loop {
 }
 
 func (s instructionSet) symbol(l loop) string {
-	return fmt.Sprint(strings.ToLower(s.name), l.op, l.kind.String())
+	return fmt.Sprintf("%s%s%v", strings.ToLower(s.name), l.op, l.kind)
 }
 
 // declare returns the Go side of the instruction sets.
