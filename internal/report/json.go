@@ -11,24 +11,24 @@ import (
 
 const fileMode = 0o644
 
-// WriteJSON writes the report as one JSON object.
-func (r *Report) WriteJSON(w io.Writer) error {
+// writeJSON writes the report as one JSON object.
+func (r *Report) writeJSON(w io.Writer) error {
 	encoder := json.NewEncoder(w)
 	encoder.SetIndent("", "  ")
 	return encoder.Encode(r)
 }
 
-// Save writes the report to a JSON file, whole or not at all.
-func (r *Report) Save(path string) error {
+// save writes the report to a JSON file, whole or not at all.
+func (r *Report) save(path string) error {
 	var text bytes.Buffer
-	if err := r.WriteJSON(&text); err != nil {
+	if err := r.writeJSON(&text); err != nil {
 		return err
 	}
 	return saveError(path, atomicwriter.WriteFile(path, text.Bytes(), fileMode))
 }
 
-// CanSave returns the error that Save would meet in creating path, and leaves the path as it is.
-func CanSave(path string) error {
+// canSave returns the error that save would meet in creating path, and leaves the path as it is.
+func canSave(path string) error {
 	file, err := atomicwriter.New(path, fileMode)
 	if err == nil {
 		err = file.Close() // with nothing written, this discards the temporary file

@@ -52,7 +52,7 @@ Fit of time = alpha + beta*size
 Note: 2 ranks outnumber the cores.
 `
 	var got strings.Builder
-	if err := example().WriteTables(&got); err != nil {
+	if err := example().writeTables(&got); err != nil {
 		t.Fatal(err)
 	}
 	if diff := cmp.Diff(want, got.String()); diff != "" {
@@ -73,7 +73,7 @@ func TestQuantity(t *testing.T) {
 
 func TestJSONShape(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "results.json")
-	if err := example().Save(path); err != nil {
+	if err := example().save(path); err != nil {
 		t.Fatal(err)
 	}
 	text, err := os.ReadFile(path)
@@ -106,12 +106,12 @@ func TestOldFileSurvives(t *testing.T) {
 	if err := os.WriteFile(path, []byte("old"), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	if err := CanSave(path); err != nil {
+	if err := canSave(path); err != nil {
 		t.Error(err)
 	}
 	broken := example()
 	broken.Results[1].Value = math.Inf(1)
-	if err := broken.Save(path); err == nil {
+	if err := broken.save(path); err == nil {
 		t.Error("saved an infinite figure")
 	}
 	text, _ := os.ReadFile(path)
@@ -124,8 +124,8 @@ func TestOldFileSurvives(t *testing.T) {
 func TestCanSaveRefuses(t *testing.T) {
 	dir := t.TempDir()
 	for _, path := range []string{"", dir, filepath.Join(dir, "missing", "results.json")} {
-		if err := CanSave(path); err == nil {
-			t.Errorf("CanSave(%q) = nil, want an error", path)
+		if err := canSave(path); err == nil {
+			t.Errorf("canSave(%q) = nil, want an error", path)
 		}
 	}
 }

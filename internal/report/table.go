@@ -13,8 +13,8 @@ import (
 	"github.com/dustin/go-humanize/english"
 )
 
-// WriteTables writes the report as plain text, with the headline figures last.
-func (r *Report) WriteTables(w io.Writer) error {
+// writeTables writes the report as plain text, with the headline figures last.
+func (r *Report) writeTables(w io.Writer) error {
 	var text bytes.Buffer
 	m := r.Machine
 	fmt.Fprintf(&text, "%s: %s, %s\n", m.Host, strings.TrimSpace(m.CPU+" "+m.OS+"/"+m.Arch), count(m.Cores, "core"))
@@ -47,12 +47,12 @@ func (r *Report) echoTimes(text *bytes.Buffer) {
 }
 
 func (r *Report) echoPieces(text *bytes.Buffer) {
-	betas := r.Select("echo", "beta")
-	if len(betas) == 0 {
+	alphas, betas := r.Select("echo", "alpha"), r.Select("echo", "beta")
+	if len(alphas) == 0 || len(alphas) != len(betas) {
 		return
 	}
 	rows := [][]string{{"from", "to", "alpha", "beta", "1/beta", "n_half"}}
-	for i, alpha := range r.Select("echo", "alpha") {
+	for i, alpha := range alphas {
 		beta := betas[i]
 		rows = append(rows, []string{
 			size(alpha.Params["from_bytes"]), size(alpha.Params["to_bytes"]),
