@@ -1,0 +1,145 @@
+package engine
+
+import (
+	"sync/atomic"
+
+	"github.com/parley-mpi/parley/internal/transport"
+)
+
+// In a direct transfer, sender and receiver claim chunks from a shared word
+// and copy them at the same time. Either one finishes alone if the other is
+// busy. The lower rank works from the front and the higher from the back, so
+// data that goes to and fro is always copied by the core that has it in cache.
+//
+// The word holds the transfer's number, which keeps a late claim away from the
+// word's next transfer, then the first unclaimed chunk and the one past the last.
+const (
+	numberShift = 32
+	frontShift  = 16
+	maxChunks   = 1<<frontShift - 1
+)
+
+// directChunk is long enough to hide a system call, and short enough that the
+// two sides finish together.
+const directChunk = 512 << 10
+
+// A directCopy is this rank's part in a direct transfer. Its request is certain
+// to be in progress only while it has a claim, or bytes that it has not settled.
+type directCopy struct {
+	peer    *peer
+	request *request
+	remote  offer
+	send    bool
+
+	size, chunk int
+	copied      int // and not yet settled
+
+	word   *atomic.Uint64 // nil if this side copies alone
+	index  uint8          // of word, among the receiver's
+	number uint32
+	next   int // if alone: the next chunk
+}
+
+func newDirectCopy(p *peer, r *request, remote offer, size int) directCopy {
+	pairs := min((size-1)/(2*directChunk)+1, maxChunks/2)
+	const page = 4096
+	chunk := ((size-1)/(2*pairs) + page) &^ (page - 1)
+	return directCopy{peer: p, request: r, remote: remote, size: size, chunk: chunk}
+}
+
+func (c *directCopy) chunks() int { return (c.size-1)/c.chunk + 1 }
+
+// startDirect begins the receiver's part.
+func (e *Engine) startDirect(p *peer, r *request, o offer) {
+	c := newDirectCopy(p, r, o, r.data.Len())
+	// When messages cross, each side has enough to do with the one it receives.
+	if e.offers > 0 || len(e.words) == 0 {
+		c.chunk *= 2
+		e.copies.push(c)
+		return
+	}
+	e.shares++
+	c.index, c.number = e.words[len(e.words)-1], e.shares
+	e.words = e.words[:len(e.words)-1]
+	c.word = e.direct.Word(e.Rank, int(c.index))
+	c.word.Store(uint64(c.number)<<numberShift | uint64(c.chunks()))
+	e.transmit(p, outgoing{
+		header:    transport.Header{Kind: shareFrame, Context: uint64(o.id), Tag: int32(c.index), Check: uint64(c.number)},
+		arguments: arguments{uint64(r.id), uint64(e.expose(r.data)), uint64(c.size)},
+	})
+	e.copies.push(c)
+}
+
+// receiveShare begins the sender's part.
+func (e *Engine) receiveShare(p *peer, f *transport.Frame, size int, o offer) bool {
+	r := e.subject(f)
+	if r == nil || r.state != offered || e.direct == nil || !r.data.Contiguous() ||
+		size == 0 || size > r.data.Len() || uint32(f.Tag) >= transport.Words {
+		return false
+	}
+	if o.address != 0 && e.direct.Reaches(p.rank, o.address) {
+		c := newDirectCopy(p, r, o, size)
+		c.send, c.word, c.number = true, e.direct.Word(p.rank, int(f.Tag)), uint32(f.Check)
+		e.copies.push(c)
+	}
+	return true
+}
+
+// claim returns a chunk that nobody else will copy, if any is left.
+func (c *directCopy) claim(fromFront bool) (chunk int, ok bool) {
+	if c.word == nil {
+		c.next++
+		return c.next - 1, c.next <= c.chunks()
+	}
+	for {
+		w := c.word.Load()
+		front, back := int(uint16(w>>frontShift)), int(uint16(w))
+		switch {
+		case uint32(w>>numberShift) != c.number || front >= back:
+			return 0, false
+		case fromFront && c.word.CompareAndSwap(w, w+1<<frontShift):
+			return front, true
+		case !fromFront && c.word.CompareAndSwap(w, w-1):
+			return back - 1, true
+		}
+	}
+}
+
+// copyChunk advances the oldest direct transfer. It lets go of the lock.
+func (e *Engine) copyChunk() {
+	c := e.copies.pop()
+	chunk, ok := c.claim(e.Rank < c.peer.rank)
+	if !ok {
+		if c.word != nil && !c.send {
+			e.words = append(e.words, c.index)
+		}
+		if c.copied > 0 {
+			e.settle(c.peer, c.request, c.remote.id, c.copied)
+		}
+		return
+	}
+	offset := chunk * c.chunk
+	n := min(c.chunk, c.size-offset)
+	local, remote := c.request.data.Slice(offset, n).Bytes(), c.remote.address+transport.Address(offset)
+
+	e.mu.Unlock()
+	var err error
+	if c.send {
+		err = e.direct.Write(c.peer.rank, remote, local)
+	} else {
+		err = e.direct.Read(c.peer.rank, local, remote)
+	}
+	e.lock()
+
+	switch {
+	case e.err != nil:
+		return
+	case err == nil:
+		c.copied += n
+	case c.send: // the system has changed its mind, or the memory is special
+		e.stream(c.peer, c.request, c.remote.id, offset, n)
+	default:
+		e.pull(c.peer, c.request, c.remote.id, offset, n)
+	}
+	e.copies.pushFront(c)
+}

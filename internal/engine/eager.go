@@ -1,0 +1,160 @@
+package engine
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/parley-mpi/parley/internal/layout"
+	"github.com/parley-mpi/parley/internal/transport"
+)
+
+// ErrTooManyEnvelopes is the cause of a job that has passed [MaxEnvelopes].
+var ErrTooManyEnvelopes = errors.New("too many messages wait for a receive")
+
+// send starts a send. It returns the zero Handle if the message has left whole.
+func (e *Engine) send(v Envelope, data layout.Data) Handle {
+	if e.err != nil {
+		return e.settled(v, e.err)
+	}
+	p, size := e.peer(int(v.Peer)), data.Len()
+	if size > EagerLimit || !e.afford(p, size) {
+		return e.sendOffer(p, v, data)
+	}
+	p.credit -= cost(size)
+	h := &e.header
+	h.Context, h.Check, h.Tag, h.Size, h.Kind = v.Context, v.Check, v.Tag, uint32(size), eagerFrame
+	for p.backlog.len == 0 {
+		n, ok := e.Transport.Send(p.rank, h, data)
+		if !ok {
+			break
+		}
+		if n == data.Len() {
+			return Handle{}
+		}
+		h.Kind, data = moreFrame, data.Slice(n, data.Len()-n)
+	}
+	r := e.newRequest(v, data)
+	r.remaining = data.Len()
+	e.enqueue(p, &p.backlog, outgoing{header: *h, data: data, request: r})
+	return r.handle()
+}
+
+// afford reports whether there is credit for an eager message.
+func (e *Engine) afford(p *peer, size int) bool {
+	// A rank that only sends has not looked for the credit that came back.
+	for i := 0; p.credit < cost(size); i++ {
+		if i == pollSteps || !e.receiveFrame() {
+			return false
+		}
+	}
+	return true
+}
+
+// receive starts a receive.
+func (e *Engine) receive(v Envelope, data layout.Data) Handle {
+	if e.err != nil {
+		return e.settled(v, e.err)
+	}
+	r := e.newRequest(v, data)
+	h := r.handle()
+	m := e.matcher.findMessage(r.key)
+	if m == nil {
+		e.matcher.post(r)
+		return h
+	}
+	e.matcher.release(m)
+	p := e.peer(int(m.key.peer))
+	r.match(m.key, m.check, m.size)
+	if m.offered {
+		e.accept(p, r, m.offer)
+	} else {
+		e.acceptEager(p, r, m.payload)
+	}
+	e.messages.put(m)
+	return h
+}
+
+// match binds a receive to a message, and narrows its data to what it takes.
+func (r *request) match(k key, check uint64, size int) {
+	take := size
+	if wrong := check ^ r.result.Check; wrong != 0 && (size > 0 || wrong>>32 != 0) {
+		r.err, take = &MismatchError{Sent: check, Expected: r.result.Check}, 0
+	} else if size > r.data.Len() {
+		r.err, take = &TruncateError{Size: size, Capacity: r.data.Len()}, r.data.Len()
+	}
+	r.data, r.remaining = r.data.Slice(0, take), size
+	r.result = Result{Peer: k.peer, Tag: k.tag, Size: size, Check: check}
+}
+
+// An incoming says where the rest of a peer's latest eager message goes.
+type incoming struct {
+	request *request
+	message *message // if no receive has matched it yet
+}
+
+func keyOf(f *transport.Frame) key { return key{f.Context, int32(f.Peer), f.Tag} }
+
+func (e *Engine) receiveEager(p *peer, f *transport.Frame) bool {
+	size := int(f.Size)
+	if size > EagerLimit || len(f.Payload) > size || f.Tag < 0 || p.incoming != (incoming{}) {
+		return false
+	}
+	if r := e.matcher.takeReceive(keyOf(f)); r != nil {
+		r.match(keyOf(f), f.Check, size)
+		e.acceptEager(p, r, f.Payload)
+		return true
+	}
+	m := e.hold(f, size, size)
+	m.offered, m.payload = false, append(m.payload, f.Payload...)
+	if len(m.payload) < size {
+		p.incoming.message = m
+	}
+	return true
+}
+
+// hold keeps the envelope of a message that has no receive yet.
+func (e *Engine) hold(f *transport.Frame, size, capacity int) *message {
+	if e.matcher.waiting == e.MaxEnvelopes {
+		e.fatal(fmt.Errorf("%w: the limit is %d, and one more came from rank %d with tag %d",
+			ErrTooManyEnvelopes, e.MaxEnvelopes, f.Peer, f.Tag))
+	}
+	m := e.messages.get(capacity)
+	m.key, m.check, m.size = keyOf(f), f.Check, size
+	e.matcher.hold(m)
+	e.signal(&e.arrived)
+	return m
+}
+
+// acceptEager gives a matched receive the part of its message that has come.
+func (e *Engine) acceptEager(p *peer, r *request, payload []byte) {
+	if len(payload) < r.remaining {
+		p.incoming = incoming{request: r}
+	}
+	e.repay(p, r.remaining)
+	e.fill(r, payload)
+}
+
+// fill stores the next bytes of an eager message, as far as they are wanted.
+func (e *Engine) fill(r *request, payload []byte) {
+	if at := r.result.Size - r.remaining; at < r.data.Len() {
+		n := min(len(payload), r.data.Len()-at)
+		r.data.Slice(at, n).Unpack(payload[:n])
+	}
+	e.account(r, len(payload))
+}
+
+func (e *Engine) receiveMore(p *peer, payload []byte) bool {
+	switch r, m := p.incoming.request, p.incoming.message; {
+	case r != nil && len(payload) <= r.remaining:
+		if e.fill(r, payload); r.remaining == 0 {
+			p.incoming.request = nil
+		}
+	case m != nil && len(m.payload)+len(payload) <= m.size:
+		if m.payload = append(m.payload, payload...); len(m.payload) == m.size {
+			p.incoming.message = nil
+		}
+	default:
+		return false
+	}
+	return true
+}

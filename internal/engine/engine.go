@@ -1,0 +1,137 @@
+// Package engine moves messages between ranks: it matches sends with receives,
+// chooses a protocol for each, bounds the memory that early messages take, and
+// keeps transfers going while the program computes. It works on bytes and on
+// ranks of the whole job, and leaves types and communicators to its callers.
+//
+// One lock guards an Engine. Exported methods take it and unexported ones need
+// it held; those that let go of it for a while say so.
+package engine
+
+import (
+	"sync"
+	"sync/atomic"
+
+	"github.com/parley-mpi/parley/internal/transport"
+)
+
+const (
+	// EagerLimit is the size of the largest message that is sent without
+	// waiting for its receive.
+	EagerLimit = 64 << 10
+
+	// MaxEnvelopes is the number of messages that may wait at one rank for
+	// their receives. One more fails the job.
+	MaxEnvelopes = 1 << 22
+)
+
+// A Config is what an Engine is made from.
+type Config struct {
+	Rank, Size int
+	Transport  transport.Transport
+	Scheduler  Scheduler
+
+	// Fatal ends the job after an error that belongs to no one operation. It
+	// runs on a goroutine of its own; the engine has already stopped.
+	Fatal func(error)
+
+	// MaxEnvelopes, if not zero, replaces the constant of that name.
+	MaxEnvelopes int
+}
+
+// An Engine is one rank's message passing. It is safe for concurrent use.
+type Engine struct {
+	Config
+	direct transport.Direct // may be nil
+	spins  int
+	budget int // see peer.credit
+
+	mu         sync.Mutex
+	contenders atomic.Int32 // goroutines that wait for mu
+	err        error        // once set, no frame is sent or received
+
+	matcher  matcher
+	messages messagePool
+	arrived  event // a message found no receive
+
+	requests  []*request // by id
+	spare     []*request
+	completed event // any request
+
+	peers   transport.Table[peer]
+	stalled []*peer // with frames that the transport had no room for
+	awaited []*peer // that may need a wake-up to notice what was sent
+	offers  int     // requests in state offered
+	accepts int     // requests in state accepted
+	copies  queue[directCopy]
+	words   []uint8 // indexes of this rank's shared words that are free
+	shares  uint32  // transfers that have used one
+
+	// Scratch space that would escape to the heap from any function.
+	header    transport.Header
+	arguments arguments
+
+	progress
+}
+
+// New returns a running engine.
+func New(config Config) *Engine {
+	if config.MaxEnvelopes == 0 {
+		config.MaxEnvelopes = MaxEnvelopes
+	}
+	e := &Engine{
+		Config: config,
+		direct: config.Transport.Direct(),
+		spins:  config.Scheduler.Spins(),
+		budget: creditBudget(config.Size),
+		peers:  transport.NewTable[peer](config.Size),
+	}
+	for i := range uint8(transport.Words) {
+		e.words = append(e.words, i)
+	}
+	go e.help()
+	return e
+}
+
+// lock takes mu. A goroutine that polls keeps mu until it sees a contender.
+func (e *Engine) lock() {
+	if !e.mu.TryLock() {
+		e.contend()
+	}
+}
+
+func (e *Engine) contend() {
+	e.contenders.Add(1)
+	e.mu.Lock()
+	e.contenders.Add(-1)
+}
+
+// Stop ends the engine and its helper. Present and future operations return err.
+func (e *Engine) Stop(err error) {
+	e.lock()
+	defer e.mu.Unlock()
+	e.stop(err)
+}
+
+func (e *Engine) stop(err error) {
+	if e.err != nil {
+		return
+	}
+	e.err = err
+	// Requests keep their buffers alive, as a peer may be copying still.
+	for _, r := range e.requests {
+		e.unpark(&r.event)
+	}
+	e.unpark(&e.arrived)
+	e.unpark(&e.completed)
+	e.Transport.Wake(e.Rank)
+}
+
+func (e *Engine) fatal(err error) {
+	if e.err == nil {
+		e.stop(err)
+		go e.Fatal(err)
+	}
+}
+
+// Stopped returns an engine that has never run. It can hold settled operations.
+func Stopped(err error) *Engine { return &Engine{err: err} }

@@ -1,0 +1,133 @@
+package engine
+
+import (
+	"cmp"
+	"slices"
+)
+
+// Any, as the peer or tag of a receive, matches every peer or tag.
+const Any = -1
+
+// A pattern says which parts of a key are wild.
+type pattern uint8
+
+const (
+	exact   pattern = 0
+	anyPeer pattern = 1
+	anyTag  pattern = 2
+
+	patterns = 4
+)
+
+func (k key) pattern() pattern { return pattern(uint32(k.peer)>>31 | uint32(k.tag)>>31<<1) }
+
+// as returns the key of pattern p that matches the exact key k.
+func (k key) as(p pattern) key {
+	if p&anyPeer != 0 {
+		k.peer = Any
+	}
+	if p&anyTag != 0 {
+		k.tag = Any
+	}
+	return k
+}
+
+// A matcher pairs receives with messages in the standard's order: a message
+// takes the earliest posted receive that fits it, and a receive takes the
+// earliest message. A message fits just four keys, so either search is a few
+// look-ups, however much is waiting.
+type matcher struct {
+	clock uint64 // orders receives among themselves, and messages too
+
+	only     *request // a receive that was posted when no other was
+	receives [patterns]index[request]
+	indexed  int
+
+	// Messages are listed under a wild pattern only once one has been asked for.
+	messages [patterns]index[message]
+	asked    [patterns]bool
+	waiting  int
+}
+
+func (m *matcher) post(r *request) {
+	if m.only == nil && m.indexed == 0 {
+		m.only = r
+		return
+	}
+	m.clock++
+	r.age = m.clock
+	m.receives[r.key.pattern()].add(&r.entry)
+	m.indexed++
+}
+
+// takeReceive removes and returns the receive for a message, or returns nil.
+func (m *matcher) takeReceive(k key) *request {
+	if r := m.only; r != nil && k.as(r.key.pattern()) == r.key {
+		m.only = nil
+		return r
+	}
+	var best *request
+	for p := range pattern(patterns) {
+		if m.receives[p].keys > 0 {
+			if e := m.receives[p].oldest(k.as(p)); e != nil && (best == nil || e.owner.age < best.age) {
+				best = e.owner
+			}
+		}
+	}
+	if best != nil {
+		m.receives[best.key.pattern()].remove(&best.entry)
+		m.indexed--
+	}
+	return best
+}
+
+// hold keeps a message that found no receive.
+func (m *matcher) hold(msg *message) {
+	m.clock++
+	msg.age = m.clock
+	m.waiting++
+	for p := range pattern(patterns) {
+		if p == exact || m.asked[p] {
+			m.list(msg, p)
+		}
+	}
+}
+
+func (m *matcher) list(msg *message, p pattern) {
+	e := msg.entryFor(p)
+	e.key, e.owner = msg.key.as(p), msg
+	m.messages[p].add(e)
+}
+
+// findMessage returns the message that a receive would take, or nil.
+func (m *matcher) findMessage(k key) *message {
+	if m.waiting == 0 {
+		return nil
+	}
+	p := k.pattern()
+	if p != exact && !m.asked[p] {
+		m.startListing(p)
+	}
+	if e := m.messages[p].oldest(k); e != nil {
+		return e.owner
+	}
+	return nil
+}
+
+func (m *matcher) startListing(p pattern) {
+	m.asked[p] = true
+	byAge := func(a, b *message) int { return cmp.Compare(a.age, b.age) }
+	for _, msg := range slices.SortedFunc(m.messages[exact].all, byAge) {
+		m.list(msg, p)
+	}
+}
+
+// release removes a message that has found its receive.
+func (m *matcher) release(msg *message) {
+	m.waiting--
+	for p := range pattern(patterns) {
+		if p == exact || m.asked[p] {
+			m.messages[p].remove(msg.entryFor(p))
+		}
+	}
+}

@@ -1,0 +1,123 @@
+package engine
+
+import (
+	"github.com/parley-mpi/parley/internal/layout"
+	"github.com/parley-mpi/parley/internal/transport"
+)
+
+// A peer is what a rank knows of another, or of itself as a destination.
+type peer struct {
+	rank int
+
+	// Flow control. An eager message costs credit until it meets its receive,
+	// which bounds the payload that the peer holds for us.
+	credit int // what we may still spend
+	owed   int // what the peer has spent, and we will give back
+
+	backlog queue[outgoing] // envelopes, in order, and short frames
+	streams queue[outgoing] // data frames, which hold up nothing else
+	stalled bool            // listed in Engine.stalled
+	awaited bool            // listed in Engine.awaited
+	offers  int
+
+	incoming incoming
+}
+
+// cost returns the credit that an eager message takes, with its bookkeeping.
+func cost(size int) int { return size + 160 }
+
+// creditBudget shares 8 MiB among the senders to a rank, but leaves each room
+// for two of the longest eager messages.
+func creditBudget(ranks int) int { return max(8<<20/ranks, 2*cost(EagerLimit)) }
+
+func (e *Engine) peer(rank int) *peer {
+	p := e.peers.Get(rank)
+	if p == nil {
+		p = &peer{rank: rank, credit: e.budget}
+		e.peers.Put(rank, p)
+	}
+	return p
+}
+
+// repay notes that an eager message has met its receive.
+func (e *Engine) repay(p *peer, size int) {
+	if p.owed += cost(size); p.owed > e.budget/4 {
+		e.transmit(p, outgoing{header: transport.Header{Kind: creditFrame, Check: uint64(p.owed)}})
+		p.owed = 0
+	}
+}
+
+// An outgoing is a frame, or a run of them, that has yet to be sent.
+type outgoing struct {
+	header    transport.Header
+	arguments arguments
+	data      layout.Data
+	request   *request // accounts for data as it goes
+}
+
+// transmit sends a frame without data, now or when there is room.
+func (e *Engine) transmit(p *peer, o outgoing) {
+	if p.backlog.len > 0 || !e.sendFrame(p, &o) {
+		e.enqueue(p, &p.backlog, o)
+	}
+}
+
+func (e *Engine) enqueue(p *peer, q *queue[outgoing], o outgoing) {
+	q.push(o)
+	if !p.stalled {
+		p.stalled, e.stalled = true, append(e.stalled, p)
+	}
+	e.expect(p)
+}
+
+// expect notes that we depend on p to read what we have sent.
+func (e *Engine) expect(p *peer) {
+	if !p.awaited {
+		p.awaited, e.awaited = true, append(e.awaited, p)
+	}
+}
+
+// sendFrame sends the next frame of o, and reports whether there was room.
+func (e *Engine) sendFrame(p *peer, o *outgoing) bool {
+	e.header = o.header
+	payload := o.data
+	if kind := o.header.Kind; kind == offerFrame || kind == pullFrame || kind == shareFrame {
+		e.arguments = o.arguments
+		payload = e.arguments.data()
+	}
+	n, ok := e.Transport.Send(p.rank, &e.header, payload)
+	if ok && o.request != nil {
+		o.data = o.data.Slice(n, o.data.Len()-n)
+		if o.header.Kind == dataFrame {
+			o.header.Check += uint64(n)
+		} else {
+			o.header.Kind = moreFrame
+		}
+		e.account(o.request, n)
+	}
+	return ok
+}
+
+// flush sends a frame to each stalled peer that has room, and reports whether
+// any had.
+func (e *Engine) flush() (sent bool) {
+	still := e.stalled[:0]
+	for _, p := range e.stalled {
+		q := &p.backlog
+		if q.len == 0 {
+			q = &p.streams
+		}
+		if o := q.at(0); e.sendFrame(p, o) {
+			sent = true
+			e.expect(p)
+			if o.data.Len() == 0 {
+				q.pop()
+			}
+		}
+		if p.stalled = p.backlog.len+p.streams.len > 0; p.stalled {
+			still = append(still, p)
+		}
+	}
+	e.stalled = still
+	return sent
+}

@@ -1,0 +1,119 @@
+package engine
+
+import (
+	"github.com/parley-mpi/parley/internal/layout"
+	"github.com/parley-mpi/parley/internal/transport"
+)
+
+// A message that is long, or that has no credit, sends only its envelope: an
+// offer. Once a receive has matched it, each of its bytes is copied directly by
+// one side or the other (direct.go), or streamed in data frames, or refused.
+// Whoever settles some bytes tells the other side, and each side is complete
+// when it has accounted for all of them.
+
+// An offer names a request at a peer, and its buffer.
+type offer struct {
+	id      uint32
+	address transport.Address // 0 if the buffer cannot be reached
+}
+
+// expose returns the address of data for a peer, or 0. Data that could have
+// been sent eagerly is faster in frames.
+func (e *Engine) expose(data layout.Data) transport.Address {
+	if e.direct == nil || !data.Contiguous() || data.Len() <= EagerLimit {
+		return 0
+	}
+	return e.direct.Expose(data.Bytes())
+}
+
+func (e *Engine) sendOffer(p *peer, v Envelope, data layout.Data) Handle {
+	r := e.newRequest(v, data)
+	r.state, r.remaining = offered, data.Len()
+	e.offers++
+	p.offers++
+	e.expect(p)
+	if e.err == nil {
+		e.transmit(p, outgoing{
+			header:    transport.Header{Kind: offerFrame, Context: v.Context, Check: v.Check, Tag: v.Tag},
+			arguments: arguments{uint64(r.id), uint64(e.expose(data)), uint64(data.Len())},
+		})
+	}
+	return r.handle()
+}
+
+func (e *Engine) receiveOffer(p *peer, f *transport.Frame, size int, o offer) {
+	if r := e.matcher.takeReceive(keyOf(f)); r != nil {
+		r.match(keyOf(f), f.Check, size)
+		e.accept(p, r, o)
+		return
+	}
+	m := e.hold(f, size, 0)
+	m.offered, m.offer = true, o
+}
+
+// accept answers the offer that a receive has matched.
+func (e *Engine) accept(p *peer, r *request, o offer) {
+	r.state = accepted
+	e.accepts++
+	wanted := r.data.Len()
+	if refused := r.remaining - wanted; refused > 0 || wanted == 0 {
+		e.settle(p, r, o.id, refused)
+	}
+	switch {
+	case wanted == 0:
+	case o.address != 0 && e.direct != nil && r.data.Contiguous() && e.direct.Reaches(p.rank, o.address):
+		e.startDirect(p, r, o)
+	default:
+		e.pull(p, r, o.id, 0, wanted)
+	}
+}
+
+// settle accounts for n bytes of r, and of the peer's request id.
+func (e *Engine) settle(p *peer, r *request, id uint32, n int) {
+	e.transmit(p, outgoing{header: transport.Header{Kind: doneFrame, Context: uint64(id), Check: uint64(n)}})
+	e.account(r, n)
+}
+
+func (e *Engine) receiveDone(f *transport.Frame) bool {
+	r := e.subject(f)
+	if r == nil || f.Check > uint64(r.remaining) {
+		return false
+	}
+	e.account(r, int(f.Check))
+	return true
+}
+
+// pull asks the peer's request id for part of the message that r receives.
+func (e *Engine) pull(p *peer, r *request, id uint32, offset, n int) {
+	e.transmit(p, outgoing{
+		header:    transport.Header{Kind: pullFrame, Context: uint64(id)},
+		arguments: arguments{uint64(r.id), uint64(offset), uint64(n)},
+	})
+}
+
+func (e *Engine) receivePull(p *peer, f *transport.Frame, id uint32, offset uint64, n int) bool {
+	r := e.subject(f)
+	if r == nil || r.state != offered || n == 0 || !r.covers(offset, n) {
+		return false
+	}
+	e.stream(p, r, id, int(offset), n)
+	return true
+}
+
+// stream sends part of r's message to the peer's request id.
+func (e *Engine) stream(p *peer, r *request, id uint32, offset, n int) {
+	e.enqueue(p, &p.streams, outgoing{
+		header: transport.Header{Kind: dataFrame, Context: uint64(id), Check: uint64(offset)},
+		data:   r.data.Slice(offset, n), request: r,
+	})
+}
+
+func (e *Engine) receiveData(f *transport.Frame) bool {
+	r, n := e.subject(f), len(f.Payload)
+	if r == nil || r.state != accepted || !r.covers(f.Check, n) {
+		return false
+	}
+	r.data.Slice(int(f.Check), n).Unpack(f.Payload)
+	e.account(r, n)
+	return true
+}

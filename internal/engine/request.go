@@ -1,0 +1,136 @@
+package engine
+
+import (
+	"fmt"
+
+	"github.com/parley-mpi/parley/internal/layout"
+)
+
+// An Envelope addresses a send, or says which messages a receive accepts.
+type Envelope struct {
+	Context uint64
+	// Check plays no part in matching, but a receive fails with a
+	// [MismatchError] if the message's differs. An empty message has no type,
+	// so then the low 32 bits, which are meant for one, are not compared.
+	Check     uint64
+	Peer, Tag int32
+}
+
+func (v Envelope) key() key { return key{v.Context, v.Peer, v.Tag} }
+
+// A Result describes the message that an operation sent or received. If there
+// was none, Peer and Tag are those of the operation's envelope.
+type Result struct {
+	Peer, Tag int32
+	Size      int // of the message, even if the buffer took less
+	Check     uint64
+}
+
+// A TruncateError reports a message longer than the buffer, which was filled.
+type TruncateError struct{ Size, Capacity int }
+
+func (e *TruncateError) Error() string {
+	return fmt.Sprintf("a message of %d bytes met a buffer of %d", e.Size, e.Capacity)
+}
+
+// A MismatchError reports a message that was dropped for its [Envelope.Check].
+type MismatchError struct{ Sent, Expected uint64 }
+
+func (e *MismatchError) Error() string {
+	return fmt.Sprintf("a message with check %#x met a receive with check %#x", e.Sent, e.Expected)
+}
+
+// A request is a send or receive in progress. Its event is signalled when it
+// completes, and again when it is recycled.
+type request struct {
+	entry[request]
+	event
+	age uint64
+	id  uint32
+
+	state     state
+	data      layout.Data // of a matched receive, only the part that is filled
+	remaining int         // bytes that are not yet accounted for
+	result    Result
+	err       error
+}
+
+// A state says which frames from the peer may refer to a request.
+type state uint8
+
+const (
+	private state = iota
+	offered
+	accepted
+)
+
+func (e *Engine) newRequest(v Envelope, data layout.Data) *request {
+	if len(e.spare) == 0 {
+		r := &request{id: uint32(len(e.requests))}
+		r.owner = r
+		e.requests, e.spare = append(e.requests, r), append(e.spare, r)
+	}
+	r := e.spare[len(e.spare)-1]
+	e.spare = e.spare[:len(e.spare)-1]
+	r.key, r.data = v.key(), data
+	r.result = Result{Peer: v.Peer, Tag: v.Tag, Check: v.Check}
+	return r
+}
+
+// account notes that n more bytes of r have been dealt with.
+func (e *Engine) account(r *request, n int) {
+	if r.remaining -= n; r.remaining == 0 {
+		e.complete(r)
+	}
+}
+
+func (e *Engine) complete(r *request) {
+	switch r.state {
+	case offered:
+		e.offers--
+		e.peers.Get(int(r.key.peer)).offers--
+	case accepted:
+		e.accepts--
+	}
+	r.state = private
+	e.signal(&r.event)
+	e.signal(&e.completed)
+}
+
+// A Handle refers to an operation until its outcome has been collected. From
+// then on it is inactive, like the zero Handle.
+type Handle struct {
+	request *request
+	count   uint64 // of the request's event when the operation began
+}
+
+func (r *request) handle() Handle { return Handle{r, r.count} }
+
+func (h Handle) pending() bool  { return h.request != nil && h.request.count == h.count }
+func (h Handle) complete() bool { return h.request != nil && h.request.count == h.count+1 }
+
+// collect returns the outcome of an operation that is no longer pending, or
+// whose engine has stopped. Active is false if it has been collected before.
+func (e *Engine) collect(h Handle) (result Result, active bool, err error) {
+	r := h.request
+	switch {
+	case h.complete():
+		result, err = r.result, r.err
+		r.data, r.err = layout.Data{}, nil
+		r.count++
+		e.spare = append(e.spare, r)
+		return result, true, err
+	case h.pending():
+		r.count += 2 // and never used again, since a peer may hold its address
+		return r.result, true, e.err
+	}
+	return Result{}, false, nil
+}
+
+// finish waits for an operation and collects it. It lets go of the lock.
+func (e *Engine) finish(h Handle) (Result, bool, error) {
+	if h.pending() {
+		e.await(&h.request.event, h.count)
+	}
+	return e.collect(h)
+}

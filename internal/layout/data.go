@@ -1,0 +1,129 @@
+package layout
+
+import (
+	"unsafe"
+
+	"github.com/parley-mpi/parley/internal/kernel"
+)
+
+// Invariant: a Data's base points at memory without pointers that holds size
+// bytes, or plan.extent bytes if it has a plan. Only Of and Select make one
+// from scratch, and Slice only narrows it.
+
+// Data is a sequence of bytes that may lie scattered in memory. Offsets and
+// lengths refer to its packed form. The zero Data is empty.
+type Data struct {
+	base   unsafe.Pointer
+	plan   *plan // nil if the bytes are contiguous
+	offset int   // where these bytes start in the plan's packed form
+	size   int
+}
+
+// Of returns the memory of x. The caller must check [Type.Err] before anything
+// is unpacked into it.
+func Of[T any](x []T) Data {
+	return Data{base: unsafe.Pointer(unsafe.SliceData(x)), size: len(x) * int(unsafe.Sizeof(x[0]))}
+}
+
+// As is the inverse of [Of], for suitably aligned memory and a T without
+// pointers and of nonzero size.
+func As[T any](memory []byte) []T {
+	var zero T
+	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(memory))), len(memory)/int(unsafe.Sizeof(zero)))
+}
+
+// typeID returns the address of the descriptor of v's type, which is the first
+// word of an interface value. Descriptors neither move nor die.
+func typeID(v any) uintptr { return *(*uintptr)(unsafe.Pointer(&v)) }
+
+// Len returns the number of bytes.
+func (d Data) Len() int { return d.size }
+
+// Contiguous reports whether the bytes lie side by side in memory.
+func (d Data) Contiguous() bool { return d.plan == nil }
+
+// Bytes returns the memory of d, or nil if d is not contiguous.
+func (d Data) Bytes() []byte {
+	if d.plan != nil {
+		return nil
+	}
+	return unsafe.Slice((*byte)(d.base), d.size)
+}
+
+// Slice returns the n bytes of d that start at offset.
+func (d Data) Slice(offset, n int) Data {
+	if uint(offset) > uint(d.size) || uint(n) > uint(d.size-offset) {
+		panic("layout: slice out of range")
+	}
+	if d.plan != nil {
+		d.offset += offset
+	} else if n > 0 { // a pointer past the end would keep the wrong object alive
+		d.base = unsafe.Add(d.base, offset)
+	}
+	d.size = n
+	return d
+}
+
+// Pack fills dst with the first len(dst) bytes of d.
+func (d Data) Pack(dst []byte) {
+	if d.plan != nil {
+		d.move(packing, dst)
+		return
+	}
+	kernel.Copy(dst, unsafe.Slice((*byte)(d.base), d.size)[:len(dst)])
+}
+
+// Unpack stores src as the first len(src) bytes of d.
+func (d Data) Unpack(src []byte) {
+	if d.plan != nil {
+		d.move(unpacking, src)
+		return
+	}
+	kernel.Copy(unsafe.Slice((*byte)(d.base), d.size)[:len(src)], src)
+}
+
+func (d Data) move(way direction, packed []byte) {
+	d = d.Slice(0, len(packed))
+	d.plan.move(way, unsafe.Slice((*byte)(d.base), d.plan.extent), packed, d.offset)
+}
+
+// Same reports whether d and e start with the same bytes in the same order.
+func (d Data) Same(e Data) bool {
+	return d.base == e.base && d.offset == e.offset &&
+		(d.plan == e.plan || d.plan != nil && e.plan != nil && *d.plan == *e.plan)
+}
+
+// Overlaps reports whether d and e are known to share a byte. Scattered data
+// may interleave without sharing any, so it overlaps only if it starts at the
+// same place.
+func (d Data) Overlaps(e Data) bool {
+	if d.size == 0 || e.size == 0 {
+		return false
+	}
+	a, b := uintptr(d.base), uintptr(e.base)
+	if d.plan != nil || e.plan != nil {
+		return a == b
+	}
+	return a < b+uintptr(e.size) && b < a+uintptr(d.size)
+}
+
+// Repeats reports whether d covers some byte of memory more than once.
+func (d Data) Repeats() bool { return d.plan != nil && d.plan.stride < d.plan.block }
+
+// Copy copies src to dst, which have one length and are the same or disjoint.
+func Copy(dst, src Data) {
+	switch {
+	case dst.Same(src):
+	case src.Contiguous():
+		dst.Unpack(src.Bytes())
+	case dst.Contiguous():
+		src.Pack(dst.Bytes())
+	default:
+		var staging [4096]byte
+		for at := 0; at < src.size; at += len(staging) {
+			piece := staging[:min(len(staging), src.size-at)]
+			src.Slice(at, len(piece)).Pack(piece)
+			dst.Slice(at, len(piece)).Unpack(piece)
+		}
+	}
+}

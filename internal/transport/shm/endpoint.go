@@ -1,0 +1,178 @@
+// Package shm is the transport between the ranks of one host. Processes share
+// an anonymous file ([Attach]); goroutines run the same code on the heap
+// ([NewHeap]). Memory full of zeros is a valid initial state, so a rank may send
+// to one that has not yet started.
+//
+// Each pair of ranks has a mailbox and two rings (channel.go). Longer payloads
+// travel in cells from a pool that the host shares (cells.go). A rank polls the
+// channels of its recent correspondents in place, and the others ring its
+// doorbell, so idle peers cost nothing.
+//
+// # Why no wake-up is lost
+//
+// Every word below is accessed with sync/atomic, so all accesses fall in one
+// total order, on any processor. Each handshake has the same shape: one side
+// stores X and then loads Y, while the other stores Y and then loads X. In a
+// total order, at least one of them sees the other's store.
+//
+//	sender                      receiver
+//	publish frame, load watched clear watched, look for a frame
+//	ring doorbell, load armed   set armed, load doorbell
+//	publish frame, load armed   set armed, look for a frame
+//
+// Room in a ring is the same with the roles exchanged. A frame's plain stores
+// come before the atomic store that publishes it, and its plain loads before
+// the atomic store that gives its memory back.
+package shm
+
+import (
+	"math/bits"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/parley-mpi/parley/internal/layout"
+	"github.com/parley-mpi/parley/internal/transport"
+)
+
+const (
+	alwaysWatched = 4  // this many channels are polled however idle they are
+	idlePolls     = 64 // after which a further channel is left to the doorbell
+)
+
+// A host is what differs between processes and goroutines.
+type host interface {
+	// pair returns the zeroed memory that two ranks share; low <= high.
+	pair(low, high int) []byte
+	sleep(timeout time.Duration) bool
+	wake(rank int)
+	Expose(buf []byte) transport.Address
+	Reaches(peer int, a transport.Address) bool
+	Read(peer int, dst []byte, src transport.Address) error
+	Write(peer int, dst transport.Address, src []byte) error
+}
+
+// An Endpoint is one rank's [transport.Transport].
+type Endpoint struct {
+	host
+	segment  *segment
+	rank     int
+	doorbell []atomic.Uint64
+	channels transport.Table[channel]
+	watched  []*channel // those that Receive polls
+	turn     int        // index in watched of the channel to poll first
+	cells    stash
+	frame    transport.Frame
+	source   *channel // of frame
+}
+
+func newEndpoint(h host, s *segment, rank int) *Endpoint {
+	return &Endpoint{
+		host: h, segment: s, rank: rank,
+		doorbell: s.doorbell(rank),
+		channels: transport.NewTable[channel](s.ranks),
+		cells:    newStash(s),
+	}
+}
+
+func (e *Endpoint) channel(peer int) *channel {
+	if c := e.channels.Get(peer); c != nil {
+		return c
+	}
+	return e.open(peer)
+}
+
+func (e *Endpoint) open(peer int) *channel {
+	c := newChannel(e.pair(min(e.rank, peer), max(e.rank, peer)), e.rank, peer)
+	c.peerArmed = &e.segment.controls[peer].armed
+	e.channels.Put(peer, c)
+	return c
+}
+
+// Send implements [transport.Transport].
+func (e *Endpoint) Send(peer int, h *transport.Header, payload layout.Data) (n int, ok bool) {
+	c := e.channel(peer)
+	if n = payload.Len(); !c.post(h, payload) {
+		if n, ok = c.push(h, payload, &e.cells); !ok {
+			return 0, false
+		}
+	}
+	if c.out.watched.Load() == 0 {
+		e.segment.doorbell(peer)[e.rank/64].Or(1 << (e.rank % 64))
+	}
+	e.alert(c)
+	return n, true
+}
+
+// alert wakes the peer if it has asked for that.
+func (e *Endpoint) alert(c *channel) {
+	if c.peerArmed.Load() != 0 && c.peerArmed.Swap(0) != 0 {
+		e.wake(c.peer)
+	}
+}
+
+// Receive implements [transport.Transport]. Busy peers take turns.
+func (e *Endpoint) Receive() *transport.Frame {
+	for i := range e.doorbell {
+		if e.doorbell[i].Load() != 0 {
+			e.answer(i)
+		}
+	}
+	for range len(e.watched) {
+		if e.turn >= len(e.watched) {
+			e.turn = 0
+		}
+		c := e.watched[e.turn]
+		found := c.peek(&e.frame, &e.cells)
+		if c.idle++; !found && c.idle > idlePolls && len(e.watched) > alwaysWatched {
+			c.in.watched.Store(0)
+			if found = c.peek(&e.frame, &e.cells); !found {
+				e.watched = slices.Delete(e.watched, e.turn, e.turn+1)
+				continue
+			}
+			c.in.watched.Store(1)
+		}
+		e.turn++
+		if found {
+			c.idle, e.source = 0, c
+			return &e.frame
+		}
+	}
+	return nil
+}
+
+// answer starts to watch the peers that rang in one word of the doorbell.
+func (e *Endpoint) answer(word int) {
+	for rung := e.doorbell[word].Swap(0); rung != 0; rung &= rung - 1 {
+		c := e.channel(word*64 + bits.TrailingZeros64(rung))
+		if c.in.watched.Swap(1) == 0 {
+			c.idle = 0
+			e.watched = append(e.watched, c)
+		}
+	}
+}
+
+// Release implements [transport.Transport].
+func (e *Endpoint) Release() {
+	if e.source.pop(&e.cells) {
+		e.alert(e.source)
+	}
+}
+
+// Arm implements [transport.Transport].
+func (e *Endpoint) Arm() { e.segment.controls[e.rank].armed.Store(1) }
+
+// Disarm implements [transport.Transport].
+func (e *Endpoint) Disarm() { e.segment.controls[e.rank].armed.Store(0) }
+
+// Wake implements [transport.Transport].
+func (e *Endpoint) Wake(rank int) { e.wake(rank) }
+
+// Sleep implements [transport.Transport].
+func (e *Endpoint) Sleep(timeout time.Duration) bool { return e.sleep(timeout) }
+
+// Direct implements [transport.Transport].
+func (e *Endpoint) Direct() transport.Direct { return e }
+
+// Word implements [transport.Direct].
+func (e *Endpoint) Word(rank, i int) *atomic.Uint64 { return &e.segment.controls[rank].words[i] }

@@ -1,0 +1,15 @@
+//go:build !linux
+
+package shm
+
+import (
+	"errors"
+	"os"
+)
+
+// Attach joins a job of processes, which takes Linux.
+func Attach(*os.File, int, int) (*Endpoint, *Arena, error) {
+	return nil, nil, errors.New("only on Linux can processes share memory; use goroutine ranks")
+}
+
+func discard(memory []byte) { clear(memory) }

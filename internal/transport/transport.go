@@ -1,0 +1,96 @@
+// Package transport is the contract between the engine and whatever carries
+// its frames. A transport knows nothing of matching or of MPI: it delivers
+// frames reliably, and in order between each pair of ranks.
+package transport
+
+import (
+	"sync/atomic"
+	"time"
+
+	"github.com/parley-mpi/parley/internal/layout"
+)
+
+// A Header travels unchanged with each frame. The engine gives the fields
+// their meaning.
+type Header struct {
+	Context uint64
+	Check   uint64
+	Tag     int32
+	Size    uint32 // costs nothing to carry when it equals the payload's length
+	Kind    uint8
+}
+
+// A Frame is a header and payload that have arrived from Peer.
+type Frame struct {
+	Header
+	Peer    int
+	Payload []byte
+}
+
+// Indivisible is the longest payload that Send never splits.
+const Indivisible = 32
+
+// Forever is the timeout of a Sleep that only a Wake ends.
+const Forever time.Duration = -1
+
+// A Transport is one rank's end of the job's connections, including the one to
+// itself. Only Sleep blocks. Sleep and Wake may be called at any time; the
+// caller serializes all other calls.
+type Transport interface {
+	// Send sends a frame with the first n bytes of payload, which is the
+	// caller's again on return. It sends at least min(payload.Len(),
+	// Indivisible) bytes, unless ok is false: then there was no room, and there
+	// will be once the peer has received what is on its way.
+	Send(peer int, h *Header, payload layout.Data) (n int, ok bool)
+
+	// Receive returns the next frame from any peer, or nil. The caller may
+	// Send, but must Release the frame before it calls Receive again.
+	Receive() *Frame
+
+	// Release ends the life of the frame that Receive returned.
+	Release()
+
+	// Arm asks for one Wake of this rank when a frame or room to send appears.
+	// What appeared before Arm wakes nobody, so the caller must look once more.
+	Arm()
+
+	// Disarm withdraws the request of Arm, which spares peers the cost of it.
+	Disarm()
+
+	// Wake ends rank's present or next Sleep.
+	Wake(rank int)
+
+	// Sleep blocks until a Wake or the timeout, and reports which it was. It
+	// has one caller at a time, and may end early.
+	Sleep(timeout time.Duration) (woken bool)
+
+	// Direct returns the means to reach peers' memory, or nil.
+	Direct() Direct
+}
+
+// An Address names a byte in some rank's memory. Adding n to it names the byte
+// n places on. Zero names nothing.
+type Address uint64
+
+// Words is the number of shared words that each rank has.
+const Words = 64
+
+// Direct copies between the buffers of two ranks without a stop in between.
+// Read and Write may run concurrently with any call; the caller serializes the
+// others along with those of the Transport.
+type Direct interface {
+	// Expose returns the address by which peers may try to reach buf, which
+	// the caller keeps alive and off the stack for as long as they do.
+	Expose(buf []byte) Address
+
+	// Reaches reports whether Read and Write are worth trying at this address.
+	Reaches(peer int, a Address) bool
+
+	// Read and Write copy from and to an address that Reaches has approved.
+	// After a failure, the destination's contents are undefined.
+	Read(peer int, dst []byte, src Address) error
+	Write(peer int, dst Address, src []byte) error
+
+	// Word returns the i'th of rank's words, which peers share.
+	Word(rank, i int) *atomic.Uint64
+}

@@ -1,0 +1,68 @@
+package mpi
+
+import (
+	"sync/atomic"
+	"time"
+
+	"github.com/parley-mpi/parley/internal/coll"
+	"github.com/parley-mpi/parley/internal/engine"
+	"github.com/parley-mpi/parley/internal/transport"
+	"github.com/parley-mpi/parley/internal/transport/shm"
+)
+
+// A seat is what a rank is given to take part in a job.
+type seat struct {
+	rank, size int
+	endpoint   transport.Transport
+	arena      *shm.Arena // may be nil
+	goroutines bool       // the ranks share a process
+	crowded    bool       // ranks outnumber cores; the same on every rank
+
+	// abort ends the job. It returns only if the process outlives the job.
+	abort func(*failure)
+	// leave, if not nil, tells the launcher that the rank has finalized.
+	leave func() error
+}
+
+// A member is the state of one rank, which its communicators share.
+type member struct {
+	seat
+	engine    *engine.Engine
+	world     *Comm
+	contexts  atomic.Uint64 // how many this rank has made up
+	finalized atomic.Bool
+}
+
+// The contexts that no rank makes up.
+const (
+	worldContext    = 0
+	finalizeContext = 2
+)
+
+// take starts a rank and returns its world.
+func (s seat) take() *Comm {
+	m := &member{seat: s}
+	m.engine = engine.New(engine.Config{
+		Rank: s.rank, Size: s.size, Transport: s.endpoint,
+		Scheduler: engine.RealTime{Goroutines: s.goroutines, Crowded: s.crowded, Epoch: time.Now()},
+		Fatal:     func(err error) { s.abort(&failure{rank: s.rank, status: 1, cause: err}) },
+	})
+	m.world = m.newComm(coll.Range(0, s.size), s.rank, worldContext)
+	return m.world
+}
+
+// newContext returns a context that no communicator of the job has ever had.
+func (m *member) newContext() uint64 { return uint64(m.rank+1)<<42 | m.contexts.Add(2) }
+
+// finalize waits for all ranks, so that none leaves while a peer needs it.
+func (m *member) finalize() error {
+	if m.finalized.Swap(true) {
+		return m.world.failed("Finalize", ErrFinalized)
+	}
+	err := m.newComm(m.world.group, m.rank, finalizeContext).barrier(coll.Finalize)
+	m.engine.Stop(ErrFinalized)
+	if err == nil && m.leave != nil {
+		err = m.world.failed("Finalize", m.leave())
+	}
+	return err
+}
