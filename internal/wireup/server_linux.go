@@ -31,12 +31,7 @@ func (s *Server) listen() error {
 	}
 	// The name need only be unique: any user can list abstract sockets.
 	s.job.socket = fmt.Sprintf("parley-%016x%016x", rand.Uint64(), rand.Uint64())
-	listener, err := openSocket(s.job.socket, func(fd int, addr unix.Sockaddr) error {
-		if err := unix.Bind(fd, addr); err != nil {
-			return err
-		}
-		return unix.Listen(fd, MaxRanks)
-	})
+	listener, err := listenAt(s.job.socket)
 	if err != nil {
 		h.memory.Close()
 		return fmt.Errorf("listening for ranks: %w", err)

@@ -33,6 +33,15 @@ func openSocket(name string, prepare func(fd int, addr unix.Sockaddr) error) (*s
 	return newSocket(fd), nil
 }
 
+func listenAt(name string) (*socket, error) {
+	return openSocket(name, func(fd int, addr unix.Sockaddr) error {
+		if err := unix.Bind(fd, addr); err != nil {
+			return err
+		}
+		return unix.Listen(fd, MaxRanks)
+	})
+}
+
 // newSocket takes over fd, which must not block.
 func newSocket(fd int) *socket {
 	file := os.NewFile(uintptr(fd), "launcher socket")

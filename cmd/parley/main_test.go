@@ -1,0 +1,35 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"testing"
+)
+
+// The tests run real processes, all of them this binary. It acts as parley when
+// the variable asParley is set, and as a rank when its first argument is asRank.
+const (
+	asParley = "PARLEY_TEST_AS_PARLEY"
+	asRank   = "test-rank"
+)
+
+func TestMain(m *testing.M) {
+	switch {
+	case len(os.Args) > 2 && os.Args[1] == asRank:
+		runRank(os.Args[2], os.Args[3:])
+		return
+	case os.Getenv(asParley) != "":
+		main()
+	}
+	for name, value := range map[string]string{
+		asParley: "1",
+		// The race detector would otherwise sleep for a second in every process.
+		"GORACE": "atexit_sleep_ms=0 " + os.Getenv("GORACE"),
+	} {
+		if err := os.Setenv(name, value); err != nil {
+			fmt.Fprintln(os.Stderr, err)
+			os.Exit(1)
+		}
+	}
+	m.Run()
+}

@@ -1,0 +1,98 @@
+package wireup
+
+import (
+	"os"
+	"runtime"
+	"strings"
+	"testing"
+)
+
+// setenv sets NAME=VALUE entries, and undoes what Join does to the environment
+// when the test ends.
+func setenv(t *testing.T, entries ...string) {
+	t.Setenv(envJoined, "")
+	for _, entry := range entries {
+		name, value, _ := strings.Cut(entry, "=")
+		t.Setenv(name, value)
+	}
+}
+
+func wantError(t *testing.T, err error, text string) {
+	t.Helper()
+	if err == nil || !strings.Contains(err.Error(), text) {
+		t.Errorf("got error %v, want one with %q", err, text)
+	}
+}
+
+func TestJoinWithoutALauncher(t *testing.T) {
+	for env, size := range map[string]int{
+		"":                                       1,
+		"PARLEY_GOROUTINES=5":                    5,
+		"PARLEY_TRANSPORT=shm PARLEY_TIMEOUT=1h": 1,
+		"PMI_SIZE=1 SLURM_PROCID=0 SLURM_STEP_ID=0 SLURM_STEP_NUM_TASKS=4": 1,
+		"SLURM_PROCID=0 SLURM_NTASKS=4":                                    1, // a batch script
+		"WORLD_SIZE=4":                                                     1,
+		"PMI_SIZE=4 PARLEY_JOINED=-1":                                      1, // a rank's child
+	} {
+		t.Run(env, func(t *testing.T) {
+			setenv(t, strings.Fields(env)...)
+			j, err := Join()
+			if err != nil {
+				t.Fatal(err)
+			}
+			if j.Rank != 0 || j.Size != size || j.Goroutines != (size > 1) || j.Cores < 1 || j.Memory != nil {
+				t.Errorf("joined %+v", j)
+			}
+			if err := j.Leave(); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+}
+
+func TestJoinRefusesWhatItCannotHonour(t *testing.T) {
+	for env, want := range map[string]string{
+		"PMI_SIZE=4 PMI_RANK=0":                                 "PMI_SIZE=4",
+		"PMI_SIZE=4 PARLEY_GOROUTINES=2":                        "PMI_SIZE=4",
+		"PMI_PORT=localhost:1":                                  "PMI_PORT",
+		"PMIX_RANK=1":                                           "PMIX_RANK=1",
+		"OMPI_COMM_WORLD_SIZE=4":                                "mpirun",
+		"RANK=0 WORLD_SIZE=2 MASTER_ADDR=localhost":             "WORLD_SIZE=2",
+		"SLURM_PROCID=0 SLURM_STEP_ID=0 SLURM_STEP_NUM_TASKS=4": "srun",
+		"PARLEY_SIZE=4":                                         "parley run",
+		"PARLEY_SIZE=0":                                         `PARLEY_SIZE is "0"`,
+		"PARLEY_SIZE=4 PARLEY_RANK=4":                           "from 0 to 3",
+		"PARLEY_SIZE=4 PARLEY_GOROUTINES=2":                     "several processes",
+		"PARLEY_GOROUTINES=yes":                                 `PARLEY_GOROUTINES is "yes"`,
+		"PARLEY_TIMEOUT=10":                                     `PARLEY_TIMEOUT is "10"`,
+		"PARLEY_TRANSPORT=pigeon":                               `unknown transport "pigeon"`,
+	} {
+		t.Run(env, func(t *testing.T) {
+			setenv(t, strings.Fields(env)...)
+			_, err := Join()
+			wantError(t, err, want)
+		})
+	}
+}
+
+func TestARankJoinsOnceAndLeavesNoIdentityBehind(t *testing.T) {
+	setenv(t, identity{size: 3, goroutines: true}.environ(nil)...)
+	if _, err := Join(); err != nil {
+		t.Fatal(err)
+	}
+	for _, name := range []string{envRank, envSize, envGoroutines} {
+		if value, ok := os.LookupEnv(name); ok {
+			t.Errorf("%s is still %q", name, value)
+		}
+	}
+	_, err := Join()
+	wantError(t, err, "already joined")
+}
+
+func TestUsableCoresNeitherHeedsNorChangesGOMAXPROCS(t *testing.T) {
+	tooMany := runtime.NumCPU() + 3
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(tooMany))
+	if cores := UsableCores(); cores < 1 || cores > runtime.NumCPU() || runtime.GOMAXPROCS(0) != tooMany {
+		t.Errorf("%d usable cores of %d, with GOMAXPROCS now %d", cores, runtime.NumCPU(), runtime.GOMAXPROCS(0))
+	}
+}
