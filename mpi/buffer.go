@@ -10,12 +10,12 @@ import (
 // The zero Buffer is empty. A Buffer that is not valid makes the call that it
 // is given to fail.
 type Buffer struct {
-	data layout.Data
+	memory layout.Whole
 	elem *layout.Type // nil only in the zero Buffer
 }
 
 // Slice returns the Buffer of all the elements of x.
-func Slice[T any](x []T) Buffer { return Buffer{layout.Of(x), layout.TypeFor[T]()} }
+func Slice[T any](x []T) Buffer { return Buffer{layout.Of(x).Whole(), layout.TypeFor[T]()} }
 
 // A Layout selects elements of a slice, for use in a [View]. The zero Layout
 // selects all. A Layout is immutable, and faster when it is reused.
@@ -37,17 +37,19 @@ func (b Buffer) view(l Layout) Buffer {
 	if l.layout == nil {
 		return b
 	}
-	data, err := l.layout.Select(b.data, b.elem.Size)
+	data, err := l.layout.Select(b.data(), b.elem.Size)
 	if err != nil {
 		return Buffer{elem: &layout.Type{Err: layoutError{err}}}
 	}
-	return Buffer{data, b.elem}
+	return Buffer{data.Whole(), b.elem}
 }
 
 // A layoutError travels in place of an element type, so that Buffer stays small.
 type layoutError struct{ error }
 
-func (b *Buffer) signature() layout.Signature {
+func (b Buffer) data() layout.Data { return b.memory.Data() }
+
+func (b Buffer) signature() layout.Signature {
 	if b.elem == nil {
 		return 0
 	}
@@ -55,11 +57,11 @@ func (b *Buffer) signature() layout.Signature {
 }
 
 // usable is the quick form of check.
-func (b *Buffer) usable(receive bool) bool {
-	return (b.elem == nil || b.elem.Err == nil) && !(receive && b.data.Repeats())
+func (b Buffer) usable(receive bool) bool {
+	return (b.elem == nil || b.elem.Err == nil) && !(receive && b.data().Repeats())
 }
 
-func (b *Buffer) check(receive bool) error {
+func (b Buffer) check(receive bool) error {
 	switch {
 	case b.usable(receive):
 		return nil

@@ -44,17 +44,17 @@ func (c *Comm) Bcast(buf Buffer, root int) error { return c.bcast(coll.Bcast, bu
 
 func (c *Comm) bcast(kind coll.Kind, buf Buffer, root int) error {
 	var x collective
-	x.Kind, x.Root, x.Bytes = kind, root, buf.data.Len()
-	x.Out, x.Signature, x.err = buf.data, buf.signature(), buf.check(c.Rank() != root)
+	x.Kind, x.Root, x.Bytes = kind, root, buf.data().Len()
+	x.Out, x.Signature, x.err = buf.data(), buf.signature(), buf.check(c.Rank() != root)
 	return c.run(&x)
 }
 
 // Gather is [Gather] for Buffers.
 func (c *Comm) Gather(send, recv Buffer, root int) error {
 	var x collective
-	x.Kind, x.Root, x.Bytes = coll.Gather, root, send.data.Len()
-	if x.sends(&send, 1); c.Rank() == root {
-		x.receives(&recv, c.Size())
+	x.Kind, x.Root, x.Bytes = coll.Gather, root, send.data().Len()
+	if x.sends(send, 1); c.Rank() == root {
+		x.receives(recv, c.Size())
 		x.separate(root)
 	}
 	return c.run(&x)
@@ -63,9 +63,9 @@ func (c *Comm) Gather(send, recv Buffer, root int) error {
 // Scatter is [Scatter] for Buffers.
 func (c *Comm) Scatter(send, recv Buffer, root int) error {
 	var x collective
-	x.Kind, x.Root, x.Bytes = coll.Scatter, root, recv.data.Len()
-	if x.receives(&recv, 1); c.Rank() == root {
-		x.sends(&send, c.Size())
+	x.Kind, x.Root, x.Bytes = coll.Scatter, root, recv.data().Len()
+	if x.receives(recv, 1); c.Rank() == root {
+		x.sends(send, c.Size())
 		if x.err == nil && x.In.Overlaps(x.Out) && !x.Out.Same(x.block(x.In, root)) {
 			x.In = packed(x.In)
 		}
@@ -78,14 +78,16 @@ func (c *Comm) Allgather(send, recv Buffer) error { return c.allgather(coll.Allg
 
 func (c *Comm) allgather(kind coll.Kind, send, recv Buffer) error {
 	var x collective
-	x.Kind, x.Bytes = kind, send.data.Len()
-	if c.usable() && send.data.Same(recv.data) && send.data.Len() == recv.data.Len() {
-		if x.divide(&recv, c.Size()); x.err == nil {
-			send.data = x.block(recv.data, c.rank)
+	x.Kind, x.Bytes = kind, send.data().Len()
+	if send == recv && c != nil {
+		x.divide(recv, c.Size())
+		if x.receives(recv, c.Size()); x.err == nil {
+			x.In = x.block(x.Out, c.rank)
 		}
+		return c.run(&x)
 	}
-	x.sends(&send, 1)
-	x.receives(&recv, c.Size())
+	x.sends(send, 1)
+	x.receives(recv, c.Size())
 	x.separate(c.Rank())
 	return c.run(&x)
 }
@@ -94,9 +96,9 @@ func (c *Comm) allgather(kind coll.Kind, send, recv Buffer) error {
 func (c *Comm) Alltoall(send, recv Buffer) error {
 	var x collective
 	x.Kind = coll.Alltoall
-	x.divide(&send, c.Size())
-	x.sends(&send, c.Size())
-	x.receives(&recv, c.Size())
+	x.divide(send, c.Size())
+	x.sends(send, c.Size())
+	x.receives(recv, c.Size())
 	if x.err == nil && x.In.Overlaps(x.Out) {
 		x.In = packed(x.In)
 	}
@@ -114,35 +116,35 @@ type collective struct {
 func (x *collective) fail(err error) { x.err = cmp.Or(x.err, err) }
 
 // divide sets the size of a block to an equal share of buf.
-func (x *collective) divide(buf *Buffer, ranks int) {
-	if buf.data.Len() == 0 || ranks == 0 {
+func (x *collective) divide(buf Buffer, ranks int) {
+	if buf.data().Len() == 0 || ranks == 0 {
 		return
 	}
-	if x.Bytes = buf.data.Len() / ranks; x.Bytes*ranks != buf.data.Len() || x.Bytes%buf.elem.Size != 0 {
-		x.fail(fmt.Errorf("%w: %s cannot be shared equally among %d ranks", ErrBuffer, amount(buf.data.Len(), buf.elem), ranks))
+	if x.Bytes = buf.data().Len() / ranks; x.Bytes*ranks != buf.data().Len() || x.Bytes%buf.elem.Size != 0 {
+		x.fail(fmt.Errorf("%w: %s cannot be shared equally among %d ranks", ErrBuffer, amount(buf.data().Len(), buf.elem), ranks))
 	}
 }
 
 // sends takes the input from the first blocks of buf, and receives the output.
-func (x *collective) sends(buf *Buffer, blocks int)    { x.In = x.take(buf, blocks, false) }
-func (x *collective) receives(buf *Buffer, blocks int) { x.Out = x.take(buf, blocks, true) }
+func (x *collective) sends(buf Buffer, blocks int)    { x.In = x.take(buf, blocks, false) }
+func (x *collective) receives(buf Buffer, blocks int) { x.Out = x.take(buf, blocks, true) }
 
-func (x *collective) take(buf *Buffer, blocks int, receive bool) layout.Data {
+func (x *collective) take(buf Buffer, blocks int, receive bool) layout.Data {
 	need := blocks * x.Bytes
 	switch {
 	case !buf.usable(receive):
 		x.fail(buf.check(receive))
-	case buf.data.Len() < need:
+	case buf.data().Len() < need:
 		class, verb := ErrTruncate, "receives"
 		if !receive {
 			class, verb = ErrBuffer, "sends"
 		}
-		x.fail(fmt.Errorf("%w: the buffer holds %s, but the call %s %s", class, amount(buf.data.Len(), buf.elem), verb, amount(need, buf.elem)))
+		x.fail(fmt.Errorf("%w: the buffer holds %s, but the call %s %s", class, amount(buf.data().Len(), buf.elem), verb, amount(need, buf.elem)))
 	case x.elem != nil && need > 0 && buf.signature() != x.Signature:
 		x.fail(fmt.Errorf("%w: one buffer holds %v and the other %v", ErrType, x.elem.Go, buf.elem.Go))
 	default:
 		x.elem, x.Signature = cmp.Or(x.elem, buf.elem), buf.signature()
-		return buf.data.Slice(0, need)
+		return buf.data().Slice(0, need)
 	}
 	return layout.Data{}
 }

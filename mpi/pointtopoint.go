@@ -46,70 +46,70 @@ func Iprobe[T any](c *Comm, source, tag int) (Status, bool, error) {
 
 // Send is [Send] for a Buffer.
 func (c *Comm) Send(buf Buffer, dest, tag int) error {
-	if !c.plain(&buf, dest, tag, false) {
-		if err := c.checkTransfer(&buf, dest, tag, false); err != nil || dest == ProcNull {
+	if !c.plain(buf, dest, tag, false) {
+		if err := c.checkTransfer(buf, dest, tag, false); err != nil || dest == ProcNull {
 			return c.failedWith("Send", dest, tag, err)
 		}
 	}
-	return c.failedWith("Send", dest, tag, c.engine.Send(c.envelope(&buf, dest, tag), buf.data))
+	return c.failedWith("Send", dest, tag, c.engine.Send(c.envelope(buf, dest, tag), buf.data()))
 }
 
 // Recv is [Recv] for a Buffer.
 func (c *Comm) Recv(buf Buffer, source, tag int) (Status, error) {
-	if !c.plain(&buf, source, tag, true) {
-		if err := c.checkTransfer(&buf, source, tag, true); err != nil {
+	if !c.plain(buf, source, tag, true) {
+		if err := c.checkTransfer(buf, source, tag, true); err != nil {
 			return Status{}, c.failedWith("Recv", source, tag, err)
 		} else if source == ProcNull {
 			return nullStatus, nil
 		}
 	}
-	result, err := c.engine.Recv(c.envelope(&buf, source, tag), buf.data)
+	result, err := c.engine.Recv(c.envelope(buf, source, tag), buf.data())
 	return c.received("Recv", buf.elem, result, err)
 }
 
 // Isend is [Isend] for a Buffer.
 func (c *Comm) Isend(buf Buffer, dest, tag int) Request {
-	if !c.plain(&buf, dest, tag, false) {
-		if err := c.checkTransfer(&buf, dest, tag, false); err != nil || dest == ProcNull {
+	if !c.plain(buf, dest, tag, false) {
+		if err := c.checkTransfer(buf, dest, tag, false); err != nil || dest == ProcNull {
 			return c.settled(sending, c.failedWith("Isend", dest, tag, err))
 		}
 	}
-	return Request{c.engine.Isend(c.envelope(&buf, dest, tag), buf.data), c, sending}
+	return Request{c.engine.Isend(c.envelope(buf, dest, tag), buf.data()), c, sending}
 }
 
 // Irecv is [Irecv] for a Buffer.
 func (c *Comm) Irecv(buf Buffer, source, tag int) Request {
-	if !c.plain(&buf, source, tag, true) {
-		if err := c.checkTransfer(&buf, source, tag, true); err != nil || source == ProcNull {
+	if !c.plain(buf, source, tag, true) {
+		if err := c.checkTransfer(buf, source, tag, true); err != nil || source == ProcNull {
 			return c.settled(buf.elem, c.failedWith("Irecv", source, tag, err))
 		}
 	}
-	return Request{c.engine.Irecv(c.envelope(&buf, source, tag), buf.data), c, buf.elem}
+	return Request{c.engine.Irecv(c.envelope(buf, source, tag), buf.data()), c, buf.elem}
 }
 
 // Sendrecv is [Sendrecv] for Buffers.
 func (c *Comm) Sendrecv(send Buffer, dest, sendTag int, recv Buffer, source, recvTag int) (Status, error) {
 	const call = "Sendrecv"
-	if !c.plain(&send, dest, sendTag, false) || !c.plain(&recv, source, recvTag, true) {
+	if !c.plain(send, dest, sendTag, false) || !c.plain(recv, source, recvTag, true) {
 		if err := cmp.Or(
-			c.failedWith(call, dest, sendTag, c.checkTransfer(&send, dest, sendTag, false)),
-			c.failedWith(call, source, recvTag, c.checkTransfer(&recv, source, recvTag, true)),
+			c.failedWith(call, dest, sendTag, c.checkTransfer(send, dest, sendTag, false)),
+			c.failedWith(call, source, recvTag, c.checkTransfer(recv, source, recvTag, true)),
 		); err != nil {
 			return Status{}, err
 		}
 	}
-	if send.data.Overlaps(recv.data) {
-		send.data = packed(send.data)
+	if send.data().Overlaps(recv.data()) {
+		send.memory = packed(send.data()).Whole()
 	}
 	var both [2]engine.Transfer
 	out, in, transfers := &both[0], &both[1], both[:]
 	if dest != ProcNull {
-		out.Envelope, out.Data = c.envelope(&send, dest, sendTag), send.data
+		out.Envelope, out.Data = c.envelope(send, dest, sendTag), send.data()
 	} else {
 		transfers = transfers[1:]
 	}
 	if source != ProcNull {
-		in.Envelope, in.Data, in.Receive = c.envelope(&recv, source, recvTag), recv.data, true
+		in.Envelope, in.Data, in.Receive = c.envelope(recv, source, recvTag), recv.data(), true
 	} else {
 		in.Result.Peer, transfers = nobody, transfers[:len(transfers)-1]
 	}
@@ -133,12 +133,12 @@ func (c *Comm) Iprobe(source, tag int) (Status, bool, error) {
 
 func (c *Comm) probe(call string, elem *layout.Type, source, tag int, wait bool) (Status, bool, error) {
 	buf := Buffer{elem: elem}
-	if err := c.checkTransfer(&buf, source, tag, true); err != nil {
+	if err := c.checkTransfer(buf, source, tag, true); err != nil {
 		return Status{}, false, c.failedWith(call, source, tag, err)
 	} else if source == ProcNull {
 		return nullStatus, true, nil
 	}
-	v := c.envelope(&buf, source, tag)
+	v := c.envelope(buf, source, tag)
 	result, found, err := c.engine.Probe(v, wait)
 	if !found {
 		return Status{}, false, c.failedWith(call, source, tag, err)
@@ -152,11 +152,11 @@ func (c *Comm) probe(call string, elem *layout.Type, source, tag int, wait bool)
 
 // plain reports whether a transfer is valid and has a real peer and tag. It is
 // the quick form of checkTransfer.
-func (c *Comm) plain(buf *Buffer, peer, tag int, receive bool) bool {
+func (c *Comm) plain(buf Buffer, peer, tag int, receive bool) bool {
 	return c.usable() && uint(peer) < uint(c.group.Size()) && uint(tag) <= MaxTag && buf.usable(receive)
 }
 
-func (c *Comm) checkTransfer(buf *Buffer, peer, tag int, receive bool) error {
+func (c *Comm) checkTransfer(buf Buffer, peer, tag int, receive bool) error {
 	switch {
 	case !c.usable():
 		return c.check()
@@ -168,7 +168,7 @@ func (c *Comm) checkTransfer(buf *Buffer, peer, tag int, receive bool) error {
 	return buf.check(receive)
 }
 
-func (c *Comm) envelope(buf *Buffer, peer, tag int) engine.Envelope {
+func (c *Comm) envelope(buf Buffer, peer, tag int) engine.Envelope {
 	v := engine.Envelope{Context: c.context, Check: uint64(buf.signature()), Peer: engine.Any, Tag: int32(max(tag, engine.Any))}
 	if peer >= 0 {
 		v.Peer = c.group.JobRank(peer)

@@ -32,7 +32,7 @@ func AllreduceValue[T any](c *Comm, value T, op Op) (T, error) {
 	pair := layout.As[T](layout.Of(c.collective.value).Bytes())
 	pair[0] = value
 	var x collective
-	x.reduces(coll.Allreduce, Buffer{layout.Of(pair[:1]), t}, Buffer{layout.Of(pair[1:2]), t}, op, true)
+	x.reduces(coll.Allreduce, Buffer{layout.Of(pair[:1]).Whole(), t}, Buffer{layout.Of(pair[1:2]).Whole(), t}, op, true)
 	if err := c.runLocked(&x); err != nil {
 		return value, err
 	}
@@ -66,9 +66,9 @@ func (c *Comm) reduce(kind coll.Kind, send, recv Buffer, op Op, root int) error 
 
 // reduces takes the arguments of a reduction, and makes its input contiguous.
 func (x *collective) reduces(kind coll.Kind, send, recv Buffer, op Op, receives bool) {
-	x.Kind, x.Op, x.Bytes, x.Unit = kind, op.builtin, send.data.Len(), maxBasicSize
-	if x.sends(&send, 1); receives {
-		x.receives(&recv, 1)
+	x.Kind, x.Op, x.Bytes, x.Unit = kind, op.builtin, send.data().Len(), maxBasicSize
+	if x.sends(send, 1); receives {
+		x.receives(recv, 1)
 	}
 	if x.err != nil {
 		return

@@ -15,6 +15,14 @@ func (e *Engine) Send(v Envelope, data layout.Data) (err error) {
 // Recv waits for a message and stores it in data.
 func (e *Engine) Recv(v Envelope, data layout.Data) (Result, error) {
 	e.lock()
+	if e.idle() {
+		if f := e.catch(v, data); f != nil {
+			result := Result{Peer: int32(f.Peer), Tag: f.Tag, Size: len(f.Payload), Check: v.Check}
+			e.Transport.Release()
+			e.unlock()
+			return result, nil
+		}
+	}
 	result, _, err := e.finish(e.receive(v, data))
 	e.leave()
 	return result, err
@@ -23,8 +31,9 @@ func (e *Engine) Recv(v Envelope, data layout.Data) (Result, error) {
 // Isend starts a send. The data is the caller's again once it is collected.
 func (e *Engine) Isend(v Envelope, data layout.Data) Handle {
 	e.lock()
+	e.leaving = true
 	h := e.send(v, data)
-	if h.request == nil {
+	if e.leaving = false; h.request == nil {
 		h = e.settled(v, nil)
 	}
 	e.leave()

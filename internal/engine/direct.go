@@ -65,7 +65,7 @@ func (e *Engine) startDirect(p *peer, r *request, o offer) {
 	c.word.Store(uint64(c.number)<<numberShift | uint64(c.chunks()))
 	e.transmit(p, outgoing{
 		header:    transport.Header{Kind: shareFrame, Context: uint64(o.id), Tag: int32(c.index), Check: uint64(c.number)},
-		arguments: arguments{uint64(r.id), uint64(e.expose(r.data)), uint64(c.size)},
+		arguments: arguments{uint64(r.id), uint64(e.expose(r.data, false)), uint64(c.size)},
 	})
 	e.copies.push(c)
 }
@@ -122,7 +122,7 @@ func (e *Engine) copyChunk() {
 	n := min(c.chunk, c.size-offset)
 	local, remote := c.request.data.Slice(offset, n).Bytes(), c.remote.address+transport.Address(offset)
 
-	e.mu.Unlock()
+	e.unlock()
 	var err error
 	if c.send {
 		err = e.direct.Write(c.peer.rank, remote, local)

@@ -8,9 +8,6 @@
 package engine
 
 import (
-	"sync"
-	"sync/atomic"
-
 	"github.com/parley-mpi/parley/internal/transport"
 )
 
@@ -45,9 +42,8 @@ type Engine struct {
 	spins  int
 	budget int // see peer.credit
 
-	mu         sync.Mutex
-	contenders atomic.Int32 // goroutines that wait for mu
-	err        error        // once set, no frame is sent or received
+	mutex
+	err error // once set, no frame is sent or received
 
 	matcher  matcher
 	messages messagePool
@@ -62,6 +58,7 @@ type Engine struct {
 	awaited []*peer // that may need a wake-up to notice what was sent
 	offers  int     // requests in state offered
 	accepts int     // requests in state accepted
+	leaving bool    // the send that is being started is nonblocking
 	copies  queue[directCopy]
 	words   []uint8 // indexes of this rank's shared words that are free
 	shares  uint32  // transfers that have used one
@@ -92,23 +89,10 @@ func New(config Config) *Engine {
 	return e
 }
 
-// lock takes mu. A goroutine that polls keeps mu until it sees a contender.
-func (e *Engine) lock() {
-	if !e.mu.TryLock() {
-		e.contend()
-	}
-}
-
-func (e *Engine) contend() {
-	e.contenders.Add(1)
-	e.mu.Lock()
-	e.contenders.Add(-1)
-}
-
 // Stop ends the engine and its helper. Present and future operations return err.
 func (e *Engine) Stop(err error) {
 	e.lock()
-	defer e.mu.Unlock()
+	defer e.unlock()
 	e.stop(err)
 }
 

@@ -109,15 +109,15 @@ func (e *Engine) drive(ev *event, count uint64) {
 		switch {
 		case e.step():
 			idle = 0
-			if e.contenders.Load() > 0 && ev.count == count {
+			if e.contended() && ev.count == count {
 				e.yield()
 			}
 			continue
-		case e.woke || e.contenders.Load() > 0:
+		case e.woke || e.contended():
 			e.yield()
 			continue
 		case idle < e.spins:
-			kernel.Pause()
+			pause()
 		case idle == e.spins:
 			since = e.Scheduler.Now()
 			e.yield()
@@ -135,11 +135,18 @@ func (e *Engine) drive(ev *event, count uint64) {
 	}
 }
 
+// pause separates two polls. Each poll takes the cache line away from a peer
+// that is about to write to it, so that faster polling is slower.
+func pause() {
+	kernel.Pause()
+	kernel.Pause()
+}
+
 // yield lets go of the lock while others run.
 func (e *Engine) yield() {
-	local := e.woke || e.contenders.Load() > 0
+	local := e.woke || e.contended()
 	e.woke = false
-	e.mu.Unlock()
+	e.unlock()
 	e.Scheduler.Yield(local)
 	e.lock()
 }
@@ -168,7 +175,7 @@ func (e *Engine) park(ev *event) {
 	e.parkers = e.parkers[:len(e.parkers)-1]
 	ev.waiters = append(ev.waiters, p)
 	e.parked++
-	e.mu.Unlock()
+	e.unlock()
 	p.Park()
 	e.lock()
 	e.parkers = append(e.parkers, p)
@@ -216,7 +223,7 @@ func (e *Engine) leave() {
 			e.Transport.Wake(e.Rank)
 		}
 	}
-	e.mu.Unlock()
+	e.unlock()
 }
 
 // help is the helper.
@@ -224,18 +231,18 @@ func (e *Engine) help() {
 	for timeout := transport.Forever; ; {
 		if e.Transport.Sleep(timeout) {
 			e.lock()
-		} else if !e.mu.TryLock() {
+		} else if !e.tryLock() {
 			continue // the program is in the engine, and must not be disturbed
 		}
 		if e.err != nil {
-			e.mu.Unlock()
+			e.unlock()
 			return
 		}
 		e.relieve()
 		if timeout = transport.Forever; e.ticking {
 			timeout = tick
 		}
-		e.mu.Unlock()
+		e.unlock()
 	}
 }
 
@@ -243,7 +250,7 @@ func (e *Engine) help() {
 func (e *Engine) relieve() {
 	e.disarm()
 	for !e.driving && e.step() {
-		if e.woke || e.contenders.Load() > 0 {
+		if e.woke || e.contended() {
 			e.yield()
 		}
 	}

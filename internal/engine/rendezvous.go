@@ -17,13 +17,18 @@ type offer struct {
 	address transport.Address // 0 if the buffer cannot be reached
 }
 
-// expose returns the address of data for a peer, or 0. Data that could have
-// been sent eagerly is faster in frames.
-func (e *Engine) expose(data layout.Data) transport.Address {
+// expose returns the address of data for a peer, or 0 if frames would serve
+// better. Frames need both ranks at work, so unless this one stays with the
+// transfer and has a core, even a slow direct copy is preferred.
+func (e *Engine) expose(data layout.Data, staying bool) transport.Address {
 	if e.direct == nil || !data.Contiguous() || data.Len() <= EagerLimit {
 		return 0
 	}
-	return e.direct.Expose(data.Bytes())
+	address, fast := e.direct.Expose(data.Bytes())
+	if !fast && staying && e.spins > 0 {
+		return 0
+	}
+	return address
 }
 
 func (e *Engine) sendOffer(p *peer, v Envelope, data layout.Data) Handle {
@@ -35,7 +40,7 @@ func (e *Engine) sendOffer(p *peer, v Envelope, data layout.Data) Handle {
 	if e.err == nil {
 		e.transmit(p, outgoing{
 			header:    transport.Header{Kind: offerFrame, Context: v.Context, Check: v.Check, Tag: v.Tag},
-			arguments: arguments{uint64(r.id), uint64(e.expose(data)), uint64(data.Len())},
+			arguments: arguments{uint64(r.id), uint64(e.expose(data, !e.leaving)), uint64(data.Len())},
 		})
 	}
 	return r.handle()

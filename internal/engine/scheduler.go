@@ -41,7 +41,7 @@ func (s RealTime) Spins() int {
 	if s.Crowded {
 		return 0
 	}
-	return 256
+	return 128
 }
 
 // Yield implements [Scheduler]. Gosched starts a thread for each idle P, on a

@@ -36,6 +36,25 @@ func As[T any](memory []byte) []T {
 // word of an interface value. Descriptors neither move nor die.
 func typeID(v any) uintptr { return *(*uintptr)(unsafe.Pointer(&v)) }
 
+// A Whole is a Data that has not been sliced. It is a word shorter, so that a
+// struct of it and a pointer still travels in registers.
+type Whole struct {
+	base unsafe.Pointer
+	plan *plan
+	size int
+}
+
+// Whole returns d, which must start where its layout does.
+func (d Data) Whole() Whole {
+	if d.offset != 0 {
+		panic("layout: not whole")
+	}
+	return Whole{d.base, d.plan, d.size}
+}
+
+// Data is the inverse of [Data.Whole].
+func (w Whole) Data() Data { return Data{base: w.base, plan: w.plan, size: w.size} }
+
 // Len returns the number of bytes.
 func (d Data) Len() int { return d.size }
 

@@ -80,8 +80,9 @@ const Words = 64
 // others along with those of the Transport.
 type Direct interface {
 	// Expose returns the address by which peers may try to reach buf, which
-	// the caller keeps alive and off the stack for as long as they do.
-	Expose(buf []byte) Address
+	// the caller keeps alive and off the stack for as long as they do. Fast
+	// reports whether that beats frames, given that both ranks have a core.
+	Expose(buf []byte) (a Address, fast bool)
 
 	// Reaches reports whether Read and Write are worth trying at this address.
 	Reaches(peer int, a Address) bool

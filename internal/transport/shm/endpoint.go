@@ -46,7 +46,7 @@ type host interface {
 	pair(low, high int) []byte
 	sleep(timeout time.Duration) bool
 	wake(rank int)
-	Expose(buf []byte) transport.Address
+	Expose(buf []byte) (transport.Address, bool)
 	Reaches(peer int, a transport.Address) bool
 	Read(peer int, dst []byte, src transport.Address) error
 	Write(peer int, dst transport.Address, src []byte) error

@@ -74,7 +74,7 @@ func (g *goroutine) sleep(timeout time.Duration) bool {
 	}
 }
 
-func (*heap) Expose(buf []byte) transport.Address { return addressOf(buf) }
+func (*heap) Expose(buf []byte) (transport.Address, bool) { return addressOf(buf), true }
 
 func (*heap) Reaches(int, transport.Address) bool { return true }
 

@@ -14,6 +14,7 @@ const (
 	// worthCollapsing is the traffic after which a region gets a huge page.
 	// By then its small pages have cost about as much as the change does.
 	worthCollapsing = 8 * hugePage
+	collapsed       = math.MinInt // in place of a region's traffic
 	maxRegions      = 1 << 16
 )
 
@@ -24,23 +25,27 @@ type hugePages struct {
 	traffic map[transport.Address]int // bytes, by region
 }
 
-func (h *hugePages) note(buf []byte) {
+// note counts one use of buf, and returns how much of it is on huge pages.
+func (h *hugePages) note(buf []byte) (huge int) {
 	if h.traffic == nil || len(h.traffic) > maxRegions {
 		h.traffic = make(map[transport.Address]int)
 	}
 	start := addressOf(buf)
 	end := start + transport.Address(len(buf))
 	for region := start &^ (hugePage - 1); region < end; region += hugePage {
-		total := h.traffic[region] + int(min(end, region+hugePage)-max(start, region))
+		n, before := int(min(end, region+hugePage)-max(start, region)), h.traffic[region]
 		switch {
-		case total < worthCollapsing:
+		case before == collapsed:
+			huge += n
+		case before+n < worthCollapsing:
+			h.traffic[region] += n
 		case populated(region) && collapse(region):
-			total = math.MinInt
+			h.traffic[region] = collapsed
 		default:
-			total = -16 * worthCollapsing // it may fill up; ask again much later
+			h.traffic[region] = -16 * worthCollapsing // it may fill up; ask again much later
 		}
-		h.traffic[region] = total
 	}
+	return huge
 }
 
 // populated reports whether every page of a region already has memory of its

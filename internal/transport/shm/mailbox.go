@@ -3,6 +3,7 @@ package shm
 import (
 	"sync/atomic"
 
+	"github.com/parley-mpi/parley/internal/kernel"
 	"github.com/parley-mpi/parley/internal/layout"
 	"github.com/parley-mpi/parley/internal/transport"
 )
@@ -56,5 +57,5 @@ func (c *channel) collect(f *transport.Frame, flags uint32) {
 
 func (c *channel) acknowledge() {
 	c.flags ^= acknowledged
-	c.outbox.flags.Store(c.flags)
+	kernel.StoreRelease(&c.outbox.flags, c.flags)
 }

@@ -120,12 +120,11 @@ func (p *process) wake(rank int) {
 	}
 }
 
-func (p *process) Expose(buf []byte) transport.Address {
+func (p *process) Expose(buf []byte) (transport.Address, bool) {
 	if offset, ok := p.arena.offset(buf); ok {
-		return inArena | transport.Address(offset)
+		return inArena | transport.Address(offset), true
 	}
-	p.huge.note(buf)
-	return addressOf(buf)
+	return addressOf(buf), p.huge.note(buf) > len(buf)/4*3
 }
 
 func (p *process) Reaches(peer int, a transport.Address) bool {

@@ -3,6 +3,7 @@ package shm
 import (
 	"sync/atomic"
 
+	"github.com/parley-mpi/parley/internal/kernel"
 	"github.com/parley-mpi/parley/internal/layout"
 	"github.com/parley-mpi/parley/internal/transport"
 )
@@ -24,10 +25,12 @@ const (
 	published  = 1 << 31
 	slotHeader = line - transport.Indivisible
 
+	lookahead = 16 * line
+
 	// maxInline is the longest payload that is faster in the ring than in a cell.
 	maxInline = 512 - slotHeader
 	// cellsPerRing keeps a peer that does not receive from draining the pool.
-	cellsPerRing = 32
+	cellsPerRing = 16
 )
 
 // A ring carries frames one way. Positions in it count bytes and never wrap.
@@ -78,6 +81,10 @@ func (c *channel) push(h *transport.Header, payload layout.Data, cells *stash) (
 	payload.Pack(space[:n])
 	s.tag, s.context, s.check, s.size, s.length, s.cell = h.Tag, h.Context, h.Check, h.Size, uint16(n), carrier
 	s.stamp.Store(published | uint32(h.Kind)<<16 | uint32(c.sent))
+	if carrier == 0 && !c.myTurn {
+		// In a stream, claim the lines of the frames to come.
+		kernel.PrefetchWrite(&r.bytes[r.offset(next+lookahead)], int(next-c.tail)/line)
+	}
 	c.tail, c.myTurn = next, false
 	c.sent++
 	return n, true
