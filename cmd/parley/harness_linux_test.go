@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -90,6 +91,9 @@ func (l *launched) setenv(entries ...string) *launched {
 func (l *launched) start() *launched {
 	l.t.Helper()
 	if err := l.Start(); err != nil {
+		if l.SysProcAttr != nil && l.SysProcAttr.Cloneflags != 0 {
+			unavailable(l.t, "making namespaces", err)
+		}
 		l.t.Fatal(err)
 	}
 	go func() {
@@ -117,6 +121,7 @@ func (l *launched) exits(want int) *launched {
 	case <-time.After(patience):
 		l.t.Fatalf("still running after %v", patience)
 	}
+	l.skipIfUnavailable()
 	if l.ProcessState.ExitCode() != want {
 		l.t.Fatalf("ended with %v, want exit status %d", l.ProcessState, want)
 	}
@@ -161,9 +166,27 @@ func (l *launched) lines() []string {
 // awaitOutput waits until standard output has text at least n times.
 func (l *launched) awaitOutput(text string, n int) {
 	l.t.Helper()
-	eventually(l.t, patience, fmt.Sprintf("%d of %q are printed", n, text), func() bool {
+	l.await(fmt.Sprintf("%d of %q are printed", n, text), func() bool {
 		return strings.Count(l.stdout.String(), text) >= n
 	})
+}
+
+func (l *launched) await(what string, holds func() bool) {
+	l.t.Helper()
+	eventually(l.t, patience, what, func() bool {
+		l.skipIfUnavailable()
+		return holds()
+	})
+}
+
+func (l *launched) skipIfUnavailable() {
+	select {
+	case <-l.exited:
+		if l.ProcessState.ExitCode() == statusUnavailable {
+			unavailable(l.t, "restricting a process", errors.New(l.stderr.String()))
+		}
+	default:
+	}
 }
 
 // awaitPIDs waits for n lines of the form "pid 123", and returns the numbers.

@@ -1,6 +1,7 @@
 package wireup
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -57,7 +58,7 @@ func await(poll func(func(uintptr) bool) error, call func(fd int) error) error {
 	var callErr error
 	if err := poll(func(fd uintptr) bool {
 		callErr = call(int(fd))
-		return callErr != unix.EAGAIN
+		return !errors.Is(callErr, unix.EAGAIN)
 	}); err != nil {
 		return err
 	}

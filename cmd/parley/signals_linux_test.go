@@ -1,0 +1,74 @@
+package main
+
+import (
+	"slices"
+	"syscall"
+	"testing"
+)
+
+// sleepBehindScript prints two process ids: the shell's and its child's.
+const sleepBehindScript = `echo pid $$; sh -c 'echo pid $$; exec sleep 600'; true`
+
+func TestEndingTheLauncherEndsEveryRank(t *testing.T) {
+	for _, ranks := range []struct {
+		name    string
+		program []string
+		pids    int // for each rank
+	}{
+		{"blocked", rankArgs("block"), 1},
+		{"computing", rankArgs("compute"), 1},
+		{"behind a script", sh(`echo pid $$; "$@"; true`, rankArgs("block")...), 2},
+		{"without MPI behind a script", sh(sleepBehindScript), 2},
+		{"ignoring signals", sh(`trap '' INT TERM; exec 3>&- 9>&-; ` + sleepBehindScript), 2},
+		{"in a session of their own", sh(`echo pid $$; setsid "$@"; true`, rankArgs("block")...), 2},
+	} {
+		for _, sig := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGKILL} {
+			t.Run(ranks.name+"/"+sig.String(), func(t *testing.T) {
+				t.Parallel()
+				l := parleyRun(t, "-n 2", ranks.program...).start()
+				pids := l.awaitPIDs(2 * ranks.pids)
+				l.signal(sig)
+				awaitGone(t, append(pids, l.Process.Pid)...)
+				if sig != syscall.SIGKILL {
+					l.exits(128 + int(sig))
+				}
+			})
+		}
+	}
+}
+
+func TestSignalsReachEveryRank(t *testing.T) {
+	script := `trap 'echo usr1' USR1; trap 'echo hup; exit' HUP; echo ready; while :; do sleep 0.01; done 2>/dev/null`
+	l := parleyRun(t, "-n 2", sh(script)...).start()
+	l.awaitOutput("ready", 2)
+	l.signal(syscall.SIGUSR1)
+	l.awaitOutput("usr1", 2)
+	l.signal(syscall.SIGHUP)
+	l.exits(129).prints("ready", "ready", "usr1", "usr1", "hup", "hup").complains("signal 1 (hangup)")
+}
+
+func TestAJobUnderNohupSurvivesAHangup(t *testing.T) {
+	l := prepare(t, sh(`trap '' HUP; exec "$@"`, runArgs("-n 1", sh(sleepBehindScript)...)...)).start()
+	l.awaitPIDs(2)
+	l.signal(syscall.SIGHUP)
+	l.signal(syscall.SIGTERM)
+	l.exits(143)
+}
+
+func TestSuspendingTheLauncherSuspendsTheRanks(t *testing.T) {
+	l := parleyRun(t, "-n 2", sh(sleepBehindScript)...).start()
+	pids := append(l.awaitPIDs(4), l.Process.Pid)
+	l.signal(syscall.SIGTSTP)
+	eventually(t, patience, "all have stopped", func() bool {
+		return !slices.ContainsFunc(pids, func(pid int) bool { return !stopped(pid) })
+	})
+	l.signal(syscall.SIGCONT)
+	eventually(t, patience, "all run again", func() bool { return !slices.ContainsFunc(pids, stopped) })
+	l.signal(syscall.SIGTERM)
+	l.exits(143)
+}
+
+func TestWhatARankLeavesRunningIsKilled(t *testing.T) {
+	l := parleyRun(t, "-n 2", sh(`sleep 600 >/dev/null 2>&1 & echo pid $!`)...).succeeds()
+	awaitGone(t, l.awaitPIDs(2)...)
+}
