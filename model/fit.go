@@ -17,10 +17,10 @@ const (
 	maxPoints = 512
 	// tolerance is the relative difference between times that is not worth explaining.
 	tolerance = 0.02
-	// piecePenalty is the price of a piece, in units of log(points). Schwarz's criterion would
-	// charge 3, for alpha, beta and the break; that splits noisy lines, as the break is chosen
-	// to suit the noise.
-	piecePenalty = 5
+	// piecePenalty is the price of a piece, in units of variance times log(points). Schwarz's
+	// criterion would charge 3, for alpha, beta and the break. That splits noisy lines, because
+	// the break is chosen to suit the noise, and the noise is only an estimate.
+	piecePenalty = 12
 )
 
 // ErrFlat reports times that do not grow with size, and so imply no rate.
@@ -44,9 +44,10 @@ func Fit(points []Point) (Curve, error) {
 	if !s.regress(0, len(points)).rises() {
 		return nil, ErrFlat
 	}
-	best := slices.MinFunc(s.segmentations(), func(a, b segmentation) int {
-		return cmp.Compare(a.score(len(points)), b.score(len(points)))
-	})
+	noise := s.noise()
+	price := piecePenalty * (noise*noise + tolerance*tolerance) * math.Log(float64(len(points)))
+	cost := func(g segmentation) float64 { return g.squares + price*float64(len(g.curve)) }
+	best := slices.MinFunc(s.segmentations(), func(a, b segmentation) int { return cmp.Compare(cost(a), cost(b)) })
 	return best.curve, nil
 }
 
@@ -93,6 +94,22 @@ func newSeries(sorted []Point) *series {
 	return s
 }
 
+// noise estimates the standard deviation of the times' relative errors, from how far each point
+// lies off the line between its neighbours. The median leaves out the points beside a break.
+func (s *series) noise() float64 {
+	const deviationsPerMedian = 1.4826 // for the magnitude of a normal variable
+	var misses []float64
+	for i := 1; i < len(s.size)-1; i++ {
+		share := (s.size[i] - s.size[i-1]) / (s.size[i+1] - s.size[i-1])
+		left, right := (1-share)*s.time[i-1], share*s.time[i+1]
+		// All three times carry noise, each in proportion to its size.
+		scale := math.Hypot(s.time[i], math.Hypot(left, right))
+		misses = append(misses, math.Abs(left+right-s.time[i])/scale)
+	}
+	slices.Sort(misses)
+	return deviationsPerMedian * stat.Quantile(0.5, stat.Empirical, misses, nil)
+}
+
 // regress returns the unconstrained line through the points i to j-1.
 func (s *series) regress(i, j int) Piece {
 	alpha, beta := stat.LinearRegression(s.size[i:j], s.time[i:j], s.weight[i:j], false)
@@ -126,12 +143,6 @@ func (s *series) piece(i, j int) (p Piece, squares float64) {
 type segmentation struct {
 	curve   Curve
 	squares float64
-}
-
-// score weighs error against the number of pieces. Lower is better.
-func (g segmentation) score(points int) float64 {
-	n := float64(points)
-	return n*math.Log(g.squares/n+tolerance*tolerance) + piecePenalty*float64(len(g.curve))*math.Log(n)
 }
 
 // segmentations returns the closest curve of one piece, that of two pieces, and so on.

@@ -28,6 +28,7 @@ func newRootCommand() *cobra.Command {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
 	root.AddCommand(newRunCommand())
+	root.AddCommand(newBenchCommand())
 	return root
 }
 

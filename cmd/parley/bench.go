@@ -1,0 +1,161 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+	"strconv"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/parley-mpi/parley/internal/bench"
+	"github.com/parley-mpi/parley/internal/launch"
+	results "github.com/parley-mpi/parley/internal/report"
+	"github.com/parley-mpi/parley/internal/wireup"
+	"github.com/parley-mpi/parley/mpi"
+)
+
+// A benchCommand plays one of three parts. Typed at a shell, it launches copies
+// of itself and shows what they find. Those copies measure, and relay their
+// findings to it. Started by the user's own launcher, it measures, and rank 0
+// shows the findings.
+type benchCommand struct {
+	job    *jobFlags
+	config bench.Config
+	size   string
+	json   string
+	relay  bool
+}
+
+func newBenchCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "bench [flags] [TEST...]",
+		Short: "Measure latency and bandwidth on this machine",
+		Long: `Bench measures how fast this machine passes messages.
+
+The one test, echo, times round trips of 0 bytes to 16 MiB between ranks 0 and
+1, checks their data, and fits time = alpha + beta*size in as many pieces as the
+times show. It ends with the latency, the bandwidth, and n_half, the size that
+reaches half that bandwidth.
+
+Bench starts its own ranks, unless it is already a rank of a job.`,
+		Example: `  parley bench
+  parley bench --quick --goroutines
+  parley bench echo --size 256MiB --json machine.json`,
+		ValidArgs:             bench.Names(),
+		DisableFlagsInUseLine: true,
+	}
+	shared := pflag.NewFlagSet("", pflag.ContinueOnError)
+	b := &benchCommand{job: addJobFlags(shared, "2")}
+	set := cmd.Flags()
+	set.AddFlagSet(shared)
+	set.StringVar(&b.size, "size", "16MiB", "send messages of up to `BYTES`, such as 4096, 1MB or 64MiB")
+	set.BoolVar(&b.config.Quick, "quick", false, "take a tenth of the samples")
+	set.StringVar(&b.json, "json", "", "also write the results to `FILE`; - is standard output")
+	set.BoolVar(&b.relay, "relay", false, "write progress and results for another parley bench to show")
+	set.Lookup("relay").Hidden = true
+	cmd.RunE = b.run
+	return cmd
+}
+
+func (b *benchCommand) run(cmd *cobra.Command, tests []string) (err error) {
+	b.config.Tests = tests
+	if b.config.Size, err = humanize.ParseBytes(b.size); err != nil {
+		return fmt.Errorf("--size is %q: want bytes, such as 4096, 1MB or 64MiB", b.size)
+	}
+	if b.json == "" && cmd.Flags().Changed("json") {
+		return errors.New("--json needs a file name, or - for standard output")
+	}
+	if os.Getenv("PARLEY_SIZE") == "" {
+		return b.launch()
+	}
+	mpi.Main(b.measure)
+	return nil
+}
+
+// launch runs the tests in a job of its own.
+func (b *benchCommand) launch() error {
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	args := []string{self, "bench", "--relay", "--size", b.size, "--quick=" + strconv.FormatBool(b.config.Quick)}
+	job, err := b.job.job(2, append(args, b.config.Tests...)...)
+	if err != nil {
+		return err
+	}
+	if err := b.config.Check(job.Programs[0].Ranks); err != nil {
+		return err
+	}
+	if err := checkAlone(); err != nil {
+		return err
+	}
+	fallback := runtime.GOOS != "linux" && !job.Goroutines
+	job.Goroutines = job.Goroutines || fallback
+
+	display, err := results.NewDisplay(os.Stdout, os.Stderr, b.json)
+	if err != nil {
+		return err
+	}
+	defer display.Close()
+	follower := results.NewFollower(display.Progress)
+	job.Stdin, job.Stdout, job.Stderr = nil, follower, display.Messages()
+	if err := launch.Run(job); err != nil {
+		return err
+	}
+	r, err := follower.Report()
+	if err != nil {
+		return err
+	}
+	if fallback {
+		r.Notef("Ranks cannot be processes on %s, so these are goroutines.", runtime.GOOS)
+	}
+	return display.Show(r)
+}
+
+// checkAlone refuses to run as one of several copies under a launcher whose job
+// Parley cannot join, for the copies would spoil each other's figures.
+func checkAlone() error {
+	job, err := wireup.Join()
+	if err != nil {
+		return err
+	}
+	return job.Leave()
+}
+
+// measure runs the tests as one rank of a job.
+func (b *benchCommand) measure(world *mpi.Comm) error {
+	if world.Rank() != 0 {
+		_, err := bench.Run(world, b.config)
+		return err
+	}
+	var err error
+	b.job.set.VisitAll(func(flag *pflag.Flag) {
+		if flag.Changed {
+			err = fmt.Errorf("this job is already running, so give --%s to parley run, not to parley bench", flag.Name)
+		}
+	})
+	if err != nil {
+		return err
+	}
+
+	var viewer results.Viewer = results.NewRelay(os.Stdout)
+	if !b.relay {
+		display, err := results.NewDisplay(os.Stdout, os.Stderr, b.json)
+		if err != nil {
+			return err
+		}
+		defer display.Close()
+		viewer = display
+	}
+	config := b.config // goroutine ranks share b
+	config.Progress = viewer.Progress
+	r, err := bench.Run(world, config)
+	if err != nil {
+		return err
+	}
+	return viewer.Show(r)
+}

@@ -1,0 +1,49 @@
+package bench
+
+import "time"
+
+const (
+	// fineStep is the longest step of a clock that can time single round trips.
+	fineStep = 50 * time.Nanosecond
+	// stepsPerSample is how many steps of any other clock a sample must span.
+	stepsPerSample = 10
+)
+
+// A clock is a monotonic time source whose imperfections have been measured.
+type clock struct {
+	now  func() time.Duration
+	cost time.Duration // of one reading
+	step time.Duration // the least by which two readings differ
+}
+
+// systemTime returns the cheapest time source: unlike time.Now, it reads one system clock, not two.
+func systemTime() func() time.Duration {
+	start := time.Now()
+	return func() time.Duration { return time.Since(start) }
+}
+
+func newClock(now func() time.Duration) clock {
+	// The least of several rounds leaves out interruptions.
+	const rounds, minReadings = 5, 200
+	c := clock{now: now, cost: time.Hour, step: time.Hour}
+	for range rounds {
+		start := now()
+		last, readings, steps := start, 0, 0
+		for ; readings < minReadings || steps < 2; readings++ {
+			if t := now(); t > last {
+				c.step, last = min(c.step, t-last), t
+				steps++
+			}
+		}
+		c.cost = min(c.cost, (last-start)/time.Duration(readings))
+	}
+	return c
+}
+
+// shortestSample returns the least interval that the clock times well; 0 if any will do.
+func (c clock) shortestSample() time.Duration {
+	if c.step <= fineStep {
+		return 0
+	}
+	return stepsPerSample * c.step
+}

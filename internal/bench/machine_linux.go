@@ -1,0 +1,39 @@
+package bench
+
+import (
+	"os"
+	"runtime"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/parley-mpi/parley/internal/wireup"
+	"github.com/parley-mpi/parley/mpi"
+)
+
+// cpuName returns the processor's model, or "" where the kernel does not name it.
+func cpuName() string {
+	info, _ := os.ReadFile("/proc/cpuinfo")
+	for line := range strings.Lines(string(info)) {
+		if key, value, _ := strings.Cut(line, ":"); strings.TrimSpace(key) == "model name" {
+			return strings.TrimSpace(value)
+		}
+	}
+	return ""
+}
+
+// countCores returns, on rank 0, how many cores the ranks can use between them. A rank that is
+// bound sees only its own.
+func countCores(world *mpi.Comm) (int, error) {
+	var cpus unix.CPUSet
+	if err := unix.SchedGetaffinity(0, &cpus); err != nil {
+		return 0, os.NewSyscallError("sched_getaffinity", err)
+	}
+	if err := mpi.Allreduce(world, cpus[:], cpus[:], mpi.BitOr); err != nil || world.Rank() != 0 {
+		return 0, err
+	}
+	if quota := wireup.UsableCores(); quota < runtime.NumCPU() {
+		return quota, nil
+	}
+	return cpus.Count(), nil
+}
