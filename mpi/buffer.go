@@ -11,7 +11,7 @@ import (
 // is given to fail.
 type Buffer struct {
 	memory layout.Whole
-	elem *layout.Type // nil only in the zero Buffer
+	elem   *layout.Type // nil only in the zero Buffer
 }
 
 // Slice returns the Buffer of all the elements of x.

@@ -2,7 +2,6 @@ package mpi
 
 import (
 	"sync/atomic"
-	"time"
 
 	"github.com/parley-mpi/parley/internal/coll"
 	"github.com/parley-mpi/parley/internal/engine"
@@ -44,7 +43,7 @@ func (s seat) take() *Comm {
 	m := &member{seat: s}
 	m.engine = engine.New(engine.Config{
 		Rank: s.rank, Size: s.size, Transport: s.endpoint,
-		Scheduler: engine.RealTime{Goroutines: s.goroutines, Crowded: s.crowded, Epoch: time.Now()},
+		Scheduler: engine.NewRealTime(s.goroutines, s.crowded),
 		Fatal:     func(err error) { s.abort(&failure{rank: s.rank, status: 1, cause: err}) },
 	})
 	m.world = m.newComm(coll.Range(0, s.size), s.rank, worldContext)

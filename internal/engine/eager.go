@@ -68,9 +68,15 @@ func (e *Engine) receive(v Envelope, data layout.Data) Handle {
 	if m.offered {
 		e.accept(p, r, m.offer)
 	} else {
-		e.acceptEager(p, r, m.payload)
+		e.acceptEager(p, r, m.arrived)
+		for b := m.first; b != nil; b = b.next {
+			e.fill(r, b.bytes)
+		}
+		if m.size == 0 {
+			e.complete(r)
+		}
 	}
-	e.messages.put(m)
+	e.store.put(m)
 	return h
 }
 
@@ -101,37 +107,38 @@ func (e *Engine) receiveEager(p *peer, f *transport.Frame) bool {
 	}
 	if r := e.matcher.takeReceive(keyOf(f)); r != nil {
 		r.match(keyOf(f), f.Check, size)
-		e.acceptEager(p, r, f.Payload)
+		e.acceptEager(p, r, len(f.Payload))
+		e.fill(r, f.Payload)
 		return true
 	}
-	m := e.hold(f, size, size)
-	m.offered, m.payload = false, append(m.payload, f.Payload...)
-	if len(m.payload) < size {
+	m := e.hold(f, size)
+	m.offered = false
+	if e.store.extend(m, f.Payload); m.arrived < size {
 		p.incoming.message = m
 	}
 	return true
 }
 
 // hold keeps the envelope of a message that has no receive yet.
-func (e *Engine) hold(f *transport.Frame, size, capacity int) *message {
+func (e *Engine) hold(f *transport.Frame, size int) *message {
 	if e.matcher.waiting == e.MaxEnvelopes {
 		e.fatal(fmt.Errorf("%w: the limit is %d, and one more came from rank %d with tag %d",
 			ErrTooManyEnvelopes, e.MaxEnvelopes, f.Peer, f.Tag))
 	}
-	m := e.messages.get(capacity)
+	m := e.store.get()
 	m.key, m.check, m.size = keyOf(f), f.Check, size
 	e.matcher.hold(m)
 	e.signal(&e.arrived)
 	return m
 }
 
-// acceptEager gives a matched receive the part of its message that has come.
-func (e *Engine) acceptEager(p *peer, r *request, payload []byte) {
-	if len(payload) < r.remaining {
+// acceptEager notes that r has matched an eager message, of which so many
+// bytes have arrived.
+func (e *Engine) acceptEager(p *peer, r *request, arrived int) {
+	if arrived < r.remaining {
 		p.incoming = incoming{request: r}
 	}
 	e.repay(p, r.remaining)
-	e.fill(r, payload)
 }
 
 // fill stores the next bytes of an eager message, as far as they are wanted.
@@ -149,8 +156,8 @@ func (e *Engine) receiveMore(p *peer, payload []byte) bool {
 		if e.fill(r, payload); r.remaining == 0 {
 			p.incoming.request = nil
 		}
-	case m != nil && len(m.payload)+len(payload) <= m.size:
-		if m.payload = append(m.payload, payload...); len(m.payload) == m.size {
+	case m != nil && m.arrived+len(payload) <= m.size:
+		if e.store.extend(m, payload); m.arrived == m.size {
 			p.incoming.message = nil
 		}
 	default:

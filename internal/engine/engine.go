@@ -45,9 +45,9 @@ type Engine struct {
 	mutex
 	err error // once set, no frame is sent or received
 
-	matcher  matcher
-	messages messagePool
-	arrived  event // a message found no receive
+	matcher matcher
+	store   store
+	arrived event // a message found no receive
 
 	requests  []*request // by id
 	spare     []*request

@@ -1,6 +1,6 @@
 package engine
 
-import "math/bits"
+import "github.com/parley-mpi/parley/internal/kernel"
 
 // A message is one that arrived before its receive was posted.
 type message struct {
@@ -11,8 +11,10 @@ type message struct {
 	check   uint64
 	size    int
 	offered bool
-	offer   offer  // if offered
-	payload []byte // otherwise: as much as has arrived
+	offer   offer // if offered
+
+	first, last *block // otherwise: as much of the payload as has arrived
+	arrived     int
 }
 
 func (m *message) entryFor(p pattern) *entry[message] {
@@ -25,31 +27,83 @@ func (m *message) entryFor(p pattern) *entry[message] {
 	return &m.wild[p-1]
 }
 
-// A messagePool recycles messages with their payload buffers, and leaves what a
-// burst needed beyond pooledBytes to the collector.
-type messagePool struct {
-	free  [32][]*message // by the logarithm of the buffer's capacity
-	bytes int
+// A block holds part of a message's payload.
+type block struct {
+	bytes []byte
+	next  *block
 }
 
-const pooledBytes = 2 << 20
+// A store recycles messages and their blocks. It must make no garbage in a
+// steady flow, since the collector lets garbage pile up as high as the
+// program's own arrays. There are few sizes of block, so that the blocks of one
+// burst serve the next, and credit bounds how many there can be.
+type store struct {
+	messages []*message
+	blocks   [len(blockSizes)]*block
+}
 
-func (p *messagePool) get(capacity int) *message {
-	class := bits.Len(uint(max(capacity, 32) - 1))
-	free := p.free[class]
-	if len(free) == 0 {
-		return &message{payload: make([]byte, 0, 1<<class)}
+var blockSizes = [...]int{64, 512, 8192}
+
+// blockClass returns the size of block that wastes under half of what a
+// message costs in credit.
+func blockClass(size int) int {
+	switch {
+	case size <= 256:
+		return 0
+	case size < 4096:
+		return 1
 	}
-	m := free[len(free)-1]
-	free[len(free)-1], p.free[class] = nil, free[:len(free)-1]
-	p.bytes -= cost(cap(m.payload))
+	return 2
+}
+
+func (s *store) get() *message {
+	if len(s.messages) == 0 {
+		return new(message)
+	}
+	m := s.messages[len(s.messages)-1]
+	s.messages = s.messages[:len(s.messages)-1]
 	return m
 }
 
-func (p *messagePool) put(m *message) {
-	if bytes := p.bytes + cost(cap(m.payload)); bytes <= pooledBytes {
-		class := bits.Len(uint(cap(m.payload) - 1))
-		m.payload = m.payload[:0]
-		p.free[class], p.bytes = append(p.free[class], m), bytes
+// extend adds to a message's payload.
+func (s *store) extend(m *message, payload []byte) {
+	m.arrived += len(payload)
+	for len(payload) > 0 {
+		if m.last == nil || len(m.last.bytes) == cap(m.last.bytes) {
+			s.addBlock(m)
+		}
+		b := m.last
+		at, n := len(b.bytes), min(len(payload), cap(b.bytes)-len(b.bytes))
+		b.bytes = b.bytes[:at+n]
+		kernel.Copy(b.bytes[at:], payload[:n])
+		payload = payload[n:]
+	}
+}
+
+func (s *store) addBlock(m *message) {
+	class := blockClass(m.size)
+	b := s.blocks[class]
+	if b == nil {
+		b = &block{bytes: make([]byte, blockSizes[class])}
+	}
+	s.blocks[class], b.next, b.bytes = b.next, nil, b.bytes[:0]
+	if m.last == nil {
+		m.first = b
+	} else {
+		m.last.next = b
+	}
+	m.last = b
+}
+
+// put takes back a message. Of a flood of offers, which no credit bounds, it
+// leaves most to the collector.
+func (s *store) put(m *message) {
+	if m.first != nil {
+		class := blockClass(m.size)
+		s.blocks[class], m.last.next = m.first, s.blocks[class]
+	}
+	m.first, m.last, m.arrived = nil, nil, 0
+	if len(s.messages) < totalCredit/cost(0) {
+		s.messages = append(s.messages, m)
 	}
 }

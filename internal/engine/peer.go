@@ -26,9 +26,11 @@ type peer struct {
 // cost returns the credit that an eager message takes, with its bookkeeping.
 func cost(size int) int { return size + 160 }
 
-// creditBudget shares 8 MiB among the senders to a rank, but leaves each room
+const totalCredit = 4 << 20
+
+// creditBudget shares totalCredit among the senders to a rank, but leaves each room
 // for two of the longest eager messages.
-func creditBudget(ranks int) int { return max(8<<20/ranks, 2*cost(EagerLimit)) }
+func creditBudget(ranks int) int { return max(totalCredit/ranks, 2*cost(EagerLimit)) }
 
 func (e *Engine) peer(rank int) *peer {
 	p := e.peers.Get(rank)

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"math"
 	"time"
 
 	"github.com/parley-mpi/parley/internal/kernel"
@@ -104,6 +105,7 @@ func (e *Engine) await(ev *event, count uint64) {
 }
 
 func (e *Engine) drive(ev *event, count uint64) {
+	const yielding = math.MaxInt // the value of idle once the spinning is over
 	var since time.Duration
 	for idle := 0; ev.count == count && e.err == nil; {
 		switch {
@@ -112,26 +114,24 @@ func (e *Engine) drive(ev *event, count uint64) {
 			if e.contended() && ev.count == count {
 				e.yield()
 			}
-			continue
 		case e.woke || e.contended():
 			e.yield()
-			continue
 		case idle < e.spins:
+			idle++
 			pause()
-		case idle == e.spins:
-			since = e.Scheduler.Now()
-			e.yield()
 		default:
-			waited := e.Scheduler.Now() - since
-			if waited > patience {
+			now := e.Scheduler.Now()
+			if idle < yielding {
+				idle, since = yielding, now
+			}
+			if now-since > patience {
 				return
 			}
-			if waited > tact && e.spins > 0 { // crowded peers are often this slow
+			if now-since > tact && e.spins > 0 { // crowded peers are often this slow
 				e.rouse()
 			}
 			e.yield()
 		}
-		idle++
 	}
 }
 
@@ -149,6 +149,7 @@ func (e *Engine) yield() {
 	e.unlock()
 	e.Scheduler.Yield(local)
 	e.lock()
+	e.spins = e.Scheduler.Spins()
 }
 
 // poll makes some progress without waiting. It lets go of the lock.

@@ -52,7 +52,7 @@ func (e *Engine) receiveOffer(p *peer, f *transport.Frame, size int, o offer) {
 		e.accept(p, r, o)
 		return
 	}
-	m := e.hold(f, size, 0)
+	m := e.hold(f, size)
 	m.offered, m.offer = true, o
 }
 

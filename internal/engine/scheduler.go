@@ -2,6 +2,7 @@ package engine
 
 import (
 	"runtime"
+	"sync/atomic"
 	"time"
 )
 
@@ -10,7 +11,8 @@ import (
 type Scheduler interface {
 	Now() time.Duration
 
-	// Spins returns how often to poll before the first Yield.
+	// Spins returns how often to poll before the first Yield. It is 0 while
+	// the rank has no core to itself, and may change with each Yield.
 	Spins() int
 
 	// Yield lets other ranks run, and if local is set, this rank's other
@@ -26,37 +28,51 @@ type Parker interface {
 	Unpark()
 }
 
-// RealTime is the Scheduler of ranks that run on real processors.
+// RealTime is the Scheduler of one rank that runs on real processors.
 type RealTime struct {
-	Goroutines bool // the other ranks are goroutines of this process
-	Crowded    bool // ranks outnumber cores, so that spinning only delays them
-	Epoch      time.Time
+	goroutines, crowded bool
+	epoch               time.Time
+	sharing             atomic.Bool // another thread wanted this core at the last yield
+}
+
+// NewRealTime returns a Scheduler, given whether the other ranks are goroutines
+// of this process, and whether the job has more ranks than cores.
+func NewRealTime(goroutines, crowded bool) *RealTime {
+	return &RealTime{goroutines: goroutines, crowded: crowded, epoch: time.Now()}
 }
 
 // Now implements [Scheduler].
-func (s RealTime) Now() time.Duration { return time.Since(s.Epoch) }
+func (s *RealTime) Now() time.Duration { return time.Since(s.epoch) }
 
-// Spins implements [Scheduler]. They last a few microseconds.
-func (s RealTime) Spins() int {
-	if s.Crowded {
+// Spins implements [Scheduler]. They last a few microseconds, and are left out
+// on a shared core, where they may be just what keeps the peer from answering.
+func (s *RealTime) Spins() int {
+	if s.crowded || s.sharing.Load() {
 		return 0
 	}
-	return 128
+	return 96
 }
 
 // Yield implements [Scheduler]. Gosched starts a thread for each idle P, on a
 // core that a peer may need, so it is called only where it can help.
-func (s RealTime) Yield(local bool) {
-	if local || s.Goroutines {
+func (s *RealTime) Yield(local bool) {
+	const contextSwitches = 1500 * time.Nanosecond // several times a yield that finds nobody
+	if local || s.goroutines {
 		runtime.Gosched()
 	}
-	if !local && (!s.Goroutines || !s.Crowded) {
+	switch {
+	case local, s.crowded && s.goroutines:
+	case s.crowded:
 		yieldCore()
+	default:
+		before := s.Now()
+		yieldCore()
+		s.sharing.Store(s.Now()-before > contextSwitches)
 	}
 }
 
 // NewParker implements [Scheduler].
-func (RealTime) NewParker() Parker { return make(parker, 1) }
+func (*RealTime) NewParker() Parker { return make(parker, 1) }
 
 type parker chan struct{}
 

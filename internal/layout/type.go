@@ -83,7 +83,7 @@ func signatureOf(t reflect.Type, path string) (Signature, error) {
 	case kind == reflect.Struct:
 		return structSignature(t, path)
 	case path == "":
-		return 0, fmt.Errorf("a %v holds a pointer", kind)
+		return 0, fmt.Errorf("%v holds a pointer", t)
 	default:
 		return 0, fmt.Errorf("field %s (%v) holds a pointer", path[1:], t)
 	}

@@ -1,0 +1,180 @@
+package mpi_test
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/parley-mpi/parley/internal/launch"
+	"github.com/parley-mpi/parley/internal/sandbox"
+	"github.com/parley-mpi/parley/mpi"
+)
+
+// A program is one test of the conformance suite. It fails by panicking, which
+// ends the job under any transport.
+type program struct {
+	run   func(r rank)
+	sizes []int
+}
+
+var programs = map[string]program{
+	"Statuses":          {statuses, []int{3}},
+	"Probes":            {probes, []int{2}},
+	"Completion":        {completion, []int{2}},
+	"Layouts":           {layouts, []int{1, 2}},
+	"EveryThreshold":    {everyThreshold, []int{2}},
+	"Truncation":        {truncation, []int{2}},
+	"WrongType":         {wrongType, []int{2}},
+	"FloodIsBounded":    {floodIsBounded, []int{3}},
+	"ReceivedLastFirst": {receivedLastFirst, []int{2}},
+	"RandomPrograms":    {randomPrograms, []int{1, 2, 5}},
+	"Collectives":       {collectives, []int{1, 2, 3, 6}},
+	"Mismatches":        {mismatches, []int{2}},
+	"Communicators":     {communicators, []int{1, 5}},
+}
+
+// A way is one way to run a job.
+type way struct {
+	processes       bool
+	crowded, direct bool // of goroutines
+	made            bool // buffers come from Make
+	denied          func(rank int) bool
+}
+
+var ways = map[string]way{
+	"goroutines":                {direct: true},
+	"goroutines,crowded":        {direct: true, crowded: true},
+	"goroutines,frames only":    {},
+	"processes":                 {processes: true},
+	"processes,Make":            {processes: true, made: true},
+	"processes,one rank denied": {processes: true, denied: func(rank int) bool { return rank == 1 }},
+	"processes,all denied":      {processes: true, denied: func(int) bool { return true }},
+}
+
+const programVariable = "CONFORMANCE_PROGRAM"
+
+// TestMain lets the test binary be a rank.
+func TestMain(m *testing.M) {
+	name, wayName, ok := strings.Cut(os.Getenv(programVariable), "/")
+	if !ok {
+		os.Exit(m.Run())
+	}
+	mpi.Main(ways[wayName].body(programs[name]))
+}
+
+func (w way) body(p program) func(*mpi.Comm) error {
+	return func(c *mpi.Comm) error {
+		if w.denied != nil && w.denied(c.Rank()) {
+			must(sandbox.DenyCrossProcessAccess())
+		}
+		p.run(rank{c, w})
+		return nil
+	}
+}
+
+func TestConformance(t *testing.T) {
+	for _, name := range slices.Sorted(maps.Keys(programs)) {
+		for _, wayName := range slices.Sorted(maps.Keys(ways)) {
+			p, w := programs[name], ways[wayName]
+			for _, n := range p.sizes {
+				t.Run(fmt.Sprintf("%s/%s/%d", name, wayName, n), func(t *testing.T) {
+					if w.processes {
+						spawn(t, n, name+"/"+wayName)
+					} else if err := mpi.RunAs(n, w.crowded, w.direct, w.body(p)); err != nil {
+						t.Fatal(err)
+					}
+				})
+			}
+		}
+	}
+}
+
+func spawn(t *testing.T, n int, program string) {
+	if runtime.GOOS != "linux" {
+		t.Skip("process ranks need Linux")
+	}
+	var stderr bytes.Buffer
+	err := launch.Run(launch.Job{
+		Programs: []launch.Program{{Args: os.Args[:1], Ranks: n}}, Timeout: 3 * time.Minute, Stderr: &stderr,
+		Env: append(os.Environ(), programVariable+"="+program, "GORACE=atexit_sleep_ms=0 halt_on_error=1"),
+	})
+	if err != nil || stderr.Len() > 0 {
+		t.Fatalf("%v\n%s", err, &stderr)
+	}
+}
+
+// A rank is a program's view of its job.
+type rank struct {
+	*mpi.Comm
+	way way
+}
+
+// buffer returns n elements that no other call gives, for seeds below 1<<24.
+func (r rank) buffer(n, seed int) []int64 {
+	x := make([]int64, n)
+	if r.way.made {
+		x = mpi.Make[int64](r.Comm, n)
+	}
+	for i := range x {
+		x[i] = element(seed, i)
+	}
+	return x
+}
+
+func element(seed, i int) int64 { return int64(seed)<<32 + int64(i) }
+
+// holds checks that x is a buffer with this seed.
+func holds(x []int64, seed int) {
+	for i := range x {
+		if x[i] != element(seed, i) {
+			panic(fmt.Sprintf("element %d of %d is %#x, want %#x", i, len(x), x[i], element(seed, i)))
+		}
+	}
+}
+
+func must(err error) {
+	if err != nil {
+		panic(err)
+	}
+}
+
+func value[T any](v T, err error) T {
+	must(err)
+	return v
+}
+
+func equal[T comparable](got, want T) {
+	if got != want {
+		panic(fmt.Sprintf("got %+v, want %+v", got, want))
+	}
+}
+
+func equalSlices[T comparable](got, want []T) {
+	equal(len(got), len(want))
+	for i := range got {
+		if got[i] != want[i] {
+			panic(fmt.Sprintf("element %d of %d is %v, want %v", i, len(got), got[i], want[i]))
+		}
+	}
+}
+
+// fails checks an error's class, and that its text has the given parts.
+func fails(err, class error, parts ...string) {
+	if !errors.Is(err, class) {
+		panic(fmt.Sprintf("got error %v, want %v", err, class))
+	}
+	for _, part := range parts {
+		if !strings.Contains(err.Error(), part) {
+			panic(fmt.Sprintf("error %q lacks %q", err, part))
+		}
+	}
+}
+
+func errorOf[T any](_ T, err error) error { return err }
