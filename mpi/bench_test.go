@@ -73,3 +73,32 @@ func BenchmarkAllreduceValue(b *testing.B) {
 		})
 	}
 }
+
+// BenchmarkStream times one message of a window of nonblocking ones.
+func BenchmarkStream(b *testing.B) {
+	const window = 64
+	for _, ranks := range []int{1, 2} {
+		b.Run(fmt.Sprintf("ranks=%d", ranks), func(b *testing.B) {
+			benchmark(b, ranks, func(c *mpi.Comm) func(int) error {
+				out, in, requests := make([]int, window), make([]int, window), make([]mpi.Request, 0, 2*window)
+				return func(i int) error {
+					if k := i % window; c.Rank() == ranks-1 {
+						requests = append(requests, mpi.Irecv(c, in[k:k+1], 0, 0))
+					}
+					if k := i % window; c.Rank() == 0 {
+						out[k] = i
+						requests = append(requests, mpi.Isend(c, out[k:k+1], ranks-1, 0))
+					}
+					if i%window < window-1 && i < b.N-1 {
+						return nil
+					}
+					err := mpi.Waitall(requests...)
+					if requests = requests[:0]; c.Rank() == ranks-1 {
+						return expect(in[i%window], i, err)
+					}
+					return err
+				}
+			})
+		})
+	}
+}

@@ -15,7 +15,7 @@ type Buffer struct {
 }
 
 // Slice returns the Buffer of all the elements of x.
-func Slice[T any](x []T) Buffer { return Buffer{layout.Of(x).Whole(), layout.TypeFor[T]()} }
+func Slice[T any](x []T) Buffer { return Buffer{layout.WholeOf(x), layout.TypeFor[T]()} }
 
 // A Layout selects elements of a slice, for use in a [View]. The zero Layout
 // selects all. A Layout is immutable, and faster when it is reused.

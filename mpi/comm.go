@@ -30,8 +30,8 @@ type Comm struct {
 	member  *member
 	group   coll.Group
 	rank    int
-	context uint64 // even; collectives use the next number
-	freed   atomic.Bool
+	context uint64        // even; collectives use the next number
+	reach   atomic.Uint64 // the group's size, or 0 once freed
 
 	collective struct {
 		sync.Mutex
@@ -42,6 +42,7 @@ type Comm struct {
 
 func (m *member) newComm(group coll.Group, rank int, context uint64) *Comm {
 	c := &Comm{engine: m.engine, member: m, group: group, rank: rank, context: context}
+	c.reach.Store(uint64(group.Size()))
 	c.collective.Runner = coll.Runner{Engine: m.engine, Group: &c.group, Context: context + 1}
 	return c
 }
@@ -71,13 +72,13 @@ func (c *Comm) Transport() string {
 	return "shared memory"
 }
 
-func (c *Comm) usable() bool { return c != nil && !c.freed.Load() }
+func (c *Comm) usable() bool { return c != nil && c.reach.Load() > 0 }
 
 func (c *Comm) check() error {
 	switch {
 	case c == nil:
 		return fmt.Errorf("%w: it is nil", ErrComm)
-	case c.freed.Load():
+	case !c.usable():
 		return fmt.Errorf("%w: it has been freed", ErrComm)
 	}
 	return nil
@@ -138,7 +139,7 @@ func (c *Comm) Free() error {
 		err = fmt.Errorf("%w: the world cannot be freed", ErrComm)
 	}
 	if err == nil {
-		c.freed.Store(true)
+		c.reach.Store(0)
 	}
 	return c.failed("Free", err)
 }

@@ -46,7 +46,7 @@ func Iprobe[T any](c *Comm, source, tag int) (Status, bool, error) {
 
 // Send is [Send] for a Buffer.
 func (c *Comm) Send(buf Buffer, dest, tag int) error {
-	if !c.plain(buf, dest, tag, false) {
+	if !c.plain(buf, dest, tag) {
 		if err := c.checkTransfer(buf, dest, tag, false); err != nil || dest == ProcNull {
 			return c.failedWith("Send", dest, tag, err)
 		}
@@ -56,7 +56,7 @@ func (c *Comm) Send(buf Buffer, dest, tag int) error {
 
 // Recv is [Recv] for a Buffer.
 func (c *Comm) Recv(buf Buffer, source, tag int) (Status, error) {
-	if !c.plain(buf, source, tag, true) {
+	if !c.plain(buf, source, tag) {
 		if err := c.checkTransfer(buf, source, tag, true); err != nil {
 			return Status{}, c.failedWith("Recv", source, tag, err)
 		} else if source == ProcNull {
@@ -64,12 +64,15 @@ func (c *Comm) Recv(buf Buffer, source, tag int) (Status, error) {
 		}
 	}
 	result, err := c.engine.Recv(c.envelope(buf, source, tag), buf.data())
+	if err == nil && source >= 0 && result.Size == buf.memory.Len() && result.Size > 0 {
+		return Status{source, int(result.Tag), result.Size / buf.elem.Size}, nil
+	}
 	return c.received("Recv", buf.elem, result, err)
 }
 
 // Isend is [Isend] for a Buffer.
 func (c *Comm) Isend(buf Buffer, dest, tag int) Request {
-	if !c.plain(buf, dest, tag, false) {
+	if !c.plain(buf, dest, tag) {
 		if err := c.checkTransfer(buf, dest, tag, false); err != nil || dest == ProcNull {
 			return c.settled(sending, c.failedWith("Isend", dest, tag, err))
 		}
@@ -79,7 +82,7 @@ func (c *Comm) Isend(buf Buffer, dest, tag int) Request {
 
 // Irecv is [Irecv] for a Buffer.
 func (c *Comm) Irecv(buf Buffer, source, tag int) Request {
-	if !c.plain(buf, source, tag, true) {
+	if !c.plain(buf, source, tag) {
 		if err := c.checkTransfer(buf, source, tag, true); err != nil || source == ProcNull {
 			return c.settled(buf.elem, c.failedWith("Irecv", source, tag, err))
 		}
@@ -90,7 +93,7 @@ func (c *Comm) Irecv(buf Buffer, source, tag int) Request {
 // Sendrecv is [Sendrecv] for Buffers.
 func (c *Comm) Sendrecv(send Buffer, dest, sendTag int, recv Buffer, source, recvTag int) (Status, error) {
 	const call = "Sendrecv"
-	if !c.plain(send, dest, sendTag, false) || !c.plain(recv, source, recvTag, true) {
+	if !c.plain(send, dest, sendTag) || !c.plain(recv, source, recvTag) {
 		if err := cmp.Or(
 			c.failedWith(call, dest, sendTag, c.checkTransfer(send, dest, sendTag, false)),
 			c.failedWith(call, source, recvTag, c.checkTransfer(recv, source, recvTag, true)),
@@ -152,8 +155,8 @@ func (c *Comm) probe(call string, elem *layout.Type, source, tag int, wait bool)
 
 // plain reports whether a transfer is valid and has a real peer and tag. It is
 // the quick form of checkTransfer.
-func (c *Comm) plain(buf Buffer, peer, tag int, receive bool) bool {
-	return c.usable() && uint(peer) < uint(c.group.Size()) && uint(tag) <= MaxTag && buf.usable(receive)
+func (c *Comm) plain(buf Buffer, peer, tag int) bool {
+	return c != nil && uint64(peer) < c.reach.Load() && uint(tag) <= MaxTag && buf.elem != nil && buf.elem.Err == nil && buf.memory.Contiguous()
 }
 
 func (c *Comm) checkTransfer(buf Buffer, peer, tag int, receive bool) error {

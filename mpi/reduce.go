@@ -32,7 +32,7 @@ func AllreduceValue[T any](c *Comm, value T, op Op) (T, error) {
 	pair := layout.As[T](layout.Of(c.collective.value).Bytes())
 	pair[0] = value
 	var x collective
-	x.reduces(coll.Allreduce, Buffer{layout.Of(pair[:1]).Whole(), t}, Buffer{layout.Of(pair[1:2]).Whole(), t}, op, true)
+	x.reduces(coll.Allreduce, Buffer{layout.WholeOf(pair[:1]), t}, Buffer{layout.WholeOf(pair[1:2]), t}, op, true)
 	if err := c.runLocked(&x); err != nil {
 		return value, err
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"math/bits"
 	"weak"
 
 	"github.com/parley-mpi/parley/internal/engine"
@@ -17,8 +18,8 @@ type Runner struct {
 	Group   *Group
 	Context uint64 // used for nothing else
 
-	sequence  int32 // the tag of the present collective's messages
-	schedule  Schedule
+	sequence  int32        // the tag of the present collective's messages
+	schedules [8]*Schedule // recent ones, since programs repeat themselves
 	transfers []engine.Transfer
 	small     []uint64 // scratch space
 	large     weak.Pointer[[]uint64]
@@ -39,10 +40,7 @@ func (r *Runner) Skip() { r.sequence = (r.sequence + 1) & math.MaxInt32 }
 // that no rank is left waiting for it, and returns the first.
 func (r *Runner) Run(call *Call, operands *Operands) (err error) {
 	r.Skip()
-	s := &r.schedule
-	if s.Call != *call {
-		s.Write(*call)
-	}
+	s := r.scheduleFor(call)
 	buffers := [...]layout.Data{In: operands.In, Out: operands.Out, Scratch: {}}
 	if s.ScratchSize > 0 {
 		buffers[Scratch] = layout.Of(r.reserve(s.ScratchSize))
@@ -57,7 +55,7 @@ func (r *Runner) Run(call *Call, operands *Operands) (err error) {
 		case Receive:
 			r.start(step.Peer, check, data(&step.Dst), true)
 		case Wait:
-			if failure := r.wait(); err == nil {
+			if failure := r.wait(call.Rank); err == nil {
 				err = failure
 			}
 		case Copy:
@@ -67,6 +65,17 @@ func (r *Runner) Run(call *Call, operands *Operands) (err error) {
 		}
 	}
 	return err
+}
+
+func (r *Runner) scheduleFor(call *Call) *Schedule {
+	slot := &r.schedules[(int(call.Kind)+3*call.Root+bits.Len(uint(call.Bytes)))%len(r.schedules)]
+	if *slot == nil {
+		*slot = new(Schedule)
+	}
+	if (*slot).Call != *call {
+		(*slot).Write(*call)
+	}
+	return *slot
 }
 
 // keptScratch is the most scratch space that outlasts a collection.
@@ -99,12 +108,12 @@ func (r *Runner) start(peer int, check uint64, data layout.Data, receive bool) {
 	t.Data, t.Receive = data, receive
 }
 
-func (r *Runner) wait() (err error) {
+func (r *Runner) wait(rank int) (err error) {
 	r.Engine.Exchange(r.transfers)
 	for i := range r.transfers {
 		t := &r.transfers[i]
 		if err == nil && (t.Err != nil || t.Receive && t.Result.Size != t.Data.Len()) {
-			err = r.explain(t)
+			err = r.explain(rank, t)
 		}
 		t.Data = layout.Data{}
 	}
@@ -115,10 +124,10 @@ func (r *Runner) wait() (err error) {
 // ErrMismatch is the cause of a collective whose ranks disagree.
 var ErrMismatch = errors.New("ranks disagree")
 
-func (r *Runner) explain(t *engine.Transfer) error {
+func (r *Runner) explain(rank int, t *engine.Transfer) error {
 	disagree := func(format string, theirs, ours any) error {
 		return fmt.Errorf("%w: rank %d "+format+", but rank %d "+format,
-			ErrMismatch, r.Group.Member(t.Peer), theirs, r.schedule.Rank, ours)
+			ErrMismatch, r.Group.Member(t.Peer), theirs, rank, ours)
 	}
 	if mismatch, ok := errors.AsType[*engine.MismatchError](t.Err); ok {
 		switch theirs, ours := stampOf(mismatch.Sent), stampOf(mismatch.Expected); {

@@ -15,13 +15,9 @@ func (e *Engine) Send(v Envelope, data layout.Data) (err error) {
 // Recv waits for a message and stores it in data.
 func (e *Engine) Recv(v Envelope, data layout.Data) (Result, error) {
 	e.lock()
-	if e.idle() {
-		if f := e.catch(v, data); f != nil {
-			result := Result{Peer: int32(f.Peer), Tag: f.Tag, Size: len(f.Payload), Check: v.Check}
-			e.Transport.Release()
-			e.unlock()
-			return result, nil
-		}
+	if result, ok := e.catch(v, data); ok {
+		e.unlock()
+		return result, nil
 	}
 	result, _, err := e.finish(e.receive(v, data))
 	e.leave()
@@ -79,15 +75,22 @@ type Transfer struct {
 func (e *Engine) Exchange(transfers []Transfer) {
 	e.lock()
 	for i := range transfers {
-		if t := &transfers[i]; t.Receive {
-			t.handle = e.receive(t.Envelope, t.Data)
-		} else {
+		t, caught := &transfers[i], false
+		if t.handle, t.Err = (Handle{}), nil; !t.Receive {
 			t.handle = e.send(t.Envelope, t.Data)
+			continue
+		}
+		if i == len(transfers)-1 {
+			t.Result, caught = e.catch(t.Envelope, t.Data)
+		}
+		if !caught {
+			t.handle = e.receive(t.Envelope, t.Data)
 		}
 	}
 	for i := range transfers {
-		t := &transfers[i]
-		t.Result, _, t.Err = e.finish(t.handle)
+		if t := &transfers[i]; t.handle.request != nil {
+			t.Result, _, t.Err = e.finish(t.handle)
+		}
 	}
 	e.leave()
 }

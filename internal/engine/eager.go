@@ -13,14 +13,13 @@ var ErrTooManyEnvelopes = errors.New("too many messages wait for a receive")
 
 // send starts a send. It returns the zero Handle if the message has left whole.
 func (e *Engine) send(v Envelope, data layout.Data) Handle {
-	if e.err != nil {
-		return e.settled(v, e.err)
+	p, size := e.peers.Get(int(v.Peer)), data.Len()
+	if p == nil || size > EagerLimit || p.credit < size+overhead || e.err != nil {
+		if p = e.peer(int(v.Peer)); size > EagerLimit || !e.afford(p, size) {
+			return e.sendOffer(p, v, data)
+		}
 	}
-	p, size := e.peer(int(v.Peer)), data.Len()
-	if size > EagerLimit || !e.afford(p, size) {
-		return e.sendOffer(p, v, data)
-	}
-	p.credit -= cost(size)
+	p.credit -= size + overhead
 	h := &e.header
 	h.Context, h.Check, h.Tag, h.Size, h.Kind = v.Context, v.Check, v.Tag, uint32(size), eagerFrame
 	for p.backlog.len == 0 {
@@ -42,7 +41,7 @@ func (e *Engine) send(v Envelope, data layout.Data) Handle {
 // afford reports whether there is credit for an eager message.
 func (e *Engine) afford(p *peer, size int) bool {
 	// A rank that only sends has not looked for the credit that came back.
-	for i := 0; p.credit < cost(size); i++ {
+	for i := 0; p.credit < size+overhead || e.err != nil; i++ {
 		if i == pollSteps || !e.receiveFrame() {
 			return false
 		}

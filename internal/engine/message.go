@@ -103,7 +103,7 @@ func (s *store) put(m *message) {
 		s.blocks[class], m.last.next = m.first, s.blocks[class]
 	}
 	m.first, m.last, m.arrived = nil, nil, 0
-	if len(s.messages) < totalCredit/cost(0) {
+	if len(s.messages) < totalCredit/overhead {
 		s.messages = append(s.messages, m)
 	}
 }

@@ -12,7 +12,7 @@ type peer struct {
 	// Flow control. An eager message costs credit until it meets its receive,
 	// which bounds the payload that the peer holds for us.
 	credit int // what we may still spend
-	owed   int // what the peer has spent, and we will give back
+	grace  int // what more we may consume before we give credit back
 
 	backlog queue[outgoing] // envelopes, in order, and short frames
 	streams queue[outgoing] // data frames, which hold up nothing else
@@ -23,19 +23,19 @@ type peer struct {
 	incoming incoming
 }
 
-// cost returns the credit that an eager message takes, with its bookkeeping.
-func cost(size int) int { return size + 160 }
+// overhead is the credit that an eager message takes beyond its payload.
+const overhead = 160
 
 const totalCredit = 4 << 20
 
 // creditBudget shares totalCredit among the senders to a rank, but leaves each room
 // for two of the longest eager messages.
-func creditBudget(ranks int) int { return max(totalCredit/ranks, 2*cost(EagerLimit)) }
+func creditBudget(ranks int) int { return max(totalCredit/ranks, 2*(EagerLimit+overhead)) }
 
 func (e *Engine) peer(rank int) *peer {
 	p := e.peers.Get(rank)
 	if p == nil {
-		p = &peer{rank: rank, credit: e.budget}
+		p = &peer{rank: rank, credit: e.budget, grace: e.budget / 4}
 		e.peers.Put(rank, p)
 	}
 	return p
@@ -43,10 +43,14 @@ func (e *Engine) peer(rank int) *peer {
 
 // repay notes that an eager message has met its receive.
 func (e *Engine) repay(p *peer, size int) {
-	if p.owed += cost(size); p.owed > e.budget/4 {
-		e.transmit(p, outgoing{header: transport.Header{Kind: creditFrame, Check: uint64(p.owed)}})
-		p.owed = 0
+	if p.grace -= size + overhead; p.grace < 0 {
+		e.refund(p)
 	}
+}
+
+func (e *Engine) refund(p *peer) {
+	e.transmit(p, outgoing{header: transport.Header{Kind: creditFrame, Check: uint64(e.budget/4 - p.grace)}})
+	p.grace = e.budget / 4
 }
 
 // An outgoing is a frame, or a run of them, that has yet to be sent.

@@ -4,7 +4,6 @@ import (
 	"math"
 	"time"
 
-	"github.com/parley-mpi/parley/internal/kernel"
 	"github.com/parley-mpi/parley/internal/transport"
 )
 
@@ -118,7 +117,7 @@ func (e *Engine) drive(ev *event, count uint64) {
 			e.yield()
 		case idle < e.spins:
 			idle++
-			pause()
+			e.Transport.Pause(Any, idle)
 		default:
 			now := e.Scheduler.Now()
 			if idle < yielding {
@@ -133,13 +132,6 @@ func (e *Engine) drive(ev *event, count uint64) {
 			e.yield()
 		}
 	}
-}
-
-// pause separates two polls. Each poll takes the cache line away from a peer
-// that is about to write to it, so that faster polling is slower.
-func pause() {
-	kernel.Pause()
-	kernel.Pause()
 }
 
 // yield lets go of the lock while others run.

@@ -32,17 +32,18 @@ func (e *Engine) expose(data layout.Data, staying bool) transport.Address {
 }
 
 func (e *Engine) sendOffer(p *peer, v Envelope, data layout.Data) Handle {
+	if e.err != nil {
+		return e.settled(v, e.err)
+	}
 	r := e.newRequest(v, data)
 	r.state, r.remaining = offered, data.Len()
 	e.offers++
 	p.offers++
 	e.expect(p)
-	if e.err == nil {
-		e.transmit(p, outgoing{
-			header:    transport.Header{Kind: offerFrame, Context: v.Context, Check: v.Check, Tag: v.Tag},
-			arguments: arguments{uint64(r.id), uint64(e.expose(data, !e.leaving)), uint64(data.Len())},
-		})
-	}
+	e.transmit(p, outgoing{
+		header:    transport.Header{Kind: offerFrame, Context: v.Context, Check: v.Check, Tag: v.Tag},
+		arguments: arguments{uint64(r.id), uint64(e.expose(data, !e.leaving)), uint64(data.Len())},
+	})
 	return r.handle()
 }
 

@@ -12,23 +12,36 @@ func (e *Engine) idle() bool {
 	return m.only == nil && m.indexed+m.waiting+e.parked == 0 && !e.unfinished() && !e.driving && !e.armed && e.err == nil
 }
 
-// catch spins for the next frame. If that is a whole message that suits the
-// receive in every way, catch stores it in data, and the caller releases it.
-func (e *Engine) catch(v Envelope, data layout.Data) *transport.Frame {
-	f := e.Transport.Receive()
-	for spins := e.spins; f == nil; f = e.Transport.Receive() {
-		if spins--; spins < 0 || e.contended() {
-			return nil
+// catch is a shortcut for the commonest receive. An idle engine spins for the
+// next frame, and if that is a whole message that suits in every way, stores it
+// in data. Otherwise the receive has yet to be started.
+func (e *Engine) catch(v Envelope, data layout.Data) (Result, bool) {
+	if !e.idle() || v.Peer == Any || data.Len() > EagerLimit {
+		return Result{}, false
+	}
+	p, word := e.peer(int(v.Peer)), data.Word()
+	var f *transport.Frame
+	for polls := 0; f == nil; polls++ {
+		if polls > e.spins || e.contended() {
+			return Result{}, false
 		}
-		pause()
+		e.Transport.Pause(p.rank, polls)
+		f = e.Transport.Receive()
 	}
-	if n := len(f.Payload); f.Kind == eagerFrame && f.Check == v.Check && int(f.Size) == n && n <= data.Len() &&
-		keyOf(f).as(v.key().pattern()) == v.key() {
+	n := len(f.Payload)
+	if f.Kind != eagerFrame || f.Peer != p.rank || f.Context != v.Context || f.Check != v.Check ||
+		f.Tag != v.Tag && v.Tag != Any || int(f.Size) != n || n > data.Len() {
+		e.deliver(f)
+		e.Transport.Release()
+		return Result{}, false
+	}
+	if word != nil && n == len(word) {
+		*word = [8]byte(f.Payload)
+	} else {
 		data.Unpack(f.Payload)
-		e.repay(e.peer(f.Peer), n)
-		return f
 	}
-	e.deliver(f)
+	result := Result{Peer: v.Peer, Tag: f.Tag, Size: n, Check: v.Check}
 	e.Transport.Release()
-	return nil
+	e.repay(p, n)
+	return result, true
 }

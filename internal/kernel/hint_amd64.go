@@ -3,6 +3,7 @@
 package kernel
 
 func pause()
+func delay(steps int)
 
 //go:noescape
 func prefetch(p *byte, lines int)

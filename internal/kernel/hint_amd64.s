@@ -38,3 +38,20 @@ test:
 	TESTQ CX, CX
 	JG    loop
 	RET
+
+// func delay(steps int)
+TEXT ·delay(SB), NOSPLIT, $0-8
+	MOVQ steps+0(FP), CX
+	JMP  test
+
+loop:
+	IMULQ AX, AX
+	DECQ  CX
+
+test:
+	TESTQ CX, CX
+	JG    loop
+
+	// Without this, later loads would start long before the chain ends.
+	LFENCE
+	RET

@@ -4,5 +4,6 @@ package kernel
 
 func pause()
 
+func delay(int)                {}
 func prefetch(*byte, int)      {}
 func prefetchWrite(*byte, int) {}

@@ -3,5 +3,6 @@
 package kernel
 
 func pause()                   {}
+func delay(int)                {}
 func prefetch(*byte, int)      {}
 func prefetchWrite(*byte, int) {}

@@ -21,9 +21,7 @@ type Data struct {
 
 // Of returns the memory of x. The caller must check [Type.Err] before anything
 // is unpacked into it.
-func Of[T any](x []T) Data {
-	return Data{base: unsafe.Pointer(unsafe.SliceData(x)), size: len(x) * int(unsafe.Sizeof(x[0]))}
-}
+func Of[T any](x []T) Data { return WholeOf(x).Data() }
 
 // As is the inverse of [Of], for suitably aligned memory and a T without
 // pointers and of nonzero size.
@@ -44,6 +42,11 @@ type Whole struct {
 	size int
 }
 
+// WholeOf is [Of] for a Whole.
+func WholeOf[T any](x []T) Whole {
+	return Whole{base: unsafe.Pointer(unsafe.SliceData(x)), size: len(x) * int(unsafe.Sizeof(x[0]))}
+}
+
 // Whole returns d, which must start where its layout does.
 func (d Data) Whole() Whole {
 	if d.offset != 0 {
@@ -51,6 +54,10 @@ func (d Data) Whole() Whole {
 	}
 	return Whole{d.base, d.plan, d.size}
 }
+
+// Len and Contiguous are those of [Data].
+func (w Whole) Len() int         { return w.size }
+func (w Whole) Contiguous() bool { return w.plan == nil }
 
 // Data is the inverse of [Data.Whole].
 func (w Whole) Data() Data { return Data{base: w.base, plan: w.plan, size: w.size} }
@@ -90,6 +97,15 @@ func (d Data) Pack(dst []byte) {
 		return
 	}
 	kernel.Copy(dst, unsafe.Slice((*byte)(d.base), d.size)[:len(dst)])
+}
+
+// Word returns the memory of d if that is a single 8-byte word, and otherwise
+// nil. Copying it takes one instruction, where Pack takes two calls.
+func (d Data) Word() *[8]byte {
+	if d.size != 8 || d.plan != nil {
+		return nil
+	}
+	return (*[8]byte)(d.base)
 }
 
 // Unpack stores src as the first len(src) bytes of d.

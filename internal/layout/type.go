@@ -55,6 +55,11 @@ func typeOf(pointer any) *Type {
 	if t := slot.Load(); t != nil && t.id == id {
 		return t
 	}
+	return recall(pointer, slot)
+}
+
+func recall(pointer any, slot *atomic.Pointer[Type]) *Type {
+	id := typeID(pointer)
 	known, ok := described.Load(id)
 	if !ok {
 		t := describe(reflect.TypeOf(pointer).Elem())

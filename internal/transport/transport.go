@@ -50,6 +50,11 @@ type Transport interface {
 	// Release ends the life of the frame that Receive returned.
 	Release()
 
+	// Pause lets the moment pass, under a microsecond, after which a spinning
+	// caller had best call Receive, given how often it has in vain. Peer is
+	// the rank whose answer alone it waits for, or negative.
+	Pause(peer, polls int)
+
 	// Arm asks for one Wake of this rank when a frame or room to send appears.
 	// What appeared before Arm wakes nobody, so the caller must look once more.
 	Arm()

@@ -38,12 +38,17 @@ type channel struct {
 
 	inbox, outbox *mailbox
 	flags         uint32 // the last value of outbox.flags
-	myTurn        bool   // a frame has arrived since the last was sent
+	pace          pace
+	asking        bool  // nothing has arrived since a frame was posted
+	shunned       uint8 // for so many frames, the mailbox is not used
+	myTurn        bool  // a frame has arrived since the last was sent
 
 	inRing, outRing ring
-	tail, room      uint64 // outRing is written up to tail, and known to be free up to room
-	head            uint64 // inRing is read up to here
-	current         *slot  // holds the frame that peek found; nil if the mailbox does
+	tail, room      uint64        // outRing is written up to tail, and known to be free up to room
+	head            uint64        // inRing is read up to here
+	unfenced        bool          // the last frame was published without a fence
+	fence           atomic.Uint32 // changed only for the fence that this is
+	current         *slot         // holds the frame that peek found; nil if the mailbox does
 }
 
 func newChannel(memory []byte, rank, peer int) *channel {
@@ -65,7 +70,7 @@ func newChannel(memory []byte, rank, peer int) *channel {
 
 // peek describes the next frame in f, if there is one.
 func (c *channel) peek(f *transport.Frame, cells *stash) bool {
-	if flags := c.inbox.flags.Load(); unread(flags, c.flags) && uint16(flags) == c.received {
+	if flags, ok := c.mail(); ok {
 		c.collect(f, flags)
 		return true
 	}
@@ -75,16 +80,4 @@ func (c *channel) peek(f *transport.Frame, cells *stash) bool {
 		return true
 	}
 	return false
-}
-
-// pop consumes the frame that peek found, and reports whether the sender has
-// gained room.
-func (c *channel) pop(cells *stash) bool {
-	c.received++
-	c.myTurn = true
-	if c.current == nil {
-		c.acknowledge()
-		return false
-	}
-	return c.advance(cells)
 }

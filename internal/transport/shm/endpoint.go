@@ -31,6 +31,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/parley-mpi/parley/internal/kernel"
 	"github.com/parley-mpi/parley/internal/layout"
 	"github.com/parley-mpi/parley/internal/transport"
 )
@@ -63,6 +64,7 @@ type Endpoint struct {
 	turn     int        // index in watched of the channel to poll first
 	cells    stash
 	frame    transport.Frame
+	asked    *channel // was last sent a frame by mailbox
 	source   *channel // of frame
 }
 
@@ -75,13 +77,6 @@ func newEndpoint(h host, s *segment, rank int) *Endpoint {
 	}
 }
 
-func (e *Endpoint) channel(peer int) *channel {
-	if c := e.channels.Get(peer); c != nil {
-		return c
-	}
-	return e.open(peer)
-}
-
 func (e *Endpoint) open(peer int) *channel {
 	c := newChannel(e.pair(min(e.rank, peer), max(e.rank, peer)), e.rank, peer)
 	c.peerArmed = &e.segment.controls[peer].armed
@@ -91,17 +86,39 @@ func (e *Endpoint) open(peer int) *channel {
 
 // Send implements [transport.Transport].
 func (e *Endpoint) Send(peer int, h *transport.Header, payload layout.Data) (n int, ok bool) {
-	c := e.channel(peer)
-	if n = payload.Len(); !c.post(h, payload) {
-		if n, ok = c.push(h, payload, &e.cells); !ok {
-			return 0, false
-		}
+	c := e.channels.Get(peer)
+	if c == nil {
+		c = e.open(peer)
 	}
+	if n = payload.Len(); c.suits(h, n) {
+		if word := payload.Word(); word != nil {
+			c.outbox.payload = *word
+		} else if n > 0 {
+			payload.Pack(c.outbox.payload[:n])
+		}
+		c.post(h)
+		c.pace.learn()
+		c.asking, e.asked = true, c
+	} else if n, ok = c.push(h, payload, &e.cells); !ok {
+		if c.unfenced {
+			c.unfenced = false
+			c.fence.Add(1)
+			e.notify(c)
+		}
+		return 0, false
+	}
+	c.sent++
+	c.myTurn = false
+	e.notify(c)
+	return n, true
+}
+
+// notify makes sure that the peer will find what has been published.
+func (e *Endpoint) notify(c *channel) {
 	if c.out.watched.Load() == 0 {
-		e.segment.doorbell(peer)[e.rank/64].Or(1 << (e.rank % 64))
+		e.segment.doorbell(c.peer)[e.rank/64].Or(1 << (e.rank % 64))
 	}
 	e.alert(c)
-	return n, true
 }
 
 // alert wakes the peer if it has asked for that.
@@ -113,6 +130,18 @@ func (e *Endpoint) alert(c *channel) {
 
 // Receive implements [transport.Transport]. Busy peers take turns.
 func (e *Endpoint) Receive() *transport.Frame {
+	// A reply is looked for first, where there is no time to spare.
+	if c := e.asked; c != nil && c.asking && c.received%8 != 0 {
+		if flags, ok := c.mail(); ok {
+			c.collect(&e.frame, flags)
+			c.idle, e.source = 0, c
+			return &e.frame
+		}
+	}
+	return e.search()
+}
+
+func (e *Endpoint) search() *transport.Frame {
 	for i := range e.doorbell {
 		if e.doorbell[i].Load() != 0 {
 			e.answer(i)
@@ -144,7 +173,11 @@ func (e *Endpoint) Receive() *transport.Frame {
 // answer starts to watch the peers that rang in one word of the doorbell.
 func (e *Endpoint) answer(word int) {
 	for rung := e.doorbell[word].Swap(0); rung != 0; rung &= rung - 1 {
-		c := e.channel(word*64 + bits.TrailingZeros64(rung))
+		peer := word*64 + bits.TrailingZeros64(rung)
+		c := e.channels.Get(peer)
+		if c == nil {
+			c = e.open(peer)
+		}
 		if c.in.watched.Swap(1) == 0 {
 			c.idle = 0
 			e.watched = append(e.watched, c)
@@ -154,8 +187,25 @@ func (e *Endpoint) answer(word int) {
 
 // Release implements [transport.Transport].
 func (e *Endpoint) Release() {
-	if e.source.pop(&e.cells) {
-		e.alert(e.source)
+	c := e.source
+	c.received++
+	c.myTurn = true
+	if c.asking {
+		c.answered()
+	}
+	if c.current == nil {
+		c.acknowledge()
+	} else if c.advance(&e.cells) {
+		e.alert(c)
+	}
+}
+
+// Pause implements [transport.Transport].
+func (e *Endpoint) Pause(peer, polls int) {
+	if c := e.asked; c != nil && c.peer == peer && c.asking {
+		c.pace.pause()
+	} else if polls > 0 {
+		kernel.Pause()
 	}
 }
 

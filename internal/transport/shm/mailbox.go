@@ -4,7 +4,6 @@ import (
 	"sync/atomic"
 
 	"github.com/parley-mpi/parley/internal/kernel"
-	"github.com/parley-mpi/parley/internal/layout"
 	"github.com/parley-mpi/parley/internal/transport"
 )
 
@@ -32,20 +31,32 @@ const (
 // the opposite mailbox.
 func unread(flags, opposite uint32) bool { return (flags^opposite>>1)&posted != 0 }
 
-// post sends a frame through the mailbox, if it suits. Only a conversation
-// does: in a stream, the line would bounce for every few frames.
-func (c *channel) post(h *transport.Header, payload layout.Data) bool {
-	box, n := c.outbox, payload.Len()
-	if n > len(box.payload) || h.Size != uint32(n) || !c.myTurn || unread(c.flags, c.inbox.flags.Load()) {
-		return false
-	}
-	payload.Pack(box.payload[:n])
+// suits reports whether a frame should take the mailbox. Only a conversation
+// should: in a stream, the line would bounce for every few frames.
+func (c *channel) suits(h *transport.Header, n int) bool {
+	return n <= len(c.outbox.payload) && h.Size == uint32(n) && c.myTurn && c.shunned == 0 && !unread(c.flags, c.inbox.flags.Load())
+}
+
+// post publishes the outbox, whose payload has been written.
+func (c *channel) post(h *transport.Header) {
+	box := c.outbox
 	box.tag, box.context, box.check = h.Tag, h.Context, h.Check
-	c.flags = c.flags&(posted|acknowledged) ^ posted | uint32(c.sent) | uint32(n)<<lengthShift | uint32(h.Kind)<<kindShift
+	c.flags = c.flags&(posted|acknowledged) ^ posted | uint32(c.sent) | h.Size<<lengthShift | uint32(h.Kind)<<kindShift
 	box.flags.Store(c.flags)
-	c.sent++
-	c.myTurn = false
-	return true
+}
+
+// answered notes the first frame to arrive after a post. If it has crossed ours,
+// the ranks are sending at the same time, and would only fight over the line.
+func (c *channel) answered() {
+	if c.asking = false; unread(c.flags, c.inbox.flags.Load()) {
+		c.shunned, c.pace.pauses = 255, 0
+	}
+}
+
+// mail reports whether the inbox holds the next frame.
+func (c *channel) mail() (flags uint32, ok bool) {
+	flags = c.inbox.flags.Load()
+	return flags, unread(flags, c.flags) && uint16(flags) == c.received
 }
 
 func (c *channel) collect(f *transport.Frame, flags uint32) {

@@ -17,7 +17,7 @@ type slot struct {
 	check   uint64
 	size    uint32
 	length  uint16 // of the payload
-	cell    cell   // holds the payload; if 0, it starts here and runs on into the next lines
+	cell    cell   // holds the payload; if 0, the ring does
 	_       [transport.Indivisible]byte
 }
 
@@ -25,12 +25,12 @@ const (
 	published  = 1 << 31
 	slotHeader = line - transport.Indivisible
 
-	lookahead = 16 * line
-
 	// maxInline is the longest payload that is faster in the ring than in a cell.
-	maxInline = 512 - slotHeader
+	maxInline = 512
 	// cellsPerRing keeps a peer that does not receive from draining the pool.
-	cellsPerRing = 16
+	cellsPerRing = 32
+	// lookahead is the number of lines that the sender of a stream keeps claimed.
+	lookahead = 12
 )
 
 // A ring carries frames one way. Positions in it count bytes and never wrap.
@@ -42,17 +42,28 @@ type ring struct {
 
 func newRing(memory []byte) ring { return ring{memory, layout.As[slot](memory)} }
 
-func (r *ring) size() uint64             { return uint64(len(r.bytes)) }
-func (r *ring) offset(at uint64) uint64  { return at & (r.size() - 1) }
-func (r *ring) slot(at uint64) *slot     { return &r.slots[r.offset(at)/line] }
-func (r *ring) payload(at uint64) []byte { return r.bytes[r.offset(at)+slotHeader:] }
+func (r *ring) size() uint64            { return uint64(len(r.bytes)) }
+func (r *ring) offset(at uint64) uint64 { return at & (r.size() - 1) }
+func (r *ring) slot(at uint64) *slot    { return &r.slots[r.offset(at)/line] }
+
+// payload returns the memory of a payload that is not in a cell. One that does
+// not fit in the slot starts after it, so that the polled line is written last.
+func (r *ring) payload(at uint64, length int) []byte {
+	if length <= transport.Indivisible {
+		return r.bytes[r.offset(at)+slotHeader:][:length]
+	}
+	return r.bytes[r.offset(at)+line:][:length]
+}
 
 // next returns the position that follows a frame.
 func (r *ring) next(at uint64, length int, c cell) uint64 {
-	if c != 0 {
+	switch {
+	case c != 0:
 		return at + min(r.size()/cellsPerRing, r.size()-r.offset(at))
+	case length <= transport.Indivisible:
+		return at + line
 	}
-	return at + (slotHeader+uint64(length)+line-1)&^(line-1)
+	return at + line + (uint64(length)+line-1)&^(line-1)
 }
 
 // push sends as much of payload as fits in one frame of the ring.
@@ -64,29 +75,38 @@ func (c *channel) push(h *transport.Header, payload layout.Data, cells *stash) (
 			return 0, false
 		}
 	}
-	var carrier cell
-	if payload.Len() > maxInline {
+	var (
+		carrier cell
+		space   []byte
+	)
+	if n = payload.Len(); n > maxInline {
 		carrier = cells.get()
 	}
-	space := r.payload(c.tail)
 	if carrier != 0 {
-		space = cells.bytes(carrier)
+		n = min(n, cellSize)
+		space = cells.bytes(carrier)[:n]
 	} else {
-		space = space[:min(len(space), len(r.bytes)/4-slotHeader)]
+		n = min(n, max(int(min(r.size()-r.offset(c.tail), r.size()/4))-line, transport.Indivisible))
+		space = r.payload(c.tail, n)
 	}
-	n = min(payload.Len(), len(space))
 	s, next := r.slot(c.tail), r.next(c.tail, n, carrier)
-	// The receiver will poll the next slot, where old payload could pass for a stamp.
-	clear(r.bytes[r.offset(next):][:4])
-	payload.Pack(space[:n])
-	s.tag, s.context, s.check, s.size, s.length, s.cell = h.Tag, h.Context, h.Check, h.Size, uint16(n), carrier
-	s.stamp.Store(published | uint32(h.Kind)<<16 | uint32(c.sent))
-	if carrier == 0 && !c.myTurn {
-		// In a stream, claim the lines of the frames to come.
-		kernel.PrefetchWrite(&r.bytes[r.offset(next+lookahead)], int(next-c.tail)/line)
+	if carrier != 0 {
+		kernel.PrefetchWrite(&r.bytes[r.offset(next)], 1)
+	} else if !c.myTurn {
+		// The receiver's prefetcher keeps taking the lines that we need next.
+		kernel.PrefetchWrite(&r.bytes[r.offset(next)], lookahead)
 	}
-	c.tail, c.myTurn = next, false
-	c.sent++
+	// The receiver will poll the next slot, where old payload could pass for a stamp.
+	kernel.StoreRelease(&r.slot(next).stamp, 0)
+	payload.Pack(space)
+	s.tag, s.context, s.check, s.size, s.length, s.cell = h.Tag, h.Context, h.Check, h.Size, uint16(n), carrier
+	stamp := published | uint32(h.Kind)<<16 | uint32(c.sent)
+	if c.unfenced = n < payload.Len(); c.unfenced {
+		kernel.StoreRelease(&s.stamp, stamp)
+	} else {
+		s.stamp.Store(stamp)
+	}
+	c.tail, c.shunned = next, max(c.shunned, 1)-1
 	return n, true
 }
 
@@ -95,8 +115,11 @@ func (c *channel) read(f *transport.Frame, s *slot, stamp uint32, cells *stash) 
 	f.Peer, c.current = c.peer, s
 	if s.cell != 0 {
 		f.Payload = cells.bytes(s.cell)[:s.length]
+		if r := &c.inRing; s.length == cellSize { // more is likely to follow
+			kernel.Prefetch(&r.bytes[r.offset(r.next(c.head, cellSize, s.cell))], 1)
+		}
 	} else {
-		f.Payload = c.inRing.payload(c.head)[:s.length]
+		f.Payload = c.inRing.payload(c.head, int(s.length))
 	}
 }
 

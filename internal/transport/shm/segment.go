@@ -48,7 +48,7 @@ type geometry struct {
 func newGeometry(ranks int) geometry {
 	// The rings that lead to one rank hold about 512 KiB together.
 	ring := 512 << 10 >> bits.Len(uint(ranks-1))
-	pool := min(max(ranks*128<<10, 2<<20), 32<<20)
+	pool := min(max(ranks*128<<10, 4<<20), 32<<20)
 	return geometry{ranks: ranks, ringSize: min(max(ring, 4<<10), 64<<10), cellCount: roundUp(pool/cellSize, 64)}
 }
 
