@@ -45,13 +45,13 @@ func (r *Request) outcome(result engine.Result, err error) (Status, error) {
 // Wait waits for the operation to complete. Its buffer is then the caller's
 // again, even if there is an error.
 func (r Request) Wait() (status Status, err error) {
-	complete(engine.All, true, []Request{r}, func(_ int, s Status, e error) { status, err = s, e })
+	complete(engine.All, true, true, []Request{r}, func(_ int, s Status, e error) { status, err = s, e })
 	return status, err
 }
 
 // Test is a Wait that does not wait, and reports whether the operation is done.
 func (r Request) Test() (status Status, done bool, err error) {
-	done = complete(engine.All, false, []Request{r}, func(_ int, s Status, e error) { status, err = s, e })
+	done = complete(engine.All, false, true, []Request{r}, func(_ int, s Status, e error) { status, err = s, e })
 	return status, done, err
 }
 
@@ -67,7 +67,7 @@ func Waitall(requests ...Request) error {
 func Testall(requests ...Request) (done bool, err error) { return all(false, requests) }
 
 func all(wait bool, requests []Request) (done bool, first error) {
-	done = complete(engine.All, wait, requests, func(_ int, _ Status, err error) {
+	done = complete(engine.All, wait, false, requests, func(_ int, _ Status, err error) {
 		if first == nil {
 			first = err
 		}
@@ -89,7 +89,7 @@ func Testany(requests ...Request) (index int, status Status, done bool, err erro
 
 func one(wait bool, requests []Request) (index int, status Status, done bool, err error) {
 	index = -1
-	done = complete(engine.One, wait, requests, func(i int, s Status, e error) { index, status, err = i, s, e })
+	done = complete(engine.One, wait, true, requests, func(i int, s Status, e error) { index, status, err = i, s, e })
 	return index, status, done, err
 }
 
@@ -109,7 +109,7 @@ func Waitsome(requests ...Request) ([]Completion, error) { return some(true, req
 func Testsome(requests ...Request) ([]Completion, error) { return some(false, requests) }
 
 func some(wait bool, requests []Request) (completions []Completion, first error) {
-	complete(engine.Some, wait, requests, func(i int, status Status, err error) {
+	complete(engine.Some, wait, true, requests, func(i int, status Status, err error) {
 		if completions = append(completions, Completion{i, status, err}); first == nil {
 			first = err
 		}
@@ -119,7 +119,8 @@ func some(wait bool, requests []Request) (completions []Completion, first error)
 
 // complete is [engine.Engine.Complete] for requests, which one rank must have
 // started. If not, it reports an error for the first stranger and does no more.
-func complete(goal engine.Goal, wait bool, requests []Request, report func(int, Status, error)) bool {
+// Unless statuses are wanted, it reports only errors.
+func complete(goal engine.Goal, wait, statuses bool, requests []Request, report func(int, Status, error)) bool {
 	var owner *Comm
 	for i := range requests {
 		switch c := requests[i].comm; {
@@ -134,7 +135,9 @@ func complete(goal engine.Goal, wait bool, requests []Request, report func(int, 
 	return owner == nil || owner.engine.Complete(goal, wait, len(requests),
 		func(i int) engine.Handle { return requests[i].handle },
 		func(i int, result engine.Result, err error) {
-			status, err := requests[i].outcome(result, err)
-			report(i, status, err)
+			if r := &requests[i]; statuses || err != nil || ragged(r.elem, result.Size) {
+				status, err := r.outcome(result, err)
+				report(i, status, err)
+			}
 		})
 }

@@ -29,7 +29,7 @@ func (c *Comm) received(call string, elem *layout.Type, result engine.Result, er
 	if elem != nil {
 		size = max(elem.Size, 1)
 	}
-	if status.Count = result.Size / size; err == nil && status.Count*size == result.Size {
+	if status.Count = result.Size / size; err == nil && !ragged(elem, result.Size) {
 		return status, nil
 	}
 	if err == nil {
@@ -42,6 +42,11 @@ func (c *Comm) received(call string, elem *layout.Type, result engine.Result, er
 		status.Count = 0
 	}
 	return status, c.failedWith(call, status.Source, status.Tag, err)
+}
+
+// ragged reports whether a message ends in the middle of an element.
+func ragged(elem *layout.Type, size int) bool {
+	return elem != nil && elem.Size > 0 && size != elem.Size && size%elem.Size != 0
 }
 
 // statusOf returns the source and tag of a result.

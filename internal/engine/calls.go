@@ -143,10 +143,13 @@ func (e *Engine) Complete(goal Goal, wait bool, n int, handle func(int) Handle, 
 	}
 	for i := range n {
 		h := handle(i)
-		if goal != All && h.pending() && e.err == nil {
-			continue
+		if h.pending() && e.err == nil {
+			if goal != All {
+				continue
+			}
+			e.await(&h.request.event, h.count)
 		}
-		if result, active, err := e.finish(h); active {
+		if result, active, err := e.collect(h); active {
 			if report(i, result, err); goal == One {
 				break
 			}

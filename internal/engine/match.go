@@ -39,7 +39,9 @@ func (k key) as(p pattern) key {
 type matcher struct {
 	clock uint64 // orders receives among themselves, and messages too
 
-	only     *request // a receive that was posted when no other was
+	// Messages mostly come in the order of their receives, so a receive is
+	// indexed only once some message has had to look past the oldest.
+	recent   queue[*request]
 	receives [patterns]index[request]
 	indexed  int
 
@@ -49,22 +51,21 @@ type matcher struct {
 	waiting  int
 }
 
-func (m *matcher) post(r *request) {
-	if m.only == nil && m.indexed == 0 {
-		m.only = r
-		return
-	}
-	m.clock++
-	r.age = m.clock
-	m.receives[r.key.pattern()].add(&r.entry)
-	m.indexed++
-}
+func (m *matcher) post(r *request) { m.recent.push(r) }
 
 // takeReceive removes and returns the receive for a message, or returns nil.
 func (m *matcher) takeReceive(k key) *request {
-	if r := m.only; r != nil && k.as(r.key.pattern()) == r.key {
-		m.only = nil
-		return r
+	if m.indexed == 0 && m.recent.len > 0 {
+		if oldest := (*m.recent.at(0)).key; oldest == k || oldest == k.as(oldest.pattern()) {
+			return m.recent.pop()
+		}
+	}
+	for m.recent.len > 0 {
+		r := m.recent.pop()
+		m.clock++
+		r.age = m.clock
+		m.receives[r.key.pattern()].add(&r.entry)
+		m.indexed++
 	}
 	var best *request
 	for p := range pattern(patterns) {

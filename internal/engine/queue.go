@@ -7,18 +7,22 @@ type queue[T any] struct {
 }
 
 // keptItems is the capacity that a queue keeps when it empties.
-const keptItems = 256
+const keptItems = 1 << 14
 
 func (q *queue[T]) at(i int) *T { return &q.items[(q.first+i)&(len(q.items)-1)] }
 
 func (q *queue[T]) push(item T) {
-	q.grow()
+	if q.len == len(q.items) {
+		q.grow()
+	}
 	*q.at(q.len) = item
 	q.len++
 }
 
 func (q *queue[T]) pushFront(item T) {
-	q.grow()
+	if q.len == len(q.items) {
+		q.grow()
+	}
 	q.first--
 	*q.at(0) = item
 	q.len++
@@ -34,9 +38,6 @@ func (q *queue[T]) pop() (item T) {
 }
 
 func (q *queue[T]) grow() {
-	if q.len < len(q.items) {
-		return
-	}
 	items := make([]T, max(2*q.len, 4))
 	for i := range q.len {
 		items[i] = *q.at(i)

@@ -9,7 +9,7 @@ import (
 // for its message without being posted.
 func (e *Engine) idle() bool {
 	m := &e.matcher
-	return m.only == nil && m.indexed+m.waiting+e.parked == 0 && !e.unfinished() && !e.driving && !e.armed && e.err == nil
+	return m.recent.len+m.indexed+m.waiting+e.parked == 0 && !e.unfinished() && !e.driving && !e.armed && e.err == nil
 }
 
 // catch is a shortcut for the commonest receive. An idle engine spins for the

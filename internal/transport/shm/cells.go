@@ -6,7 +6,7 @@ import (
 	"sync/atomic"
 )
 
-const cellSize = 16 << 10
+const cellSize = 32 << 10
 
 // A cell is the number, from 1, of a buffer in the host's pool.
 type cell uint16

@@ -28,7 +28,7 @@ const (
 	// maxInline is the longest payload that is faster in the ring than in a cell.
 	maxInline = 512
 	// cellsPerRing keeps a peer that does not receive from draining the pool.
-	cellsPerRing = 32
+	cellsPerRing = 16
 	// lookahead is the number of lines that the sender of a stream keeps claimed.
 	lookahead = 12
 )
