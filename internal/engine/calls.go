@@ -27,9 +27,9 @@ func (e *Engine) Recv(v Envelope, data layout.Data) (Result, error) {
 // Isend starts a send. The data is the caller's again once it is collected.
 func (e *Engine) Isend(v Envelope, data layout.Data) Handle {
 	e.lock()
-	e.leaving = true
+	e.manner = leaving
 	h := e.send(v, data)
-	if e.leaving = false; h.request == nil {
+	if e.manner = waiting; h.request == nil {
 		h = e.settled(v, nil)
 	}
 	e.leave()
@@ -77,7 +77,10 @@ func (e *Engine) Exchange(transfers []Transfer) {
 	for i := range transfers {
 		t, caught := &transfers[i], false
 		if t.handle, t.Err = (Handle{}), nil; !t.Receive {
-			t.handle = e.send(t.Envelope, t.Data)
+			if transfers[len(transfers)-1].Receive {
+				e.manner = crossing
+			}
+			t.handle, e.manner = e.send(t.Envelope, t.Data), waiting
 			continue
 		}
 		if i == len(transfers)-1 {

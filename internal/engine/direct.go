@@ -54,7 +54,7 @@ func (e *Engine) startDirect(p *peer, r *request, o offer) {
 	c := newDirectCopy(p, r, o, r.data.Len())
 	// When messages cross, each side has enough to do with the one it receives.
 	if e.offers > 0 || len(e.words) == 0 {
-		c.chunk *= 2
+		c.chunk = min(2*c.chunk, directChunk)
 		e.copies.push(c)
 		return
 	}
@@ -65,7 +65,7 @@ func (e *Engine) startDirect(p *peer, r *request, o offer) {
 	c.word.Store(uint64(c.number)<<numberShift | uint64(c.chunks()))
 	e.transmit(p, outgoing{
 		header:    transport.Header{Kind: shareFrame, Context: uint64(o.id), Tag: int32(c.index), Check: uint64(c.number)},
-		arguments: arguments{uint64(r.id), uint64(e.expose(r.data, false)), uint64(c.size)},
+		arguments: arguments{uint64(r.id), uint64(e.expose(r.data, leaving)), uint64(c.size)},
 	})
 	e.copies.push(c)
 }

@@ -58,7 +58,7 @@ type Engine struct {
 	awaited []*peer // that may need a wake-up to notice what was sent
 	offers  int     // requests in state offered
 	accepts int     // requests in state accepted
-	leaving bool    // the send that is being started is nonblocking
+	manner  manner  // of the send that is being started
 	copies  queue[directCopy]
 	words   []uint8 // indexes of this rank's shared words that are free
 	shares  uint32  // transfers that have used one

@@ -20,11 +20,12 @@ const (
 )
 
 type progress struct {
-	driving bool
-	armed   bool
-	parked  int
-	woke    bool // some goroutine has been unparked since the last yield
-	parkers []Parker
+	driving  bool
+	armed    bool
+	parked   int
+	woke     bool // some goroutine has been unparked since the last yield
+	deferred int  // steps that have put off a direct copy
+	parkers  []Parker
 
 	ticking  bool // the helper's sleep has a timeout
 	started  bool // a transfer has been left running since the last tick
@@ -57,6 +58,11 @@ func (e *Engine) unpark(ev *event) {
 func (e *Engine) step() bool {
 	busy := e.moveFrames()
 	if e.copies.len > 0 && e.err == nil {
+		// Peers wait for frames, so they go first, though not for ever.
+		if e.deferred++; busy && e.deferred < pollSteps {
+			return true
+		}
+		e.deferred = 0
 		e.copyChunk()
 		return true
 	}
@@ -150,7 +156,7 @@ func (e *Engine) poll() {
 	if e.parked == 0 {
 		e.disarm()
 	}
-	for i := 0; i < pollSteps; i++ {
+	for i := range pollSteps {
 		if !e.step() {
 			if i == 0 && e.spins == 0 {
 				e.yield() // a loop of polls must not keep crowded peers from running

@@ -17,15 +17,25 @@ type offer struct {
 	address transport.Address // 0 if the buffer cannot be reached
 }
 
+// A manner says what a rank does once it has started a transfer.
+type manner uint8
+
+const (
+	waiting  manner = iota // and so can copy for it
+	crossing               // waits too, and has a receive to copy for
+	leaving
+)
+
 // expose returns the address of data for a peer, or 0 if frames would serve
-// better. Frames need both ranks at work, so unless this one stays with the
-// transfer and has a core, even a slow direct copy is preferred.
-func (e *Engine) expose(data layout.Data, staying bool) transport.Address {
+// better. They keep both ranks busy, so they never do if this one is leaving
+// or has no core of its own.
+func (e *Engine) expose(data layout.Data, m manner) transport.Address {
 	if e.direct == nil || !data.Contiguous() || data.Len() <= EagerLimit {
 		return 0
 	}
-	address, fast := e.direct.Expose(data.Bytes())
-	if !fast && staying && e.spins > 0 {
+	address, cost := e.direct.Expose(data.Bytes())
+	if m != leaving && e.spins > 0 &&
+		(cost == transport.PerPage || cost == transport.PerCall && m == crossing && data.Len() < directChunk) {
 		return 0
 	}
 	return address
@@ -42,7 +52,7 @@ func (e *Engine) sendOffer(p *peer, v Envelope, data layout.Data) Handle {
 	e.expect(p)
 	e.transmit(p, outgoing{
 		header:    transport.Header{Kind: offerFrame, Context: v.Context, Check: v.Check, Tag: v.Tag},
-		arguments: arguments{uint64(r.id), uint64(e.expose(data, !e.leaving)), uint64(data.Len())},
+		arguments: arguments{uint64(r.id), uint64(e.expose(data, e.manner)), uint64(data.Len())},
 	})
 	return r.handle()
 }

@@ -40,7 +40,8 @@ type Transport interface {
 	// Send sends a frame with the first n bytes of payload, which is the
 	// caller's again on return. It sends at least min(payload.Len(),
 	// Indivisible) bytes, unless ok is false: then there was no room, and there
-	// will be once the peer has received what is on its way.
+	// will be once the peer has received what is on its way. After a part, the
+	// caller must go on to the rest, or a sleeping peer may not be woken.
 	Send(peer int, h *Header, payload layout.Data) (n int, ok bool)
 
 	// Receive returns the next frame from any peer, or nil. The caller may
@@ -77,6 +78,16 @@ type Transport interface {
 // n places on. Zero names nothing.
 type Address uint64
 
+// A Cost is what a direct copy takes beyond the copying itself.
+type Cost uint8
+
+// The costs, from least to most.
+const (
+	Free    Cost = iota
+	PerCall      // a system call
+	PerPage      // and so much for each page that two copies through frames are faster
+)
+
 // Words is the number of shared words that each rank has.
 const Words = 64
 
@@ -85,9 +96,8 @@ const Words = 64
 // others along with those of the Transport.
 type Direct interface {
 	// Expose returns the address by which peers may try to reach buf, which
-	// the caller keeps alive and off the stack for as long as they do. Fast
-	// reports whether that beats frames, given that both ranks have a core.
-	Expose(buf []byte) (a Address, fast bool)
+	// the caller keeps alive and off the stack for as long as they do.
+	Expose(buf []byte) (Address, Cost)
 
 	// Reaches reports whether Read and Write are worth trying at this address.
 	Reaches(peer int, a Address) bool

@@ -20,6 +20,10 @@
 //	ring doorbell, load armed   set armed, load doorbell
 //	publish frame, load armed   set armed, look for a frame
 //
+// Two stores skip the fence. A mailbox's acknowledgement wakes nobody, since a
+// sender that misses it takes the ring. And a frame that holds only part of its
+// payload is followed by another Send, which fences if it succeeds or not.
+//
 // Room in a ring is the same with the roles exchanged. A frame's plain stores
 // come before the atomic store that publishes it, and its plain loads before
 // the atomic store that gives its memory back.
@@ -47,7 +51,7 @@ type host interface {
 	pair(low, high int) []byte
 	sleep(timeout time.Duration) bool
 	wake(rank int)
-	Expose(buf []byte) (transport.Address, bool)
+	Expose(buf []byte) (transport.Address, transport.Cost)
 	Reaches(peer int, a transport.Address) bool
 	Read(peer int, dst []byte, src transport.Address) error
 	Write(peer int, dst transport.Address, src []byte) error
@@ -131,6 +135,7 @@ func (e *Endpoint) alert(c *channel) {
 // Receive implements [transport.Transport]. Busy peers take turns.
 func (e *Endpoint) Receive() *transport.Frame {
 	// A reply is looked for first, where there is no time to spare.
+	// Other peers get their turn, however fast it comes.
 	if c := e.asked; c != nil && c.asking && c.received%8 != 0 {
 		if flags, ok := c.mail(); ok {
 			c.collect(&e.frame, flags)

@@ -74,7 +74,9 @@ func (g *goroutine) sleep(timeout time.Duration) bool {
 	}
 }
 
-func (*heap) Expose(buf []byte) (transport.Address, bool) { return addressOf(buf), true }
+func (*heap) Expose(buf []byte) (transport.Address, transport.Cost) {
+	return addressOf(buf), transport.Free
+}
 
 func (*heap) Reaches(int, transport.Address) bool { return true }
 

@@ -120,11 +120,14 @@ func (p *process) wake(rank int) {
 	}
 }
 
-func (p *process) Expose(buf []byte) (transport.Address, bool) {
+func (p *process) Expose(buf []byte) (transport.Address, transport.Cost) {
 	if offset, ok := p.arena.offset(buf); ok {
-		return inArena | transport.Address(offset), true
+		return inArena | transport.Address(offset), transport.Free
 	}
-	return addressOf(buf), p.huge.note(buf) > len(buf)/4*3
+	if p.huge.note(buf) > len(buf)/4*3 {
+		return addressOf(buf), transport.PerCall
+	}
+	return addressOf(buf), transport.PerPage
 }
 
 func (p *process) Reaches(peer int, a transport.Address) bool {

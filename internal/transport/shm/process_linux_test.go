@@ -69,8 +69,8 @@ func TestPeersMapTheArena(t *testing.T) {
 	job, arenas := attach(t, 2)
 	arenas[1].Alloc(5000)
 	buf := arenas[1].Alloc(10_000)
-	address, fast := job[1].Expose(buf[100:])
-	if !fast || !job[0].Reaches(1, address) {
+	address, cost := job[1].Expose(buf[100:])
+	if cost != transport.Free || !job[0].Reaches(1, address) {
 		t.Fatal("the arena is out of reach")
 	}
 	if err := job[0].Write(1, address, []byte("hello")); err != nil || string(buf[100:105]) != "hello" {
