@@ -58,7 +58,7 @@ func (b Buffer) signature() layout.Signature {
 
 // usable is the quick form of check.
 func (b Buffer) usable(receive bool) bool {
-	return (b.elem == nil || b.elem.Err == nil) && !(receive && b.data().Repeats())
+	return (b.elem == nil || b.elem.Err == nil) && (!receive || !b.data().Repeats())
 }
 
 func (b Buffer) check(receive bool) error {

@@ -13,7 +13,7 @@ import (
 
 	"github.com/parley-mpi/parley/internal/bench"
 	"github.com/parley-mpi/parley/internal/launch"
-	results "github.com/parley-mpi/parley/internal/report"
+	"github.com/parley-mpi/parley/internal/report"
 	"github.com/parley-mpi/parley/internal/wireup"
 	"github.com/parley-mpi/parley/mpi"
 )
@@ -96,12 +96,12 @@ func (b *benchCommand) launch() error {
 	fallback := runtime.GOOS != "linux" && !job.Goroutines
 	job.Goroutines = job.Goroutines || fallback
 
-	display, err := results.NewDisplay(os.Stdout, os.Stderr, b.json)
+	display, err := report.NewDisplay(os.Stdout, os.Stderr, b.json)
 	if err != nil {
 		return err
 	}
 	defer display.Close()
-	follower := results.NewFollower(display.Progress)
+	follower := report.NewFollower(display.Progress)
 	job.Stdin, job.Stdout, job.Stderr = nil, follower, display.Messages()
 	if err := launch.Run(job); err != nil {
 		return err
@@ -142,9 +142,9 @@ func (b *benchCommand) measure(world *mpi.Comm) error {
 		return err
 	}
 
-	var viewer results.Viewer = results.NewRelay(os.Stdout)
+	var viewer report.Viewer = report.NewRelay(os.Stdout)
 	if !b.relay {
-		display, err := results.NewDisplay(os.Stdout, os.Stderr, b.json)
+		display, err := report.NewDisplay(os.Stdout, os.Stderr, b.json)
 		if err != nil {
 			return err
 		}

@@ -14,7 +14,7 @@ import (
 )
 
 func main() {
-	os.Exit(report(newRootCommand().Execute()))
+	os.Exit(exitStatus(newRootCommand().Execute()))
 }
 
 func newRootCommand() *cobra.Command {
@@ -32,8 +32,8 @@ func newRootCommand() *cobra.Command {
 	return root
 }
 
-// report prints a command's error, if any, and returns the exit status.
-func report(err error) int {
+// exitStatus prints a command's error, if any, and returns the exit status.
+func exitStatus(err error) int {
 	if err == nil {
 		return 0
 	}

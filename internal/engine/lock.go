@@ -4,6 +4,7 @@ import (
 	"runtime"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/parley-mpi/parley/internal/kernel"
 )
@@ -32,9 +33,13 @@ func (m *mutex) contend() {
 	m.contenders.Add(1)
 	m.queue.Lock()
 	for tries := 1; m.held.Load() != 0 || !m.tryLock(); tries++ {
-		if kernel.Pause(); tries%32 == 0 { // the holder may need our P, or our core
-			runtime.Gosched()
-			yieldCore()
+		switch {
+		case tries%32 != 0:
+			kernel.Pause()
+		case tries < 32*8:
+			runtime.Gosched() // the holder may need our P
+		default:
+			time.Sleep(time.Microsecond) // or our core, or be waiting for the collector
 		}
 	}
 	m.queue.Unlock()
