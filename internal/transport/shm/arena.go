@@ -11,7 +11,8 @@ import (
 // that they reach it without a system call. It is safe for concurrent use.
 // A nil Arena has no memory to give.
 type Arena struct {
-	open   func() []byte // maps the memory, on first use
+	open   func() []byte                // maps the memory, on first use
+	punch  func(offset, size int) error // zeroes pages by freeing them
 	memory atomic.Pointer[[]byte]
 
 	mu    sync.Mutex
@@ -74,7 +75,9 @@ func (a *Arena) Free(buf []byte) bool {
 		return false
 	}
 	delete(a.sizes, start)
-	discard((*a.memory.Load())[start:][:size])
+	if a.punch(start, size) != nil {
+		clear((*a.memory.Load())[start:][:size])
+	}
 
 	gap := span{start, start + size}
 	i, _ := slices.BinarySearchFunc(a.gaps, start, func(g span, start int) int { return g.start - start })

@@ -70,7 +70,12 @@ func Attach(file *os.File, rank, ranks int) (*Endpoint, *Arena, error) {
 		cookie: []uint64{rand.Uint64()},
 		peers:  make([]atomic.Pointer[remote], ranks),
 	}
-	p.arena = &Arena{open: func() []byte { return p.mapArena(rank) }}
+	p.arena = &Arena{
+		open: func() []byte { return p.mapArena(rank) },
+		punch: func(offset, size int) error {
+			return unix.Fallocate(int(file.Fd()), unix.FALLOC_FL_PUNCH_HOLE|unix.FALLOC_FL_KEEP_SIZE, int64(rank+1)*arenaStride+int64(offset), int64(size))
+		},
+	}
 	p.segment.controls[rank].identity = identity{
 		pid: uint64(os.Getpid()), cookie: p.cookie[0],
 		cookieAt: uint64(addressOf(layout.Of(p.cookie).Bytes())), arenaSize: uint64(arenaSize),

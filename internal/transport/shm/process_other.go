@@ -11,5 +11,3 @@ import (
 func Attach(*os.File, int, int) (*Endpoint, *Arena, error) {
 	return nil, nil, errors.New("only on Linux can processes share memory; use goroutine ranks")
 }
-
-func discard(memory []byte) { clear(memory) }

@@ -55,10 +55,3 @@ func collapse(a transport.Address) bool {
 	_, _, errno := unix.Syscall(unix.SYS_MADVISE, uintptr(a), hugePage, unix.MADV_COLLAPSE)
 	return errno == 0
 }
-
-// discard zeroes whole pages of a shared mapping, and frees their memory.
-func discard(memory []byte) {
-	if unix.Madvise(memory, unix.MADV_REMOVE) != nil {
-		clear(memory)
-	}
-}
