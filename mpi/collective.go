@@ -3,6 +3,7 @@ package mpi
 import (
 	"cmp"
 	"fmt"
+	"sync"
 
 	"github.com/parley-mpi/parley/internal/coll"
 	"github.com/parley-mpi/parley/internal/layout"
@@ -105,6 +106,13 @@ func (c *Comm) Alltoall(send, recv Buffer) error {
 	return c.run(&x)
 }
 
+// collectives is a communicator's state between collectives.
+type collectives struct {
+	sync.Mutex
+	coll.Runner
+	value []uint64 // holds the operand and result of AllreduceValue
+}
+
 // A collective gathers the arguments of one, and the first fault in them.
 type collective struct {
 	coll.Call
@@ -172,6 +180,9 @@ func (c *Comm) run(x *collective) error {
 }
 
 func (c *Comm) runLocked(x *collective) error {
+	if r := &c.collective.Runner; r.Engine == nil {
+		r.Engine, r.Group, r.Context = c.engine, &c.group, c.context+1
+	}
 	x.Size, x.Rank, x.Crowded = c.Size(), c.rank, c.member.crowded
 	if uint(x.Root) >= uint(x.Size) {
 		x.err = fmt.Errorf("%w: %s is not among the ranks 0 to %d", ErrRoot, spell(x.Root), x.Size-1)

@@ -2,9 +2,9 @@ package mpi
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
-	"sync"
 	"sync/atomic"
 
 	"github.com/parley-mpi/parley/internal/coll"
@@ -26,25 +26,64 @@ const MaxTag = 1<<31 - 1
 // A Comm is one rank's handle on a communicator: an ordered group of ranks, and
 // a space of messages that no other communicator sees.
 type Comm struct {
+	*communicator
+	ctx context.Context // nil unless WithContext gave one that can be cancelled
+}
+
+// A communicator is what a Comm shares with its copies from WithContext.
+type communicator struct {
 	engine  *engine.Engine
 	member  *member
 	group   coll.Group
+	peers   coll.Group // whom messages address: group, or an intercommunicator's remote group
+	inter   bool
 	rank    int
 	context uint64        // even; collectives use the next number
-	reach   atomic.Uint64 // the group's size, or 0 once freed
+	reach   atomic.Uint64 // the number of peers, or 0 once freed
 
-	collective struct {
-		sync.Mutex
-		coll.Runner
-		value []uint64 // holds the operand and result of AllreduceValue
-	}
+	// private marks one that Parley uses for its own ends. Interceptors and the
+	// checks of strict mode pass over it.
+	private bool
+
+	// neighbours is nil unless the communicator has a topology.
+	neighbours *neighbours
+
+	collective collectives
+}
+
+// neighbours are a rank's partners in neighbourhood collectives, in the
+// standard's order. Some may be ProcNull.
+type neighbours struct {
+	sources, destinations []int
+	// cartesian means that what goes to destination i arrives from source i^1,
+	// which matters where both are the same rank.
+	cartesian bool
 }
 
 func (m *member) newComm(group coll.Group, rank int, context uint64) *Comm {
-	c := &Comm{engine: m.engine, member: m, group: group, rank: rank, context: context}
+	c := &communicator{engine: m.engine, member: m, group: group, peers: group, rank: rank, context: context}
 	c.reach.Store(uint64(group.Size()))
-	c.collective.Runner = coll.Runner{Engine: m.engine, Group: &c.group, Context: context + 1}
+	return &Comm{communicator: c}
+}
+
+// newIntercomm is newComm for two disjoint groups.
+func (m *member) newIntercomm(local, remote coll.Group, rank int, context uint64) *Comm {
+	c := m.newComm(local, rank, context)
+	c.peers, c.inter = remote, true
+	c.reach.Store(uint64(remote.Size()))
 	return c
+}
+
+// privateDup returns a private communicator with the ranks of c, which is not
+// an intercommunicator, and nothing else of it. It is collective.
+func (c *Comm) privateDup() (*Comm, error) {
+	context := []uint64{c.member.newContext()}
+	if err := c.bcast(coll.Dup, Slice(context), 0); err != nil {
+		return nil, err
+	}
+	d := c.member.newComm(c.group, c.rank, context[0])
+	d.private = true
+	return d, nil
 }
 
 // Rank returns the caller's rank, from 0 to Size()-1, or Undefined if c is nil.
@@ -89,11 +128,11 @@ func (c *Comm) Dup() (*Comm, error) {
 	if err := c.check(); err != nil {
 		return nil, c.failed("Dup", err)
 	}
-	context := []uint64{c.member.newContext()}
-	if err := c.bcast(coll.Dup, Slice(context), 0); err != nil {
-		return nil, err
+	d, err := c.privateDup()
+	if err == nil {
+		d.private = c.private
 	}
-	return c.member.newComm(c.group, c.rank, context[0]), nil
+	return d, err
 }
 
 // Split returns a new communicator of the ranks that give the same color,
@@ -135,7 +174,7 @@ func (c *Comm) Split(color, key int) (*Comm, error) {
 // have been started on it complete as usual. Free waits for no other rank.
 func (c *Comm) Free() error {
 	err := c.check()
-	if err == nil && c == c.member.world {
+	if err == nil && c.communicator == c.member.world.communicator {
 		err = fmt.Errorf("%w: the world cannot be freed", ErrComm)
 	}
 	if err == nil {

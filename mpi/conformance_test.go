@@ -24,21 +24,10 @@ type program struct {
 	sizes []int
 }
 
-var programs = map[string]program{
-	"Statuses":          {statuses, []int{3}},
-	"Probes":            {probes, []int{2}},
-	"Completion":        {completion, []int{2}},
-	"Layouts":           {layouts, []int{1, 2}},
-	"EveryThreshold":    {everyThreshold, []int{2}},
-	"Truncation":        {truncation, []int{2}},
-	"WrongType":         {wrongType, []int{2}},
-	"FloodIsBounded":    {floodIsBounded, []int{3}},
-	"ReceivedLastFirst": {receivedLastFirst, []int{2}},
-	"RandomPrograms":    {randomPrograms, []int{1, 2, 5}},
-	"Collectives":       {collectives, []int{1, 2, 3, 6}},
-	"Mismatches":        {mismatches, []int{2}},
-	"Communicators":     {communicators, []int{1, 5}},
-}
+var programs = make(map[string]program)
+
+// conform adds a program to the suite, to be run on each of these rank counts.
+func conform(name string, run func(rank), sizes ...int) { programs[name] = program{run, sizes} }
 
 // A way is one way to run a job.
 type way struct {

@@ -26,10 +26,11 @@ type seat struct {
 // A member is the state of one rank, which its communicators share.
 type member struct {
 	seat
-	engine    *engine.Engine
-	world     *Comm
-	contexts  atomic.Uint64 // how many this rank has made up
-	finalized atomic.Bool
+	engine      *engine.Engine
+	world       *Comm
+	contexts    atomic.Uint64 // how many this rank has made up
+	finalized   atomic.Bool
+	interceptor atomic.Pointer[Interceptor]
 }
 
 // The contexts that no rank makes up.

@@ -163,8 +163,8 @@ func (c *Comm) checkTransfer(buf Buffer, peer, tag int, receive bool) error {
 	switch {
 	case !c.usable():
 		return c.check()
-	case uint(peer) >= uint(c.Size()) && peer != ProcNull && (peer != AnySource || !receive):
-		return fmt.Errorf("%w: %s is not among the ranks 0 to %d", ErrRank, spell(peer), c.Size()-1)
+	case uint(peer) >= uint(c.peers.Size()) && peer != ProcNull && (peer != AnySource || !receive):
+		return fmt.Errorf("%w: %s is not among the ranks 0 to %d", ErrRank, spell(peer), c.peers.Size()-1)
 	case uint(tag) > MaxTag && (tag != AnyTag || !receive):
 		return fmt.Errorf("%w: %s is not among the tags 0 to %d", ErrTag, spell(tag), MaxTag)
 	}
@@ -174,7 +174,7 @@ func (c *Comm) checkTransfer(buf Buffer, peer, tag int, receive bool) error {
 func (c *Comm) envelope(buf Buffer, peer, tag int) engine.Envelope {
 	v := engine.Envelope{Context: c.context, Check: uint64(buf.signature()), Peer: engine.Any, Tag: int32(max(tag, engine.Any))}
 	if peer >= 0 {
-		v.Peer = c.group.JobRank(peer)
+		v.Peer = c.peers.JobRank(peer)
 	}
 	return v
 }

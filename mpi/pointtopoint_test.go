@@ -11,6 +11,18 @@ import (
 	"github.com/parley-mpi/parley/mpi"
 )
 
+func init() {
+	conform("Statuses", statuses, 3)
+	conform("Probes", probes, 2)
+	conform("Completion", completion, 2)
+	conform("Layouts", layouts, 1, 2)
+	conform("EveryThreshold", everyThreshold, 2)
+	conform("Truncation", truncation, 2)
+	conform("WrongType", wrongType, 2)
+	conform("FloodIsBounded", floodIsBounded, 3)
+	conform("ReceivedLastFirst", receivedLastFirst, 2)
+}
+
 // lengths are counts of 8-byte elements that each take another protocol.
 var lengths = []int{1, 30, 5000, 200_000}
 

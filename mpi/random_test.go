@@ -12,6 +12,10 @@ import (
 	"github.com/parley-mpi/parley/mpi"
 )
 
+func init() {
+	conform("RandomPrograms", randomPrograms, 1, 2, 5)
+}
+
 // randomPrograms runs seeded programs in which goroutines of every rank send
 // and receive at once. The variable RANDOM_PROGRAMS sets how many.
 func randomPrograms(r rank) {

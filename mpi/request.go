@@ -17,20 +17,37 @@ type Request struct {
 	elem   *layout.Type // what a receive counts, or sending
 }
 
-// sending marks the Request of a send.
-var sending = new(layout.Type)
+// These stand for the element type in Requests that are not receives.
+var (
+	sending = new(layout.Type)
+	opaque  = new(layout.Type) // the operation words its own error, and its Size is the count
+)
+
+// start returns the request of an operation of several rounds.
+func (c *Comm) start(task engine.Task) Request { return Request{c.engine.Start(task), c, opaque} }
+
+// promise returns a request that completes when keep is called, once.
+func (c *Comm) promise() (r Request, keep func(count int, err error)) {
+	handle, keep := c.engine.Promise()
+	return Request{handle, c, opaque}, keep
+}
+
+// finished returns a request that has already ended, with err. C may be nil.
+func (c *Comm) finished(err error) Request { return c.settled(opaque, err) }
 
 // settled returns a request that has failed with err, or if that is nil, whose
 // peer was ProcNull.
 func (c *Comm) settled(elem *layout.Type, err error) Request {
 	if c == nil { // there is no engine to keep the error, so lend it one
-		c = &Comm{engine: engine.Stopped(err)}
+		c = &Comm{communicator: &communicator{engine: engine.Stopped(err)}}
 	}
 	return Request{c.engine.Settled(engine.Envelope{Peer: nobody}, err), c, elem}
 }
 
 func (r *Request) outcome(result engine.Result, err error) (Status, error) {
 	switch {
+	case r.elem == opaque:
+		return Status{Count: result.Size}, err
 	case err != nil && result.Peer == nobody:
 		return Status{}, err
 	case r.elem != sending:

@@ -53,7 +53,7 @@ func ragged(elem *layout.Type, size int) bool {
 func (c *Comm) statusOf(result engine.Result) Status {
 	status := Status{Source: AnySource, Tag: AnyTag}
 	if result.Peer >= 0 {
-		status.Source = c.group.Member(result.Peer)
+		status.Source = c.peers.Member(result.Peer)
 	}
 	if result.Tag >= 0 {
 		status.Tag = int(result.Tag)

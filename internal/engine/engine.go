@@ -60,8 +60,10 @@ type Engine struct {
 	accepts int     // requests in state accepted
 	manner  manner  // of the send that is being started
 	copies  queue[directCopy]
-	words   []uint8 // indexes of this rank's shared words that are free
-	shares  uint32  // transfers that have used one
+	tasks   int          // that have not ended
+	ready   queue[*task] // whose round has ended
+	words   []uint8      // indexes of this rank's shared words that are free
+	shares  uint32       // transfers that have used one
 
 	// Scratch space that would escape to the heap from any function.
 	header    transport.Header

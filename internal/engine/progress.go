@@ -57,6 +57,10 @@ func (e *Engine) unpark(ev *event) {
 // It may let go of the lock.
 func (e *Engine) step() bool {
 	busy := e.moveFrames()
+	if e.ready.len > 0 && e.err == nil {
+		e.advance()
+		busy = true
+	}
 	if e.copies.len > 0 && e.err == nil {
 		// Peers wait for frames, so they go first, though not for ever.
 		if e.deferred++; busy && e.deferred < pollSteps {
@@ -184,7 +188,7 @@ func (e *Engine) park(ev *event) {
 func (e *Engine) arm() {
 	e.armed = true
 	e.Transport.Arm()
-	if e.moveFrames() || e.copies.len > 0 {
+	if e.moveFrames() || e.copies.len+e.ready.len > 0 {
 		e.Transport.Wake(e.Rank) // there may be more
 	}
 	e.rouse()
@@ -211,7 +215,7 @@ func (e *Engine) rouse() {
 
 // unfinished reports whether transfers are under way. A receive that is only
 // posted does not count: a sender that needs it to be matched will rouse us.
-func (e *Engine) unfinished() bool { return e.offers+e.accepts+len(e.stalled) > 0 }
+func (e *Engine) unfinished() bool { return e.offers+e.accepts+e.tasks+len(e.stalled) > 0 }
 
 // leave unlocks at the end of a call, and has the helper keep an eye on the
 // transfers that it leaves behind.

@@ -53,6 +53,7 @@ type request struct {
 	remaining int         // bytes that are not yet accounted for
 	result    Result
 	err       error
+	task      *task // of whose round this is part
 }
 
 // A state says which frames from the peer may refer to a request.
@@ -93,6 +94,10 @@ func (e *Engine) complete(r *request) {
 		e.accepts--
 	}
 	r.state = private
+	if t := r.task; t != nil {
+		r.task = nil
+		e.countDown(t)
+	}
 	e.signal(&r.event)
 	e.signal(&e.completed)
 }

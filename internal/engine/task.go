@@ -1,0 +1,93 @@
+package engine
+
+import "github.com/parley-mpi/parley/internal/layout"
+
+// A Task is an operation of several rounds of transfers, which advances as
+// they do, whether or not the program waits for it.
+type Task interface {
+	// Next returns the next round, once the last one has ended and has its
+	// results filled in. An empty round ends the task, with err. Next runs
+	// without the engine's lock, on any goroutine, and must not wait for peers.
+	Next() (round []Transfer, err error)
+}
+
+// A task is the engine's record of a Task.
+type task struct {
+	Task
+	request *request
+	round   []Transfer
+	left    int // transfers of the round that are not complete
+}
+
+// Start starts a task, and calls its Next for the first time.
+func (e *Engine) Start(t Task) Handle {
+	round, err := t.Next()
+	e.lock()
+	defer e.leave()
+	running := &task{Task: t, request: e.newRequest(Envelope{Peer: Any}, layout.Data{})}
+	h := running.request.handle()
+	e.tasks++
+	e.begin(running, round, err)
+	return h
+}
+
+func (e *Engine) begin(t *task, round []Transfer, err error) {
+	if len(round) == 0 {
+		e.tasks--
+		t.request.err = err
+		e.complete(t.request)
+		return
+	}
+	// One count is held back, since starting a transfer may complete another.
+	t.round, t.left = round, 1
+	for i := range round {
+		x := &round[i]
+		if x.Err = nil; x.Receive {
+			x.handle = e.receive(x.Envelope, x.Data)
+		} else {
+			e.manner = leaving
+			x.handle, e.manner = e.send(x.Envelope, x.Data), waiting
+		}
+		if x.handle.pending() {
+			x.handle.request.task = t
+			t.left++
+		}
+	}
+	e.countDown(t)
+}
+
+func (e *Engine) countDown(t *task) {
+	if t.left--; t.left == 0 {
+		e.ready.push(t)
+	}
+}
+
+// advance takes the oldest ready task to its next round. It lets go of the lock.
+func (e *Engine) advance() {
+	t := e.ready.pop()
+	for i := range t.round {
+		x := &t.round[i]
+		x.Result, _, x.Err = e.collect(x.handle)
+	}
+	e.unlock()
+	round, err := t.Next()
+	if e.lock(); e.err == nil {
+		e.begin(t, round, err)
+	}
+}
+
+// Promise returns an operation that the caller carries out by other means, and
+// the function that ends it. The size goes into its result.
+func (e *Engine) Promise() (h Handle, keep func(size int, err error)) {
+	e.lock()
+	defer e.unlock()
+	r := e.newRequest(Envelope{Peer: Any}, layout.Data{})
+	return r.handle(), func(size int, err error) {
+		e.lock()
+		defer e.unlock()
+		if e.err == nil {
+			r.result.Size, r.err = size, err
+			e.complete(r)
+		}
+	}
+}

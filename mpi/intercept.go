@@ -1,0 +1,58 @@
+package mpi
+
+// A Call describes a call to an [Interceptor].
+type Call struct {
+	Name string // as in an [Error]
+	Comm *Comm  // for a window or a file, the communicator that it was made from
+	Peer int    // the destination, source, root or target; else Undefined
+	Tag  int    // Undefined unless the call is point-to-point
+
+	// Bytes is the size of the buffer that the call sends or writes, or if it
+	// has none, of the one that it receives or reads.
+	Bytes int
+}
+
+// An Interceptor is told of each call as it begins. It may return a function,
+// which is told how the call ended. It runs on the caller's goroutine, and is
+// told of its own calls too.
+type Interceptor func(Call) (ended func(error))
+
+// Intercept has f see every later call of this rank that communicates or waits,
+// on any communicator, window or file. It returns the interceptor that f
+// replaces, or nil, which f may call in turn. A nil f sees nothing.
+func (c *Comm) Intercept(f Interceptor) (previous Interceptor) {
+	var next *Interceptor
+	if f != nil {
+		next = &f
+	}
+	if old := c.member.interceptor.Swap(next); old != nil {
+		return *old
+	}
+	return nil
+}
+
+// observed reports whether an interceptor wants to see calls on c.
+func (c *Comm) observed() bool { return c != nil && c.member.interceptor.Load() != nil && !c.private }
+
+// observe begins a call. Each exported one starts with
+//
+//	if c.observed() {
+//		defer c.observe(...)(&err)
+//	}
+//
+// and calls no other that does. One that returns no error passes nil.
+func (c *Comm) observe(name string, peer, tag, bytes int) (end func(*error)) {
+	var ended func(error)
+	if f := c.member.interceptor.Load(); f != nil {
+		ended = (*f)(Call{name, c, peer, tag, bytes})
+	}
+	return func(err *error) {
+		switch {
+		case ended == nil:
+		case err == nil:
+			ended(nil)
+		default:
+			ended(*err)
+		}
+	}
+}
