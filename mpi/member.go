@@ -66,3 +66,9 @@ func (m *member) finalize() error {
 	}
 	return err
 }
+
+// serve runs a goroutine of Parley's own that waits for as long as a feature is
+// in use. Deadlock reports know it by this function, and leave it out.
+//
+//go:noinline
+func serve(f func()) { f() }
