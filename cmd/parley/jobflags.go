@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"os"
 	"time"
 
@@ -14,10 +15,10 @@ import (
 type jobFlags struct {
 	set *pflag.FlagSet
 
-	ranks                   int
-	goroutines, label, bind bool
-	timeout                 time.Duration
-	transport               string
+	ranks                           int
+	goroutines, label, bind, strict bool
+	timeout                         time.Duration
+	transport, deadlockTimeout      string
 }
 
 // addJobFlags adds the flags to set. The help gives defaultRanks, in words, as
@@ -27,6 +28,8 @@ func addJobFlags(set *pflag.FlagSet, defaultRanks string) *jobFlags {
 	addRanksFlag(set, &f.ranks, defaultRanks)
 	set.BoolVar(&f.goroutines, "goroutines", false, "run the ranks as goroutines of one process")
 	set.DurationVar(&f.timeout, "timeout", 0, "end the job after this long, such as 90s or 2h")
+	set.BoolVar(&f.strict, "strict", false, "end a deadlocked job at once, and report leaks and messages never received")
+	set.StringVar(&f.deadlockTimeout, "deadlock-timeout", "1m", "end the job once a deadlock has stood for `TIME`, or never")
 	set.BoolVar(&f.label, "label", false, "start each line of output with its rank")
 	set.BoolVar(&f.bind, "bind", false, "give each rank its own share of the CPUs")
 	set.StringVar(&f.transport, "transport", "auto", "carry messages over `NAME`: auto or shm")
@@ -47,6 +50,12 @@ func (f *jobFlags) job(defaultRanks int, args ...string) (launch.Job, error) {
 	if err := wireup.CheckTransport(f.transport); err != nil {
 		return launch.Job{}, err
 	}
+	deadlockTimeout, err := wireup.ParseDeadlockTimeout(f.deadlockTimeout)
+	if err != nil {
+		return launch.Job{}, fmt.Errorf("--deadlock-timeout is %q: %w", f.deadlockTimeout, err)
+	}
+	settings.DeadlockTimeout = choose(f.set, "deadlock-timeout", deadlockTimeout, settings.DeadlockTimeout)
+	settings.Strict = choose(f.set, "strict", f.strict, settings.Strict)
 	goroutines := choose(f.set, "goroutines", f.goroutines, settings.Goroutines > 0)
 	if goroutines && settings.Goroutines > 0 {
 		defaultRanks = settings.Goroutines
@@ -57,6 +66,7 @@ func (f *jobFlags) job(defaultRanks int, args ...string) (launch.Job, error) {
 		Label:      f.label,
 		Bind:       f.bind,
 		Timeout:    choose(f.set, "timeout", f.timeout, settings.Timeout),
+		Env:        settings.Environ(os.Environ()),
 		Stdin:      os.Stdin,
 		Stdout:     os.Stdout,
 		Stderr:     os.Stderr,

@@ -63,6 +63,7 @@ func TestRunRefusesBadInputByName(t *testing.T) {
 		{"-n 4000 echo x : -n 97 echo x", "", 1, "at most 4096"},
 		{"-n many echo x", "", 1, `invalid argument "many"`},
 		{"--timeout -1s echo x", "", 1, "-1s, is negative"},
+		{"--deadlock-timeout soon echo x", "", 1, `--deadlock-timeout is "soon"`},
 		{"--transport tcp echo x", "", 1, `unknown transport "tcp"`},
 		{"--goroutines echo x : echo x", "", 1, "cannot run several programs"},
 		{"--goroutines --label echo x", "", 1, "cannot be labelled"},
@@ -99,6 +100,13 @@ func TestTimeoutEndsTheJob(t *testing.T) {
 	parleyRun(t, "-n 2 --timeout 50ms", "sleep", "600").exits(124).complains("timed out after 50ms")
 	parleyRun(t, "-n 2", "sleep", "600").setenv("PARLEY_TIMEOUT=60ms").exits(124).complains("timed out after 60ms")
 	parleyRun(t, "-n 2 --timeout 0", "sleep", "0.05").setenv("PARLEY_TIMEOUT=1ms").succeeds()
+}
+
+func TestFlagsOverrideTheVariablesThatRanksRead(t *testing.T) {
+	show := sh(`echo $PARLEY_STRICT $PARLEY_DEADLOCK_TIMEOUT`)
+	variables := []string{"PARLEY_STRICT=1", "PARLEY_DEADLOCK_TIMEOUT=5s"}
+	parleyRun(t, "-n 1", show...).setenv(variables...).succeeds().prints("true 5s")
+	parleyRun(t, "-n 1 --strict=false --deadlock-timeout never", show...).setenv(variables...).succeeds().prints("false never")
 }
 
 func TestBindGivesEachRankItsOwnCPUs(t *testing.T) {

@@ -38,6 +38,9 @@ func endsJob(sig syscall.Signal) bool {
 	return sig == syscall.SIGINT || sig == syscall.SIGTERM || sig == syscall.SIGHUP || sig == syscall.SIGQUIT
 }
 
+// askForReport has a process that is in the job say what it waits for, and exit.
+func askForReport(pid int) { _ = syscall.Kill(pid, syscall.SIGQUIT) } // fails if it has just exited
+
 // stopIfAsked gives Ctrl-Z the effect on this process that catching it took away.
 func stopIfAsked(sig syscall.Signal) {
 	if sig == syscall.SIGTSTP {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"runtime"
+	"slices"
 	"syscall"
 	"time"
 
@@ -16,6 +17,9 @@ const (
 	// statusWait is how long a rank whose connection has closed has to deliver
 	// its exit status, through whatever script it runs behind.
 	statusWait = 300 * time.Millisecond
+	// reportWait is how long the ranks of a job that has timed out have to say
+	// what they wait for.
+	reportWait = 500 * time.Millisecond
 	// grace is how long a process has between being asked to end and being
 	// killed.
 	grace = time.Second
@@ -51,13 +55,14 @@ type supervisor struct {
 	ending, killed bool
 
 	// Each of these is nil until it has a reason to fire.
-	timeout, blame, kill, abandon <-chan time.Time
-	written                       <-chan struct{}
+	timeout, reported, blame, kill, abandon <-chan time.Time
+	written                                 <-chan struct{}
 }
 
 type rank struct {
 	*process
 	joined, left, exited bool
+	member               int // the id of the process that has joined, until it leaves or ends
 }
 
 // An exit is the way that a process ended.
@@ -103,7 +108,9 @@ func (s *supervisor) run() *Failure {
 		case err := <-s.output.errs:
 			s.fail(outputFailure(err))
 		case <-s.timeout:
-			s.interrupt(syscall.SIGTERM, &Failure{wireup.TimeoutStatus, fmt.Sprintf("the job timed out after %v", s.job.Timeout)})
+			s.timeOut()
+		case <-s.reported:
+			s.endAfterReports()
 		case <-s.blame:
 			s.blameSuspect()
 		case <-s.kill:
@@ -157,6 +164,12 @@ func (s *supervisor) handleEvent(e wireup.Event) {
 	if e.Rank >= len(s.ranks) && e.Kind != wireup.Broken {
 		s.fail(&Failure{1, fmt.Sprintf("a process joined as rank %d before that rank was started", e.Rank)})
 		return
+	}
+	if e.Kind != wireup.Broken {
+		s.ranks[e.Rank].member = e.PID
+	}
+	if s.reported != nil && !s.anyMember() {
+		s.reported = time.After(0)
 	}
 	switch e.Kind {
 	case wireup.Joined:
@@ -271,6 +284,32 @@ func (s *supervisor) fail(f *Failure) {
 		s.record(f)
 		s.end(syscall.SIGTERM)
 	}
+}
+
+// timeOut begins to end the job by asking its members what they wait for. Any
+// other process would answer SIGQUIT with a dump.
+func (s *supervisor) timeOut() {
+	s.blameSuspect()
+	s.record(&Failure{wireup.TimeoutStatus, fmt.Sprintf("the job timed out after %v", s.job.Timeout)})
+	if s.ending || !s.anyMember() {
+		s.endAfterReports()
+		return
+	}
+	s.ending, s.reported = true, time.After(reportWait)
+	for _, r := range s.ranks {
+		if r.member != 0 {
+			askForReport(r.member)
+		}
+	}
+}
+
+func (s *supervisor) anyMember() bool {
+	return slices.ContainsFunc(s.ranks, func(r rank) bool { return r.member != 0 })
+}
+
+func (s *supervisor) endAfterReports() {
+	s.reported = nil
+	s.interrupt(syscall.SIGTERM, s.failure)
 }
 
 // interrupt ends the job for a reason from outside it.

@@ -24,6 +24,8 @@ func (s *signals) release() { signal.Stop(s.user) }
 
 func endsJob(syscall.Signal) bool { return true }
 
+func askForReport(int) {}
+
 func stopIfAsked(syscall.Signal) {}
 
 type process struct {

@@ -25,13 +25,9 @@ type identity struct {
 }
 
 // environ returns base with id in place of any other identity. It also drops
-// the settings, because the launcher has applied them.
+// the settings that the launcher has applied.
 func (id identity) environ(base []string) []string {
-	own := []string{envRank, envSize, envSocket, envJoined, envGoroutines, envTimeout, envTransport}
-	env := slices.DeleteFunc(slices.Clone(base), func(entry string) bool {
-		name, _, _ := strings.Cut(entry, "=")
-		return slices.Contains(own, name)
-	})
+	env := without(base, envRank, envSize, envSocket, envJoined, envGoroutines, envTimeout, envTransport)
 	env = append(env, envRank+"="+strconv.Itoa(id.rank), envSize+"="+strconv.Itoa(id.size))
 	if id.socket != "" {
 		env = append(env, envSocket+"="+id.socket)
@@ -40,6 +36,14 @@ func (id identity) environ(base []string) []string {
 		env = append(env, envGoroutines+"="+strconv.Itoa(id.size))
 	}
 	return env
+}
+
+// without returns a copy of env that lacks the named variables.
+func without(env []string, names ...string) []string {
+	return slices.DeleteFunc(slices.Clone(env), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return slices.Contains(names, name)
+	})
 }
 
 // takeIdentity reads this process's identity and removes it from the

@@ -10,6 +10,7 @@ import (
 	"os"
 	"runtime"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -34,6 +35,11 @@ type Job struct {
 	// shrink. It is nil if Size is 1 or Goroutines is set. The caller may
 	// close it.
 	Memory *os.File
+	// Strict and DeadlockTimeout are as in [Settings].
+	Strict          bool
+	DeadlockTimeout time.Duration
+
+	onTimeout atomic.Pointer[func() string]
 
 	mu       sync.Mutex  // guards the fields below; Abort never releases it
 	launcher *link       // nil without a launcher, and after Leave
@@ -55,7 +61,7 @@ func Join() (*Job, error) {
 	if err != nil {
 		return nil, err
 	}
-	j := &Job{Rank: id.rank, Size: id.size, Goroutines: id.goroutines}
+	j := &Job{Rank: id.rank, Size: id.size, Goroutines: id.goroutines, Strict: settings.Strict, DeadlockTimeout: settings.DeadlockTimeout}
 	switch {
 	case id.socket != "":
 		if err := j.connect(id.socket); err != nil {
@@ -70,11 +76,19 @@ func Join() (*Job, error) {
 	}
 	if settings.Timeout > 0 {
 		j.deadline = time.AfterFunc(settings.Timeout, func() {
-			j.Abort(id.rank, TimeoutStatus, fmt.Sprintf("timed out after %v", settings.Timeout))
+			cause := fmt.Sprintf("timed out after %v\n", settings.Timeout)
+			if describe := j.onTimeout.Load(); describe != nil {
+				cause += (*describe)()
+			}
+			j.Abort(id.rank, TimeoutStatus, cause)
 		})
 	}
 	return j, nil
 }
+
+// OnTimeout has the text that describe returns follow the cause, on a new line,
+// should a job without a launcher run out of time. A launcher sends SIGQUIT.
+func (j *Job) OnTimeout(describe func() string) { j.onTimeout.Store(&describe) }
 
 // Leave records that the rank has finalized, so that its exit is no failure.
 // Later calls do nothing.

@@ -5,6 +5,7 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+	"time"
 )
 
 // setenv sets NAME=VALUE entries, and undoes what Join does to the environment
@@ -65,6 +66,8 @@ func TestJoinRefusesWhatItCannotHonour(t *testing.T) {
 		"PARLEY_SIZE=4 PARLEY_GOROUTINES=2":                     "several processes",
 		"PARLEY_GOROUTINES=yes":                                 `PARLEY_GOROUTINES is "yes"`,
 		"PARLEY_TIMEOUT=10":                                     `PARLEY_TIMEOUT is "10"`,
+		"PARLEY_STRICT=very":                                    `PARLEY_STRICT is "very"`,
+		"PARLEY_DEADLOCK_TIMEOUT=-1s":                           "or never",
 		"PARLEY_TRANSPORT=pigeon":                               `unknown transport "pigeon"`,
 	} {
 		t.Run(env, func(t *testing.T) {
@@ -72,6 +75,18 @@ func TestJoinRefusesWhatItCannotHonour(t *testing.T) {
 			_, err := Join()
 			wantError(t, err, want)
 		})
+	}
+}
+
+func TestSettingsReachTheRanks(t *testing.T) {
+	if s, err := ReadSettings(); err != nil || s != (Settings{DeadlockTimeout: time.Minute}) {
+		t.Errorf("the defaults are %+v, %v", s, err)
+	}
+	for _, s := range []Settings{{Strict: true}, {DeadlockTimeout: Never}, {DeadlockTimeout: 90 * time.Second}} {
+		setenv(t, identity{size: 1}.environ(s.Environ([]string{"PARLEY_STRICT=1"}))...)
+		if j, err := Join(); err != nil || j.Strict != s.Strict || j.DeadlockTimeout != s.DeadlockTimeout {
+			t.Errorf("with %+v, joined %+v, %v", s, j, err)
+		}
 	}
 }
 

@@ -13,6 +13,7 @@ type Server struct {
 type Event struct {
 	Kind   EventKind
 	Rank   int
+	PID    int    // for Joined: the process, or 0 if it cannot be seen from here
 	Status int    // for Aborted and Broken: the exit status, from 1 to 255
 	Report string // for Aborted and Broken: what to tell the user
 }

@@ -79,7 +79,8 @@ func (h *host) accept(ctx context.Context, listener *socket) {
 // serve holds one conversation. It ignores failures to send, which mean that
 // the other end is gone: the next receive shows that, where it matters.
 func (h *host) serve(ctx context.Context, conn *socket) {
-	if _, err := conn.trustedPeer(); err != nil {
+	pid, err := conn.trustedPeer()
+	if err != nil {
 		return
 	}
 	rank, err := h.admit(conn)
@@ -87,14 +88,14 @@ func (h *host) serve(ctx context.Context, conn *socket) {
 		_ = conn.send(message{header{Kind: kindRefusal}, err.Error()}, nil)
 		return
 	}
-	h.report(ctx, Event{Kind: Joined, Rank: rank})
+	h.report(ctx, Event{Kind: Joined, Rank: rank, PID: pid})
 	_ = conn.send(message{header: header{Kind: kindWelcome, Cores: int32(h.cores)}}, h.memory)
 
 	switch m, _ := conn.receive(); m.Kind {
 	case kindLeave:
 		h.report(ctx, Event{Kind: Left, Rank: rank})
 	case kindAbort:
-		h.report(ctx, Event{Aborted, rank, failureStatus(int(m.Status)), describeAbort(int(m.Rank), m.text)})
+		h.report(ctx, Event{Kind: Aborted, Rank: rank, Status: failureStatus(int(m.Status)), Report: describeAbort(int(m.Rank), m.text)})
 	default:
 		h.report(ctx, Event{Kind: Vanished, Rank: rank})
 		return

@@ -70,6 +70,9 @@ func hello(rank int32) []byte { return message{header: header{Kind: kindHello, R
 func wantEvents(t *testing.T, events <-chan Event, want ...Event) {
 	t.Helper()
 	for _, w := range want {
+		if w.Kind == Joined {
+			w.PID = os.Getpid()
+		}
 		if got := <-events; got != w {
 			t.Errorf("got event %+v, want %+v", got, w)
 		}
@@ -103,7 +106,7 @@ func TestRanksShareMemoryThatCannotShrink(t *testing.T) {
 func TestTheServerReportsHowARankEnded(t *testing.T) {
 	s, events := serve(t, 2)
 	dial(t, s, hello(1), message{header{Kind: kindAbort, Rank: 1, Status: 256}, "two\nlines\n"}.encode())
-	wantEvents(t, events, Event{Kind: Joined, Rank: 1}, Event{Aborted, 1, 1, "rank 1 aborted the job: two\nlines"})
+	wantEvents(t, events, Event{Kind: Joined, Rank: 1}, Event{Kind: Aborted, Rank: 1, Status: 1, Report: "rank 1 aborted the job: two\nlines"})
 	dial(t, s, hello(0)).close()
 	wantEvents(t, events, Event{Kind: Joined}, Event{Kind: Vanished})
 }

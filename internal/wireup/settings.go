@@ -1,6 +1,7 @@
 package wireup
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"strconv"
@@ -9,21 +10,40 @@ import (
 
 // The variables that stand for flags of parley run.
 const (
-	envGoroutines = "PARLEY_GOROUTINES"
-	envTimeout    = "PARLEY_TIMEOUT"
-	envTransport  = "PARLEY_TRANSPORT"
+	envGoroutines      = "PARLEY_GOROUTINES"
+	envTimeout         = "PARLEY_TIMEOUT"
+	envTransport       = "PARLEY_TRANSPORT"
+	envStrict          = "PARLEY_STRICT"
+	envDeadlockTimeout = "PARLEY_DEADLOCK_TIMEOUT"
 )
+
+// Never is the DeadlockTimeout of a job that a deadlock does not end.
+const Never time.Duration = -1
 
 // Settings are the choices that a user can make through the environment. They
 // hold with or without a launcher; parley run takes them as its defaults.
 type Settings struct {
 	Goroutines int           // run this many ranks in one process, if not 0
 	Timeout    time.Duration // end the job after this long, if not 0
+	Strict     bool          // report misuse that is otherwise let pass
+	// DeadlockTimeout is how long a deadlock may stand before it ends the job.
+	// It is a minute by default, and negative for never.
+	DeadlockTimeout time.Duration
+}
+
+// Environ returns base with the settings that the ranks apply themselves.
+func (s Settings) Environ(base []string) []string {
+	deadlockTimeout := "never"
+	if s.DeadlockTimeout >= 0 {
+		deadlockTimeout = s.DeadlockTimeout.String()
+	}
+	return append(without(base, envStrict, envDeadlockTimeout),
+		envStrict+"="+strconv.FormatBool(s.Strict), envDeadlockTimeout+"="+deadlockTimeout)
 }
 
 // ReadSettings reads and checks the PARLEY_* variables that hold settings.
 func ReadSettings() (Settings, error) {
-	var s Settings
+	s := Settings{DeadlockTimeout: time.Minute}
 	var err error
 	if s.Goroutines, err = intVariable(envGoroutines, 0, 0, MaxRanks); err != nil {
 		return Settings{}, err
@@ -38,7 +58,29 @@ func ReadSettings() (Settings, error) {
 			return Settings{}, fmt.Errorf("%s: %w", envTransport, err)
 		}
 	}
+	if text := os.Getenv(envStrict); text != "" {
+		if s.Strict, err = strconv.ParseBool(text); err != nil {
+			return Settings{}, fmt.Errorf("%s is %q: want 1 or 0", envStrict, text)
+		}
+	}
+	if text := os.Getenv(envDeadlockTimeout); text != "" {
+		if s.DeadlockTimeout, err = ParseDeadlockTimeout(text); err != nil {
+			return Settings{}, fmt.Errorf("%s is %q: %w", envDeadlockTimeout, text, err)
+		}
+	}
 	return s, nil
+}
+
+// ParseDeadlockTimeout parses a duration or the word "never".
+func ParseDeadlockTimeout(text string) (time.Duration, error) {
+	if text == "never" {
+		return Never, nil
+	}
+	d, err := time.ParseDuration(text)
+	if err != nil || d < 0 {
+		return 0, errors.New("want a duration such as 10s or 5m, or never")
+	}
+	return d, nil
 }
 
 // CheckTransport returns an error unless ranks can talk over the named
