@@ -65,6 +65,8 @@ type Engine struct {
 	words   []uint8      // indexes of this rank's shared words that are free
 	shares  uint32       // transfers that have used one
 
+	summons map[uint64]func() // by context
+
 	// Scratch space that would escape to the heap from any function.
 	header    transport.Header
 	arguments arguments

@@ -32,6 +32,9 @@ const (
 	shareFrame
 	// Check bytes of the message have been copied directly, or are not wanted.
 	doneFrame
+
+	// The sender calls on the service that waits for Context.
+	summonsFrame
 )
 
 // arguments are the payload of frames that carry no data.
@@ -56,6 +59,8 @@ func (e *Engine) deliver(f *transport.Frame) {
 		ok = e.receiveData(f)
 	case doneFrame:
 		ok = e.receiveDone(f)
+	case summonsFrame:
+		e.receiveSummons(f.Context)
 	default:
 		ok = e.deliverArguments(p, f)
 	}

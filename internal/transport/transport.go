@@ -91,6 +91,13 @@ const (
 // Words is the number of shared words that each rank has.
 const Words = 64
 
+// A Copier copies from and to an address that [Direct.Reaches] has approved.
+// After a failure, the destination's contents are undefined.
+type Copier interface {
+	Read(peer int, dst []byte, src Address) error
+	Write(peer int, dst Address, src []byte) error
+}
+
 // Direct copies between the buffers of two ranks without a stop in between.
 // Read and Write may run concurrently with any call; the caller serializes the
 // others along with those of the Transport.
@@ -102,10 +109,11 @@ type Direct interface {
 	// Reaches reports whether Read and Write are worth trying at this address.
 	Reaches(peer int, a Address) bool
 
-	// Read and Write copy from and to an address that Reaches has approved.
-	// After a failure, the destination's contents are undefined.
-	Read(peer int, dst []byte, src Address) error
-	Write(peer int, dst Address, src []byte) error
+	Copier
+
+	// Map returns the n bytes at an address that Reaches has approved, or nil
+	// if loads and stores cannot reach them.
+	Map(peer int, a Address, n int) []byte
 
 	// Word returns the i'th of rank's words, which peers share.
 	Word(rank, i int) *atomic.Uint64

@@ -53,8 +53,8 @@ type host interface {
 	wake(rank int)
 	Expose(buf []byte) (transport.Address, transport.Cost)
 	Reaches(peer int, a transport.Address) bool
-	Read(peer int, dst []byte, src transport.Address) error
-	Write(peer int, dst transport.Address, src []byte) error
+	Map(peer int, a transport.Address, n int) []byte
+	transport.Copier
 }
 
 // An Endpoint is one rank's [transport.Transport].

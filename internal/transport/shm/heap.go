@@ -80,6 +80,8 @@ func (*heap) Expose(buf []byte) (transport.Address, transport.Cost) {
 
 func (*heap) Reaches(int, transport.Address) bool { return true }
 
+func (*heap) Map(_ int, a transport.Address, n int) []byte { return bytesAt(a, n) }
+
 func (*heap) Read(_ int, dst []byte, src transport.Address) error {
 	kernel.Copy(dst, bytesAt(src, len(dst)))
 	return nil

@@ -158,11 +158,18 @@ func (p *process) Reaches(peer int, a transport.Address) bool {
 	return !r.denied.Load()
 }
 
+func (p *process) Map(peer int, a transport.Address, n int) []byte {
+	if a&inArena == 0 {
+		return nil
+	}
+	return p.peers[peer].Load().arena[a&^inArena:][:n:n]
+}
+
 func (p *process) Read(peer int, dst []byte, src transport.Address) error {
 	if src&inArena == 0 {
 		return p.crossCopy(unix.SYS_PROCESS_VM_READV, peer, dst, src)
 	}
-	kernel.Copy(dst, p.peers[peer].Load().arena[src&^inArena:][:len(dst)])
+	kernel.Copy(dst, p.Map(peer, src, len(dst)))
 	return nil
 }
 
@@ -170,7 +177,7 @@ func (p *process) Write(peer int, dst transport.Address, src []byte) error {
 	if dst&inArena == 0 {
 		return p.crossCopy(unix.SYS_PROCESS_VM_WRITEV, peer, src, dst)
 	}
-	kernel.Copy(p.peers[peer].Load().arena[dst&^inArena:][:len(src)], src)
+	kernel.Copy(p.Map(peer, dst, len(src)), src)
 	return nil
 }
 

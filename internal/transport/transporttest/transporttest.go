@@ -182,4 +182,9 @@ func direct(t *testing.T, job []transport.Transport) {
 	if err := b.Write(0, address+3, got); err != nil || !bytes.Equal(buf, want) {
 		t.Errorf("Write left other bytes, or %v", err)
 	}
+	if mapped := b.Map(0, address+5, 2); mapped != nil {
+		if mapped[1]++; len(mapped) != 2 || buf[6] != want[6]+1 {
+			t.Error("Map gave other bytes")
+		}
+	}
 }
