@@ -14,27 +14,39 @@ type Op struct{ builtin kernel.Op }
 
 // The built-in operations.
 var (
-	Sum  = Op{kernel.Sum} // of numbers
-	Prod = Op{kernel.Prod}
+	Sum  = Op{builtin: kernel.Sum} // of numbers
+	Prod = Op{builtin: kernel.Prod}
 
-	Min = Op{kernel.Min} // of integers and floats, like Go's min and max
-	Max = Op{kernel.Max}
+	Min = Op{builtin: kernel.Min} // of integers and floats, like Go's min and max
+	Max = Op{builtin: kernel.Max}
 
-	And = Op{kernel.And} // of bools, and of integers as false (0) or true (1)
-	Or  = Op{kernel.Or}
-	Xor = Op{kernel.Xor}
+	And = Op{builtin: kernel.And} // of bools, and of integers as false (0) or true (1)
+	Or  = Op{builtin: kernel.Or}
+	Xor = Op{builtin: kernel.Xor}
 
-	BitAnd = Op{kernel.BitAnd} // of integers
-	BitOr  = Op{kernel.BitOr}
-	BitXor = Op{kernel.BitXor}
+	BitAnd = Op{builtin: kernel.BitAnd} // of integers
+	BitOr  = Op{builtin: kernel.BitOr}
+	BitXor = Op{builtin: kernel.BitXor}
+)
+
+// The operations of one-sided accumulation, which reductions refuse.
+var (
+	Replace = Op{builtin: kernel.Replace} // stores the origin's value
+	NoOp    = Op{builtin: kernel.NoOp}    // keeps the target's
 )
 
 func (op Op) String() string { return op.builtin.String() }
 
-// on returns the function that applies op to elements of type elem.
+// on returns the function that applies op to elements of type elem. Its first
+// operand is that of the lower rank, or the target's.
 func (op Op) on(elem *layout.Type) (kernel.ReduceFunc, error) {
-	if elem == nil { // there is nothing to combine
+	switch {
+	case elem == nil: // there is nothing to combine
 		return func(_, _, _ []byte) {}, nil
+	case op == Replace:
+		return func(dst, _, b []byte) { copy(dst, b) }, nil
+	case op == NoOp:
+		return func(dst, a, _ []byte) { copy(dst, a) }, nil
 	}
 	if f := kernel.Reducer(op.builtin, elem.Kind); f != nil {
 		return f, nil

@@ -48,6 +48,15 @@ const (
 	BitOr
 	BitXor
 
+	// [Reducer] has no function for these: they need more than a Kind, or are
+	// not arithmetic. User stands for every operation that a program defines.
+	MinLoc
+	MaxLoc
+	ExactSum
+	User
+	Replace
+	NoOp
+
 	opLimit
 )
 
@@ -55,6 +64,8 @@ var opNames = [opLimit]string{
 	Sum: "Sum", Prod: "Prod", Min: "Min", Max: "Max",
 	And: "And", Or: "Or", Xor: "Xor",
 	BitAnd: "BitAnd", BitOr: "BitOr", BitXor: "BitXor",
+	MinLoc: "MinLoc", MaxLoc: "MaxLoc", ExactSum: "ExactSum", User: "user-defined",
+	Replace: "Replace", NoOp: "NoOp",
 }
 
 // String returns the name of the constant.
