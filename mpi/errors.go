@@ -15,6 +15,7 @@ var (
 	ErrComm     = errors.New("invalid communicator")
 	ErrOp       = errors.New("invalid operation")
 	ErrRank     = errors.New("invalid rank")
+	ErrRequest  = errors.New("invalid request")
 	ErrRoot     = errors.New("invalid root")
 	ErrTag      = errors.New("invalid tag")
 	ErrType     = errors.New("wrong element type")
@@ -25,6 +26,8 @@ var (
 	// ErrLimit means that over 4,194,304 messages waited for receives at one
 	// rank, which ends the job.
 	ErrLimit = engine.ErrTooManyEnvelopes
+	// ErrCancelled is the outcome of a request that [Request.Cancel] withdrew.
+	ErrCancelled = engine.ErrCancelled
 	// ErrAborted means that another rank of a [Run] has failed.
 	ErrAborted = errors.New("job aborted")
 	// ErrFinalized means that the rank has left its job.

@@ -25,7 +25,8 @@ func (c *Comm) Intercept(f Interceptor) (previous Interceptor) {
 	if f != nil {
 		next = &f
 	}
-	if old := c.member.interceptor.Swap(next); old != nil {
+	old := c.member.interceptor.Swap(next)
+	if c.member.watched.Store(f != nil || c.member.strict); old != nil {
 		return *old
 	}
 	return nil

@@ -30,6 +30,9 @@ type member struct {
 	world       *Comm
 	contexts    atomic.Uint64 // how many this rank has made up
 	finalized   atomic.Bool
+	watched     atomic.Bool // there is an interceptor, or the rank is strict
+	outbox      outbox
+	ledger      ledger
 	interceptor atomic.Pointer[Interceptor]
 }
 

@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"github.com/parley-mpi/parley/internal/engine"
-	"github.com/parley-mpi/parley/internal/layout"
+	"github.com/parley-mpi/parley/internal/race"
 )
 
 // Send sends buf to rank dest, and returns when buf may be changed.
@@ -31,68 +31,138 @@ func Sendrecv[T any](c *Comm, send []T, dest, sendTag int, recv []T, source, rec
 	return c.Sendrecv(Slice(send), dest, sendTag, Slice(recv), source, recvTag)
 }
 
-// Probe waits for a message that [Recv] would take, and counts its elements of
-// type T without receiving it. If other goroutines receive too, one of them may
-// take it first.
-func Probe[T any](c *Comm, source, tag int) (Status, error) {
-	status, _, err := c.probe("Probe", layout.TypeFor[T](), source, tag, true)
-	return status, err
-}
-
-// Iprobe is a [Probe] that does not wait, and reports whether it found a message.
-func Iprobe[T any](c *Comm, source, tag int) (Status, bool, error) {
-	return c.probe("Iprobe", layout.TypeFor[T](), source, tag, false)
-}
-
 // Send is [Send] for a Buffer.
 func (c *Comm) Send(buf Buffer, dest, tag int) error {
 	if !c.plain(buf, dest, tag) {
-		if err := c.checkTransfer(buf, dest, tag, false); err != nil || dest == ProcNull {
-			return c.failedWith("Send", dest, tag, err)
-		}
+		return c.send("Send", standard, buf, dest, tag)
 	}
 	return c.failedWith("Send", dest, tag, c.engine.Send(c.envelope(buf, dest, tag), buf.data()))
+}
+
+func (c *Comm) send(call string, m mode, buf Buffer, dest, tag int) (err error) {
+	if c.observed() {
+		defer c.observe(call, dest, tag, buf.data().Len())(&err)
+	}
+	if err = c.checkTransfer(buf, dest, tag, false); err == nil {
+		var r Request
+		if r, err = c.startSend(m, buf, dest, tag); err == nil {
+			_, err = r.block(call)
+			return err
+		}
+	}
+	return c.failedWith(call, dest, tag, err)
 }
 
 // Recv is [Recv] for a Buffer.
 func (c *Comm) Recv(buf Buffer, source, tag int) (Status, error) {
 	if !c.plain(buf, source, tag) {
-		if err := c.checkTransfer(buf, source, tag, true); err != nil {
-			return Status{}, c.failedWith("Recv", source, tag, err)
-		} else if source == ProcNull {
-			return nullStatus, nil
-		}
+		return c.recv(buf, source, tag)
 	}
 	result, err := c.engine.Recv(c.envelope(buf, source, tag), buf.data())
-	if err == nil && source >= 0 && result.Size == buf.memory.Len() && result.Size > 0 {
-		return Status{source, int(result.Tag), result.Size / buf.elem.Size}, nil
+	if err == nil && result.Size == buf.memory.Len() && result.Size > 0 {
+		return Status{source, tag, result.Size / buf.elem.Size}, nil
 	}
+	return c.received("Recv", buf.elem, result, err)
+}
+
+func (c *Comm) recv(buf Buffer, source, tag int) (status Status, err error) {
+	if c.observed() {
+		defer c.observe("Recv", source, tag, buf.data().Len())(&err)
+	}
+	if err := c.checkTransfer(buf, source, tag, true); err != nil {
+		return Status{}, c.failedWith("Recv", source, tag, err)
+	}
+	if source == ProcNull || c.ctx != nil {
+		return c.startRecv(buf, source, tag).block("Recv")
+	}
+	result, err := c.engine.Recv(c.envelope(buf, source, tag), buf.data())
 	return c.received("Recv", buf.elem, result, err)
 }
 
 // Isend is [Isend] for a Buffer.
 func (c *Comm) Isend(buf Buffer, dest, tag int) Request {
-	if !c.plain(buf, dest, tag) {
-		if err := c.checkTransfer(buf, dest, tag, false); err != nil || dest == ProcNull {
-			return c.settled(sending, c.failedWith("Isend", dest, tag, err))
-		}
+	if race.Enabled || !c.plain(buf, dest, tag) {
+		return c.isend("Isend", standard, buf, dest, tag)
 	}
 	return Request{c.engine.Isend(c.envelope(buf, dest, tag), buf.data()), c, sending}
 }
 
+func (c *Comm) isend(call string, m mode, buf Buffer, dest, tag int) (r Request) {
+	var err error
+	if c.observed() {
+		defer c.observe(call, dest, tag, buf.data().Len())(&err)
+	}
+	if err = c.checkTransfer(buf, dest, tag, false); err == nil {
+		if r, err = c.startSend(m, buf, dest, tag); err == nil {
+			return c.track(r, buf)
+		}
+	}
+	err = c.failedWith(call, dest, tag, err)
+	return c.track(c.settled(sending, err), Buffer{})
+}
+
+// startSend starts a send whose arguments are valid.
+func (c *Comm) startSend(m mode, buf Buffer, dest, tag int) (Request, error) {
+	if dest == ProcNull {
+		return c.settled(sending, nil), nil
+	}
+	switch v := c.envelope(buf, dest, tag); {
+	case m == buffered:
+		if err := c.startBuffered(v, buf); err != nil {
+			return Request{}, err
+		}
+		return c.settled(sending, nil), nil
+	case m == synchronous || c.member.strict && !c.private:
+		return Request{c.engine.Issend(v, buf.data()), c, sending}, nil
+	default:
+		return Request{c.engine.Isend(v, buf.data()), c, sending}, nil
+	}
+}
+
 // Irecv is [Irecv] for a Buffer.
 func (c *Comm) Irecv(buf Buffer, source, tag int) Request {
-	if !c.plain(buf, source, tag) {
-		if err := c.checkTransfer(buf, source, tag, true); err != nil || source == ProcNull {
-			return c.settled(buf.elem, c.failedWith("Irecv", source, tag, err))
-		}
+	if race.Enabled || !c.plain(buf, source, tag) {
+		return c.irecv(buf, source, tag)
+	}
+	return Request{c.engine.Irecv(c.envelope(buf, source, tag), buf.data()), c, buf.elem}
+}
+
+func (c *Comm) irecv(buf Buffer, source, tag int) Request {
+	var err error
+	if c.observed() {
+		defer c.observe("Irecv", source, tag, buf.data().Len())(&err)
+	}
+	if err = c.failedWith("Irecv", source, tag, c.checkTransfer(buf, source, tag, true)); err != nil {
+		return c.track(c.settled(buf.elem, err), Buffer{})
+	}
+	return c.track(c.startRecv(buf, source, tag), Buffer{})
+}
+
+// startRecv starts a receive whose arguments are valid.
+func (c *Comm) startRecv(buf Buffer, source, tag int) Request {
+	switch {
+	case source == ProcNull:
+		return c.settled(buf.elem, nil)
+	case race.Enabled && !c.private:
+		return c.irecvGuarded(buf, source, tag)
 	}
 	return Request{c.engine.Irecv(c.envelope(buf, source, tag), buf.data()), c, buf.elem}
 }
 
 // Sendrecv is [Sendrecv] for Buffers.
 func (c *Comm) Sendrecv(send Buffer, dest, sendTag int, recv Buffer, source, recvTag int) (Status, error) {
-	const call = "Sendrecv"
+	return c.sendrecv("Sendrecv", send, dest, sendTag, recv, source, recvTag)
+}
+
+// SendrecvReplace sends buf, and receives into it.
+func (c *Comm) SendrecvReplace(buf Buffer, dest, sendTag, source, recvTag int) (Status, error) {
+	return c.sendrecv("SendrecvReplace", buf, dest, sendTag, buf, source, recvTag)
+}
+
+func (c *Comm) sendrecv(call string, send Buffer, dest, sendTag int, recv Buffer, source, recvTag int) (status Status, err error) {
+	if c.observed() {
+		defer c.observe(call, dest, sendTag, send.data().Len())(&err)
+	}
 	if !c.plain(send, dest, sendTag) || !c.plain(recv, source, recvTag) {
 		if err := cmp.Or(
 			c.failedWith(call, dest, sendTag, c.checkTransfer(send, dest, sendTag, false)),
@@ -104,59 +174,26 @@ func (c *Comm) Sendrecv(send Buffer, dest, sendTag int, recv Buffer, source, rec
 	if send.data().Overlaps(recv.data()) {
 		send.memory = packed(send.data()).Whole()
 	}
+	if dest == ProcNull || source == ProcNull || c.ctx != nil || c.member.strict {
+		out, _ := c.startSend(standard, send, dest, sendTag) // only buffered sends fail to start
+		status, err = c.startRecv(recv, source, recvTag).block(call)
+		_, unsent := out.block(call)
+		return status, cmp.Or(unsent, err)
+	}
 	var both [2]engine.Transfer
-	out, in, transfers := &both[0], &both[1], both[:]
-	if dest != ProcNull {
-		out.Envelope, out.Data = c.envelope(send, dest, sendTag), send.data()
-	} else {
-		transfers = transfers[1:]
-	}
-	if source != ProcNull {
-		in.Envelope, in.Data, in.Receive = c.envelope(recv, source, recvTag), recv.data(), true
-	} else {
-		in.Result.Peer, transfers = nobody, transfers[:len(transfers)-1]
-	}
-	c.engine.Exchange(transfers)
-	if out.Err != nil {
+	out, in := &both[0], &both[1]
+	out.Envelope, out.Data = c.envelope(send, dest, sendTag), send.data()
+	in.Envelope, in.Data, in.Receive = c.envelope(recv, source, recvTag), recv.data(), true
+	if c.engine.Exchange(both[:]); out.Err != nil {
 		return Status{}, c.failedWith(call, dest, sendTag, out.Err)
 	}
 	return c.received(call, recv.elem, in.Result, in.Err)
 }
 
-// Probe is [Probe] for a message of any type. The status counts bytes.
-func (c *Comm) Probe(source, tag int) (Status, error) {
-	status, _, err := c.probe("Probe", nil, source, tag, true)
-	return status, err
-}
-
-// Iprobe is [Iprobe] for a message of any type. The status counts bytes.
-func (c *Comm) Iprobe(source, tag int) (Status, bool, error) {
-	return c.probe("Iprobe", nil, source, tag, false)
-}
-
-func (c *Comm) probe(call string, elem *layout.Type, source, tag int, wait bool) (Status, bool, error) {
-	buf := Buffer{elem: elem}
-	if err := c.checkTransfer(buf, source, tag, true); err != nil {
-		return Status{}, false, c.failedWith(call, source, tag, err)
-	} else if source == ProcNull {
-		return nullStatus, true, nil
-	}
-	v := c.envelope(buf, source, tag)
-	result, found, err := c.engine.Probe(v, wait)
-	if !found {
-		return Status{}, false, c.failedWith(call, source, tag, err)
-	}
-	if elem != nil && result.Size > 0 && result.Check != v.Check {
-		err = &engine.MismatchError{Sent: result.Check, Expected: v.Check}
-	}
-	status, err := c.received(call, elem, result, err)
-	return status, true, err
-}
-
-// plain reports whether a transfer is valid and has a real peer and tag. It is
-// the quick form of checkTransfer.
+// plain reports whether a transfer is valid, has a real peer and tag, and needs
+// nothing special. It is the quick form of checkTransfer.
 func (c *Comm) plain(buf Buffer, peer, tag int) bool {
-	return c != nil && uint64(peer) < c.reach.Load() && uint(tag) <= MaxTag && buf.elem != nil && buf.elem.Err == nil && buf.memory.Contiguous()
+	return c != nil && c.ctx == nil && !c.member.watched.Load() && uint64(peer) < c.reach.Load() && uint(tag) <= MaxTag && buf.elem != nil && buf.elem.Err == nil && buf.memory.Contiguous()
 }
 
 func (c *Comm) checkTransfer(buf Buffer, peer, tag int, receive bool) error {

@@ -1,7 +1,7 @@
 package mpi
 
 import (
-	"fmt"
+	"cmp"
 
 	"github.com/parley-mpi/parley/internal/engine"
 	"github.com/parley-mpi/parley/internal/layout"
@@ -14,7 +14,7 @@ import (
 type Request struct {
 	handle engine.Handle
 	comm   *Comm
-	elem   *layout.Type // what a receive counts, or sending
+	elem   *layout.Type // what a receive counts, or one of the two below
 }
 
 // These stand for the element type in Requests that are not receives.
@@ -24,12 +24,14 @@ var (
 )
 
 // start returns the request of an operation of several rounds.
-func (c *Comm) start(task engine.Task) Request { return Request{c.engine.Start(task), c, opaque} }
+func (c *Comm) start(task engine.Task) Request {
+	return c.track(Request{c.engine.Start(task), c, opaque}, Buffer{})
+}
 
 // promise returns a request that completes when keep is called, once.
 func (c *Comm) promise() (r Request, keep func(count int, err error)) {
 	handle, keep := c.engine.Promise()
-	return Request{handle, c, opaque}, keep
+	return c.track(Request{handle, c, opaque}, Buffer{}), keep
 }
 
 // finished returns a request that has already ended, with err. C may be nil.
@@ -39,22 +41,25 @@ func (c *Comm) finished(err error) Request { return c.settled(opaque, err) }
 // peer was ProcNull.
 func (c *Comm) settled(elem *layout.Type, err error) Request {
 	if c == nil { // there is no engine to keep the error, so lend it one
-		c = &Comm{communicator: &communicator{engine: engine.Stopped(err)}}
+		m := &member{engine: engine.Stopped(err)}
+		c = &Comm{communicator: &communicator{engine: m.engine, member: m, rank: Undefined}}
 	}
 	return Request{c.engine.Settled(engine.Envelope{Peer: nobody}, err), c, elem}
 }
 
-func (r *Request) outcome(result engine.Result, err error) (Status, error) {
+// outcome words what the engine has reported. An empty call stands for the one
+// that started the request.
+func (r *Request) outcome(call string, result engine.Result, err error) (Status, error) {
 	switch {
 	case r.elem == opaque:
 		return Status{Count: result.Size}, err
 	case err != nil && result.Peer == nobody:
 		return Status{}, err
 	case r.elem != sending:
-		return r.comm.received("Irecv", r.elem, result, err)
+		return r.comm.received(cmp.Or(call, "Irecv"), r.elem, result, err)
 	case err != nil:
 		to := r.comm.statusOf(result)
-		return Status{}, r.comm.failedWith("Isend", to.Source, to.Tag, err)
+		return Status{}, r.comm.failedWith(cmp.Or(call, "Isend"), to.Source, to.Tag, err)
 	}
 	return Status{}, nil
 }
@@ -62,99 +67,50 @@ func (r *Request) outcome(result engine.Result, err error) (Status, error) {
 // Wait waits for the operation to complete. Its buffer is then the caller's
 // again, even if there is an error.
 func (r Request) Wait() (status Status, err error) {
-	complete(engine.All, true, true, []Request{r}, func(_ int, s Status, e error) { status, err = s, e })
+	_, err = finish("Wait", engine.All, true, []Request{r}, func(_ int, s Status, _ error) { status = s })
+	return status, err
+}
+
+// wait is an unobserved Wait.
+func (r Request) wait() (status Status, err error) {
+	_, err = finish("", engine.All, true, []Request{r}, func(_ int, s Status, _ error) { status = s })
 	return status, err
 }
 
 // Test is a Wait that does not wait, and reports whether the operation is done.
 func (r Request) Test() (status Status, done bool, err error) {
-	done = complete(engine.All, false, true, []Request{r}, func(_ int, s Status, e error) { status, err = s, e })
+	done, err = finish("Test", engine.All, false, []Request{r}, func(_ int, s Status, _ error) { status = s })
 	return status, done, err
 }
 
-// Waitall waits for all the requests, and returns the first one's error among
-// those that failed. For their statuses, call Wait on each instead.
-func Waitall(requests ...Request) error {
-	_, err := all(true, requests)
-	return err
-}
-
-// Testall is a [Waitall] if all the requests are complete. Otherwise it leaves
-// all of them active and returns false.
-func Testall(requests ...Request) (done bool, err error) { return all(false, requests) }
-
-func all(wait bool, requests []Request) (done bool, first error) {
-	done = complete(engine.All, wait, false, requests, func(_ int, _ Status, err error) {
-		if first == nil {
-			first = err
-		}
-	})
-	return done, first
-}
-
-// Waitany waits for one of the active requests, and returns its index and
-// outcome. The index is -1 if none was active.
-func Waitany(requests ...Request) (index int, status Status, err error) {
-	index, status, _, err = one(true, requests)
-	return index, status, err
-}
-
-// Testany is a [Waitany] if that would not wait. Otherwise done is false.
-func Testany(requests ...Request) (index int, status Status, done bool, err error) {
-	return one(false, requests)
-}
-
-func one(wait bool, requests []Request) (index int, status Status, done bool, err error) {
-	index = -1
-	done = complete(engine.One, wait, true, requests, func(i int, s Status, e error) { index, status, err = i, s, e })
-	return index, status, done, err
-}
-
-// A Completion is the outcome of one of several requests.
-type Completion struct {
-	Index int
-	Status
-	Err error
-}
-
-// Waitsome waits for one of the active requests, and returns the outcomes of
-// all that are then complete, with the first of their errors. It returns none
-// if none was active.
-func Waitsome(requests ...Request) ([]Completion, error) { return some(true, requests) }
-
-// Testsome is a [Waitsome] that does not wait, and so may return no outcome.
-func Testsome(requests ...Request) ([]Completion, error) { return some(false, requests) }
-
-func some(wait bool, requests []Request) (completions []Completion, first error) {
-	complete(engine.Some, wait, true, requests, func(i int, status Status, err error) {
-		if completions = append(completions, Completion{i, status, err}); first == nil {
-			first = err
-		}
-	})
-	return completions, first
-}
-
-// complete is [engine.Engine.Complete] for requests, which one rank must have
-// started. If not, it reports an error for the first stranger and does no more.
-// Unless statuses are wanted, it reports only errors.
-func complete(goal engine.Goal, wait, statuses bool, requests []Request, report func(int, Status, error)) bool {
-	var owner *Comm
-	for i := range requests {
-		switch c := requests[i].comm; {
-		case c == nil || c == owner:
-		case owner == nil:
-			owner = c
-		case c.engine != owner.engine:
-			report(i, Status{}, owner.failed("Wait", fmt.Errorf("%w: request %d belongs to another rank, or to a nil communicator", ErrArg, i)))
-			return true
-		}
+// Done returns a channel for use in select, which is closed when Wait would not
+// wait. Wait must still be called, for the outcome and to regain the buffer.
+func (r Request) Done() <-chan struct{} {
+	if r.comm == nil {
+		r = r.comm.finished(nil)
 	}
-	return owner == nil || owner.engine.Complete(goal, wait, len(requests),
-		func(i int) engine.Handle { return requests[i].handle },
-		func(i int, result engine.Result, err error) {
-			if r := &requests[i]; statuses || err != nil || ragged(r.elem, result.Size) {
-				status, err := r.outcome(result, err)
-				report(i, status, err)
-			}
-		})
+	return r.comm.engine.Done(r.handle)
+}
+
+// Cancel withdraws a send or receive, unless it has met its partner, or is a
+// short send that has already left. The request must still be waited for, but
+// that needs nothing of the peer's program. It gives [ErrCancelled] if the
+// operation was withdrawn. Other kinds of request cannot be cancelled.
+func (r Request) Cancel() {
+	if r.comm == nil {
+		return
+	}
+	if r.comm.observed() {
+		defer r.comm.observe("Cancel", Undefined, Undefined, 0)(nil)
+	}
+	r.comm.engine.Cancel(r.handle)
+}
+
+// Free makes the request inactive, and leaves the operation to complete on its
+// own. Its outcome is lost, and the program must learn by other means, such as
+// a reply, when the buffer is free.
+func (r Request) Free() {
+	if r.comm != nil {
+		r.comm.engine.Abandon(r.handle, r.comm.member.forget(r.handle))
+	}
 }

@@ -36,6 +36,29 @@ func (e *Engine) Isend(v Envelope, data layout.Data) Handle {
 	return h
 }
 
+// Issend is an Isend that completes only once a receive has matched it.
+func (e *Engine) Issend(v Envelope, data layout.Data) Handle {
+	e.lock()
+	defer e.leave()
+	e.manner = leaving
+	h := e.sendOffer(e.peer(int(v.Peer)), v, data)
+	e.manner = waiting
+	return h
+}
+
+// IrecvInto is an Irecv whose memory is made when the message's size is known.
+// Allocate runs with the lock held.
+func (e *Engine) IrecvInto(v Envelope, allocate func(size int) layout.Data) Handle {
+	e.lock()
+	defer e.leave()
+	if e.err != nil {
+		return e.settled(v, e.err)
+	}
+	r := e.newRequest(v, layout.Data{})
+	r.allocate = allocate
+	return e.post(r)
+}
+
 // Irecv starts a receive. The data is the caller's again once it is collected.
 func (e *Engine) Irecv(v Envelope, data layout.Data) Handle {
 	e.lock()
@@ -96,81 +119,4 @@ func (e *Engine) Exchange(transfers []Transfer) {
 		}
 	}
 	e.leave()
-}
-
-// Probe describes the message that a receive would take, and leaves it there.
-// If there is none it waits, or else makes some progress and looks once more.
-func (e *Engine) Probe(v Envelope, wait bool) (result Result, found bool, err error) {
-	e.lock()
-	defer e.leave()
-	for looked := false; e.err == nil; looked = true {
-		switch m := e.matcher.findMessage(v.key()); {
-		case m != nil:
-			return Result{Peer: m.key.peer, Tag: m.key.tag, Size: m.size, Check: m.check}, true, nil
-		case wait:
-			e.await(&e.arrived, e.arrived.count)
-		case looked:
-			return Result{}, false, nil
-		default:
-			e.poll()
-		}
-	}
-	return Result{}, false, e.err
-}
-
-// A Goal says when [Engine.Complete] is done with a set of operations.
-type Goal uint8
-
-const (
-	All  Goal = iota // collect all of them, or none
-	One              // collect one
-	Some             // collect all that are complete, at least one
-)
-
-// Complete collects operations from among handle(0) to handle(n-1), and calls
-// report for each, with the lock held. If the goal cannot yet be met it waits,
-// or else makes some progress and looks once more. It reports whether the goal
-// was met, which it also is when no operation is active.
-func (e *Engine) Complete(goal Goal, wait bool, n int, handle func(int) Handle, report func(int, Result, error)) bool {
-	e.lock()
-	defer e.leave()
-	for looked := false; (goal != All || !wait) && !e.met(goal, n, handle); looked = true {
-		switch {
-		case wait:
-			e.await(&e.completed, e.completed.count)
-		case looked:
-			return false
-		default:
-			e.poll()
-		}
-	}
-	for i := range n {
-		h := handle(i)
-		if h.pending() && e.err == nil {
-			if goal != All {
-				continue
-			}
-			e.await(&h.request.event, h.count)
-		}
-		if result, active, err := e.collect(h); active {
-			if report(i, result, err); goal == One {
-				break
-			}
-		}
-	}
-	return true
-}
-
-func (e *Engine) met(goal Goal, n int, handle func(int) Handle) bool {
-	pending := false
-	for i := range n {
-		h := handle(i)
-		if goal != All && h.complete() {
-			return true
-		}
-		if pending = pending || h.pending(); pending && goal == All {
-			break
-		}
-	}
-	return !pending || e.err != nil
 }

@@ -27,13 +27,13 @@ func (e *Engine) send(v Envelope, data layout.Data) Handle {
 		if !ok {
 			break
 		}
-		if n == data.Len() {
+		if e.sent++; n == data.Len() {
 			return Handle{}
 		}
 		h.Kind, data = moreFrame, data.Slice(n, data.Len()-n)
 	}
 	r := e.newRequest(v, data)
-	r.remaining = data.Len()
+	r.send, r.remaining = true, data.Len()
 	e.enqueue(p, &p.backlog, outgoing{header: *h, data: data, request: r})
 	return r.handle()
 }
@@ -54,14 +54,23 @@ func (e *Engine) receive(v Envelope, data layout.Data) Handle {
 	if e.err != nil {
 		return e.settled(v, e.err)
 	}
-	r := e.newRequest(v, data)
+	return e.post(e.newRequest(v, data))
+}
+
+func (e *Engine) post(r *request) Handle {
 	h := r.handle()
-	m := e.matcher.findMessage(r.key)
-	if m == nil {
+	if m := e.matcher.findMessage(r.key); m != nil {
+		e.matcher.release(m)
+		e.adopt(r, m)
+	} else {
+		r.state = posted
 		e.matcher.post(r)
-		return h
 	}
-	e.matcher.release(m)
+	return h
+}
+
+// adopt gives r a message that came early.
+func (e *Engine) adopt(r *request, m *message) {
 	p := e.peer(int(m.key.peer))
 	r.match(m.key, m.check, m.size)
 	if m.offered {
@@ -76,11 +85,13 @@ func (e *Engine) receive(v Envelope, data layout.Data) Handle {
 		}
 	}
 	e.store.put(m)
-	return h
 }
 
 // match binds a receive to a message, and narrows its data to what it takes.
 func (r *request) match(k key, check uint64, size int) {
+	if r.state = moving; r.allocate != nil {
+		r.data = r.allocate(size)
+	}
 	take := size
 	if wrong := check ^ r.result.Check; wrong != 0 && (size > 0 || wrong>>32 != 0) {
 		r.err, take = &MismatchError{Sent: check, Expected: r.result.Check}, 0

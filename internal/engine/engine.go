@@ -31,6 +31,9 @@ type Config struct {
 	// runs on a goroutine of its own; the engine has already stopped.
 	Fatal func(error)
 
+	// Note receives the notes of peers, each on a goroutine of its own.
+	Note func(peer int, note []byte)
+
 	// MaxEnvelopes, if not zero, replaces the constant of that name.
 	MaxEnvelopes int
 }
@@ -66,6 +69,10 @@ type Engine struct {
 	shares  uint32       // transfers that have used one
 
 	summons map[uint64]func() // by context
+
+	sent, received uint64 // frames
+	working        int    // goroutines that have let go of the lock to copy or compute
+	claims         int    // that have not been redeemed
 
 	// Scratch space that would escape to the heap from any function.
 	header    transport.Header

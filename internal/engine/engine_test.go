@@ -38,7 +38,7 @@ func noise(seed byte, n int) []byte {
 }
 
 func (e *Engine) wait(handles ...Handle) (err error) {
-	e.Complete(All, true, len(handles), func(i int) Handle { return handles[i] },
+	e.Complete(All, Patience{Wait: true}, len(handles), func(i int) Handle { return handles[i] },
 		func(_ int, _ Result, failure error) { err = errors.Join(err, failure) })
 	return err
 }
@@ -94,7 +94,7 @@ func TestMoreTransfersThanSharedWords(t *testing.T) {
 	for i := range count {
 		sends = append(sends, engines[0].Isend(Envelope{Peer: 1, Tag: int32(i)}, layout.Of(want[i*size:][:size])))
 	}
-	if _, _, err := engines[1].Probe(Envelope{Tag: count - 1}, true); err != nil {
+	if _, _, err := engines[1].Probe(Envelope{Tag: count - 1}, Patience{Wait: true}); err != nil {
 		t.Fatal(err)
 	}
 	for i := range count {
@@ -112,7 +112,7 @@ func TestEarlyPayloadIsBounded(t *testing.T) {
 	for i := range int32(count) {
 		engines[0].Isend(Envelope{Peer: 1, Tag: i}, payload)
 	}
-	if _, _, err := engines[1].Probe(Envelope{Tag: count - 1}, true); err != nil {
+	if _, _, err := engines[1].Probe(Envelope{Tag: count - 1}, Patience{Wait: true}); err != nil {
 		t.Fatal(err)
 	}
 	e, held := engines[1], 0
@@ -162,7 +162,7 @@ func FuzzFrames(f *testing.F) {
 			binary.NativeEndian.PutUint64(payload[8:], uint64(int8(s[5])))
 			binary.NativeEndian.PutUint64(payload[16:], uint64(int8(s[6])))
 			e.deliver(&transport.Frame{
-				Header:  transport.Header{Kind: s[0] % 9, Context: uint64(s[1] % 4), Check: uint64(int8(s[2])), Size: uint32(s[3])},
+				Header:  transport.Header{Kind: s[0] % 12, Context: uint64(s[1] % 4), Check: uint64(int8(s[2])), Size: uint32(s[3])},
 				Payload: payload[:s[4]],
 			})
 			e.step()

@@ -32,6 +32,13 @@ const (
 	shareFrame
 	// Check bytes of the message have been copied directly, or are not wanted.
 	doneFrame
+	// The sender withdraws the offer with this envelope, and request Check.
+	cancelFrame
+	// The offer was withdrawn before any receive had matched it.
+	cancelledFrame
+
+	// The payload is the next bytes of a note, whose length is Size.
+	noteFrame
 
 	// The sender calls on the service that waits for Context.
 	summonsFrame
@@ -48,6 +55,7 @@ var ErrProtocol = errors.New("protocol violation")
 // deliver acts on a frame.
 func (e *Engine) deliver(f *transport.Frame) {
 	p, ok := e.peer(f.Peer), true
+	e.received++
 	switch f.Kind {
 	case eagerFrame:
 		ok = e.receiveEager(p, f)
@@ -61,6 +69,13 @@ func (e *Engine) deliver(f *transport.Frame) {
 		ok = e.receiveDone(f)
 	case summonsFrame:
 		e.receiveSummons(f.Context)
+	case cancelFrame:
+		e.receiveCancel(p, f)
+	case cancelledFrame:
+		ok = e.receiveCancelled(f)
+	case noteFrame:
+		e.received--
+		ok = e.receiveNote(p, f)
 	default:
 		ok = e.deliverArguments(p, f)
 	}
@@ -94,7 +109,7 @@ func (e *Engine) subject(f *transport.Frame) *request {
 	if f.Context >= uint64(len(e.requests)) {
 		return nil
 	}
-	if r := e.requests[f.Context]; r.state != private && int(r.result.Peer) == f.Peer {
+	if r := e.requests[f.Context]; (r.state == offered || r.state == accepted) && int(r.result.Peer) == f.Peer {
 		return r
 	}
 	return nil

@@ -60,13 +60,7 @@ func (m *matcher) takeReceive(k key) *request {
 			return m.recent.pop()
 		}
 	}
-	for m.recent.len > 0 {
-		r := m.recent.pop()
-		m.clock++
-		r.age = m.clock
-		m.receives[r.key.pattern()].add(&r.entry)
-		m.indexed++
-	}
+	m.indexRecent()
 	var best *request
 	for p := range pattern(patterns) {
 		if m.receives[p].keys > 0 {
@@ -76,10 +70,26 @@ func (m *matcher) takeReceive(k key) *request {
 		}
 	}
 	if best != nil {
-		m.receives[best.key.pattern()].remove(&best.entry)
-		m.indexed--
+		m.withdraw(best)
 	}
 	return best
+}
+
+func (m *matcher) indexRecent() {
+	for m.recent.len > 0 {
+		r := m.recent.pop()
+		m.clock++
+		r.age = m.clock
+		m.receives[r.key.pattern()].add(&r.entry)
+		m.indexed++
+	}
+}
+
+// withdraw removes a receive.
+func (m *matcher) withdraw(r *request) {
+	m.indexRecent()
+	m.receives[r.key.pattern()].remove(&r.entry)
+	m.indexed--
 }
 
 // hold keeps a message that found no receive.
@@ -117,10 +127,13 @@ func (m *matcher) findMessage(k key) *message {
 
 func (m *matcher) startListing(p pattern) {
 	m.asked[p] = true
-	byAge := func(a, b *message) int { return cmp.Compare(a.age, b.age) }
-	for _, msg := range slices.SortedFunc(m.messages[exact].all, byAge) {
+	for _, msg := range m.byAge() {
 		m.list(msg, p)
 	}
+}
+
+func (m *matcher) byAge() []*message {
+	return slices.SortedFunc(m.messages[exact].all, func(a, b *message) int { return cmp.Compare(a.age, b.age) })
 }
 
 // release removes a message that has found its receive.

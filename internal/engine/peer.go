@@ -21,6 +21,7 @@ type peer struct {
 	offers  int
 
 	incoming incoming
+	note     []byte // as much as has arrived
 }
 
 // overhead is the credit that an eager message takes beyond its payload.
@@ -92,7 +93,13 @@ func (e *Engine) sendFrame(p *peer, o *outgoing) bool {
 		payload = e.arguments.data()
 	}
 	n, ok := e.Transport.Send(p.rank, &e.header, payload)
-	if ok && o.request != nil {
+	switch {
+	case !ok:
+		return false
+	case o.header.Kind == noteFrame:
+		o.data = o.data.Slice(n, o.data.Len()-n)
+		return true
+	case o.request != nil:
 		o.data = o.data.Slice(n, o.data.Len()-n)
 		if o.header.Kind == dataFrame {
 			o.header.Check += uint64(n)
@@ -101,7 +108,8 @@ func (e *Engine) sendFrame(p *peer, o *outgoing) bool {
 		}
 		e.account(o.request, n)
 	}
-	return ok
+	e.sent++
+	return true
 }
 
 // flush sends a frame to each stalled peer that has room, and reports whether

@@ -22,35 +22,14 @@ const (
 type progress struct {
 	driving  bool
 	armed    bool
-	parked   int
-	woke     bool // some goroutine has been unparked since the last yield
-	deferred int  // steps that have put off a direct copy
-	parkers  []Parker
+	waiters  []*waiter
+	idlers   []*waiter // for reuse
+	woke     bool      // some goroutine has been unparked since the last yield
+	deferred int       // steps that have put off a direct copy
 
 	ticking  bool // the helper's sleep has a timeout
 	started  bool // a transfer has been left running since the last tick
 	attended bool // the program has polled since the last tick
-}
-
-// An event is a counter that goroutines can wait to see change.
-type event struct {
-	count   uint64
-	waiters []Parker
-}
-
-func (e *Engine) signal(ev *event) {
-	if ev.count++; len(ev.waiters) > 0 {
-		e.unpark(ev)
-	}
-}
-
-func (e *Engine) unpark(ev *event) {
-	for _, p := range ev.waiters {
-		p.Unpark()
-		e.parked--
-		e.woke = true
-	}
-	ev.waiters = ev.waiters[:0]
 }
 
 // step does a bounded piece of work, and reports whether there was any.
@@ -94,33 +73,14 @@ func (e *Engine) receiveFrame() bool {
 	return true
 }
 
-// await returns when ev has moved on from count, or the engine has stopped.
-// It lets go of the lock.
-func (e *Engine) await(ev *event, count uint64) {
-	if !e.driving {
-		e.driving, e.attended = true, true
-		e.disarm()
-		e.drive(ev, count)
-		e.driving = false
-		if ev.count == count || e.parked > 0 {
-			e.arm()
-		}
-	} else {
-		e.rouse()
-	}
-	if ev.count == count && e.err == nil {
-		e.park(ev)
-	}
-}
-
-func (e *Engine) drive(ev *event, count uint64) {
+func (e *Engine) drive(w *wait) {
 	const yielding = math.MaxInt // the value of idle once the spinning is over
 	var since time.Duration
-	for idle := 0; ev.count == count && e.err == nil; {
+	for idle := 0; !w.over() && e.err == nil; {
 		switch {
 		case e.step():
 			idle = 0
-			if e.contended() && ev.count == count {
+			if e.contended() && !w.over() {
 				e.yield()
 			}
 		case e.woke || e.contended():
@@ -157,7 +117,7 @@ func (e *Engine) yield() {
 // poll makes some progress without waiting. It lets go of the lock.
 func (e *Engine) poll() {
 	e.attended = true
-	if e.parked == 0 {
+	if len(e.waiters) == 0 {
 		e.disarm()
 	}
 	for i := range pollSteps {
@@ -168,20 +128,6 @@ func (e *Engine) poll() {
 			break
 		}
 	}
-}
-
-func (e *Engine) park(ev *event) {
-	if len(e.parkers) == 0 {
-		e.parkers = append(e.parkers, e.Scheduler.NewParker())
-	}
-	p := e.parkers[len(e.parkers)-1]
-	e.parkers = e.parkers[:len(e.parkers)-1]
-	ev.waiters = append(ev.waiters, p)
-	e.parked++
-	e.unlock()
-	p.Park()
-	e.lock()
-	e.parkers = append(e.parkers, p)
 }
 
 // arm leaves progress to the helper.
@@ -258,7 +204,7 @@ func (e *Engine) relieve() {
 		}
 	}
 	unfinished := e.unfinished()
-	if !e.driving && (e.parked > 0 || unfinished && !e.attended) {
+	if !e.driving && (len(e.waiters) > 0 || unfinished && !e.attended) {
 		e.arm()
 	} else {
 		e.rouse()

@@ -46,7 +46,7 @@ func (e *Engine) sendOffer(p *peer, v Envelope, data layout.Data) Handle {
 		return e.settled(v, e.err)
 	}
 	r := e.newRequest(v, data)
-	r.state, r.remaining = offered, data.Len()
+	r.state, r.send, r.remaining = offered, true, data.Len()
 	e.offers++
 	p.offers++
 	e.expect(p)

@@ -53,16 +53,24 @@ type request struct {
 	remaining int         // bytes that are not yet accounted for
 	result    Result
 	err       error
-	task      *task // of whose round this is part
+	send      bool
+	task      *task                      // of whose round this is part
+	runs      *task                      // that this stands for
+	allocate  func(size int) layout.Data // makes data, if not nil
+	ended     func(Result, error)        // if it has been abandoned
 }
 
-// A state says which frames from the peer may refer to a request.
+// A state says where a request stands. Frames from the peer may refer to it only
+// if it is offered or accepted.
 type state uint8
 
 const (
-	private state = iota
-	offered
-	accepted
+	settled  state = iota
+	posted         // a receive that waits in the matcher
+	moving         // an eager message that is on its way
+	offered        // a send whose offer has gone out
+	accepted       // a receive that has answered an offer
+	promised       // a task, or a promise
 )
 
 func (e *Engine) newRequest(v Envelope, data layout.Data) *request {
@@ -73,7 +81,7 @@ func (e *Engine) newRequest(v Envelope, data layout.Data) *request {
 	}
 	r := e.spare[len(e.spare)-1]
 	e.spare = e.spare[:len(e.spare)-1]
-	r.key, r.data = v.key(), data
+	r.key, r.data, r.state = v.key(), data, moving
 	r.result = Result{Peer: v.Peer, Tag: v.Tag, Check: v.Check}
 	return r
 }
@@ -93,13 +101,19 @@ func (e *Engine) complete(r *request) {
 	case accepted:
 		e.accepts--
 	}
-	r.state = private
+	r.state = settled
 	if t := r.task; t != nil {
 		r.task = nil
 		e.countDown(t)
 	}
+	h := r.handle()
 	e.signal(&r.event)
 	e.signal(&e.completed)
+	if ended := r.ended; ended != nil {
+		r.ended = nil
+		result, _, err := e.collect(h)
+		ended(result, err)
+	}
 }
 
 // A Handle refers to an operation until its outcome has been collected. From
@@ -121,7 +135,7 @@ func (e *Engine) collect(h Handle) (result Result, active bool, err error) {
 	switch {
 	case h.complete():
 		result, err = r.result, r.err
-		r.data, r.err = layout.Data{}, nil
+		r.data, r.err, r.send, r.runs, r.allocate = layout.Data{}, nil, false, nil, nil
 		r.count++
 		e.spare = append(e.spare, r)
 		return result, true, err
@@ -135,7 +149,7 @@ func (e *Engine) collect(h Handle) (result Result, active bool, err error) {
 // finish waits for an operation and collects it. It lets go of the lock.
 func (e *Engine) finish(h Handle) (Result, bool, error) {
 	if h.pending() {
-		e.await(&h.request.event, h.count)
+		e.await(&wait{event: &h.request.event, count: h.count, request: h.request}, nil)
 	}
 	return e.collect(h)
 }

@@ -9,7 +9,7 @@ import (
 // for its message without being posted.
 func (e *Engine) idle() bool {
 	m := &e.matcher
-	return m.recent.len+m.indexed+m.waiting+e.parked == 0 && !e.unfinished() && !e.driving && !e.armed && e.err == nil
+	return m.recent.len+m.indexed+m.waiting+len(e.waiters) == 0 && !e.unfinished() && !e.driving && !e.armed && e.err == nil
 }
 
 // catch is a shortcut for the commonest receive. An idle engine spins for the
@@ -42,6 +42,7 @@ func (e *Engine) catch(v Envelope, data layout.Data) (Result, bool) {
 	}
 	result := Result{Peer: v.Peer, Tag: f.Tag, Size: n, Check: v.Check}
 	e.Transport.Release()
+	e.received++
 	e.repay(p, n)
 	return result, true
 }

@@ -26,6 +26,7 @@ func (e *Engine) Start(t Task) Handle {
 	defer e.leave()
 	running := &task{Task: t, request: e.newRequest(Envelope{Peer: Any}, layout.Data{})}
 	h := running.request.handle()
+	running.request.state, running.request.runs = promised, running
 	e.tasks++
 	e.begin(running, round, err)
 	return h
@@ -69,9 +70,11 @@ func (e *Engine) advance() {
 		x := &t.round[i]
 		x.Result, _, x.Err = e.collect(x.handle)
 	}
+	e.working++
 	e.unlock()
 	round, err := t.Next()
-	if e.lock(); e.err == nil {
+	e.lock()
+	if e.working--; e.err == nil {
 		e.begin(t, round, err)
 	}
 }
@@ -82,6 +85,7 @@ func (e *Engine) Promise() (h Handle, keep func(size int, err error)) {
 	e.lock()
 	defer e.unlock()
 	r := e.newRequest(Envelope{Peer: Any}, layout.Data{})
+	r.state = promised
 	return r.handle(), func(size int, err error) {
 		e.lock()
 		defer e.unlock()

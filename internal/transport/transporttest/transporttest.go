@@ -21,12 +21,17 @@ const long = 20 * time.Second
 
 // Run runs every check.
 func Run(t *testing.T, factory Factory) {
+	RunBriefly(t, factory)
+	t.Run("Conversation", func(t *testing.T) { converse(t, factory(t, 2)) })
+}
+
+// RunBriefly leaves out the check that takes a hundred thousand round trips.
+func RunBriefly(t *testing.T, factory Factory) {
 	t.Run("Delivery", func(t *testing.T) {
 		for ranks, frames := range map[int]int{1: 3000, 2: 3000, 9: 200, 70: 8} {
 			deliver(t, factory(t, ranks), frames)
 		}
 	})
-	t.Run("Conversation", func(t *testing.T) { converse(t, factory(t, 2)) })
 	t.Run("Wake", func(t *testing.T) { wake(t, factory(t, 2)) })
 	t.Run("Direct", func(t *testing.T) { direct(t, factory(t, 2)) })
 }

@@ -1,0 +1,153 @@
+package deadlock
+
+import (
+	"bytes"
+	"fmt"
+	"path/filepath"
+	"runtime"
+	"runtime/metrics"
+	"slices"
+	"strconv"
+	"strings"
+"time"
+)
+
+const module = "github.com/parley-mpi/parley/"
+
+// A Frame is one call on a goroutine's stack.
+type Frame struct {
+	Function string
+	File     string
+	Line     int
+}
+
+// A Goroutine is what a stack dump says of one.
+type Goroutine struct {
+	ID     int
+	State  string
+	Frames []Frame // innermost first
+}
+
+// dump returns the goroutines of the process, the caller first. It stops the
+// world for a time that grows with their number.
+func dump(all bool) []Goroutine {
+	for size := 4 << 10; ; size *= 8 {
+		if all {
+			size = max(size, runtime.NumGoroutine()*2<<10)
+		}
+		if text := make([]byte, size); runtime.Stack(text, all) < size {
+			return parseDump(string(bytes.TrimRight(text, "\x00")))
+		}
+	}
+}
+
+// Self returns the id of the calling goroutine.
+func Self() int {
+	var header [32]byte
+	id, _ := parseHeader(string(header[:runtime.Stack(header[:], false)]))
+	return id
+}
+
+// parseHeader reads a line such as "goroutine 7 [chan receive, 2 minutes]:".
+func parseHeader(line string) (id int, state string) {
+	_, _ = fmt.Sscanf(line, "goroutine %d", &id) // anything else is not a header, and gives 0
+	_, state, _ = strings.Cut(line, "[")
+	if end := strings.IndexAny(state, ",]("); end >= 0 {
+		state = state[:end]
+	}
+	state, _, _ = strings.Cut(state, " labels:")
+	return id, strings.TrimSpace(state)
+}
+
+func parseDump(text string) (goroutines []Goroutine) {
+	for block := range strings.SplitSeq(text, "\n\n") {
+		header, rest, _ := strings.Cut(block, "\n")
+		var g Goroutine
+		if g.ID, g.State = parseHeader(header); g.ID == 0 {
+			continue
+		}
+		function := ""
+		for line := range strings.Lines(rest) {
+			if strings.HasPrefix(line, "created by ") {
+				break
+			}
+			if place, ok := strings.CutPrefix(line, "\t"); !ok {
+				function = line[:max(strings.LastIndexByte(line, '('), 0)]
+			} else if colon := strings.LastIndexByte(place, ':'); colon >= 0 {
+				number, _, _ := strings.Cut(strings.TrimSpace(place[colon+1:]), " ")
+				n, _ := strconv.Atoi(number)
+				g.Frames = append(g.Frames, Frame{function, place[:colon], n})
+			}
+		}
+		goroutines = append(goroutines, g)
+	}
+	return goroutines
+}
+
+// Blocked reports whether only another goroutine, or a timer that Go does not
+// show, can wake g. One that sleeps, or waits for the system, is not blocked.
+func (g *Goroutine) Blocked() bool {
+	return strings.HasPrefix(g.State, "chan ") || strings.HasPrefix(g.State, "sync.") ||
+		slices.Contains([]string{"select", "semacquire", "coroutine", "finalizer wait"}, g.State)
+}
+
+// housekeeping reports whether g never runs the program's code, or wakes it
+// only for a signal.
+func (g *Goroutine) housekeeping() bool {
+	if len(g.Frames) == 0 {
+		return false
+	}
+	entry := g.Frames[len(g.Frames)-1].Function
+	return entry == "os/signal.loop" || entry == "runtime/pprof.profileWriter" ||
+		entry == module+"internal/engine.(*Engine).help" ||
+		strings.HasPrefix(entry, module+"internal/wireup.") ||
+		slices.ContainsFunc(g.Frames, func(f Frame) bool { return strings.HasPrefix(f.Function, module+"internal/deadlock.(*Watchdog).") })
+}
+
+// allBlocked reports whether every goroutine of the program is blocked.
+func allBlocked() bool {
+	// A program that computes is not disturbed by a dump.
+	samples := []metrics.Sample{{Name: "/sched/goroutines/running:goroutines"}, {Name: "/sched/goroutines/runnable:goroutines"}}
+	for tries := 0; ; tries++ {
+		if metrics.Read(samples); samples[0].Value.Uint64()+samples[1].Value.Uint64() <= 1 {
+			break
+		}
+		if tries == 5 {
+			return false
+		}
+		time.Sleep(time.Millisecond << tries) // it may only be the helper that brought the question
+	}
+	return !slices.ContainsFunc(dump(true)[1:], func(g Goroutine) bool { return !g.Blocked() && !g.housekeeping() })
+}
+
+// Frames returns the frames of a stack from [runtime.Callers].
+func Frames(stack []uintptr) (frames []Frame) {
+	for all, more := runtime.CallersFrames(stack), len(stack) > 0; more; {
+		var f runtime.Frame
+		f, more = all.Next()
+		frames = append(frames, Frame{f.Function, f.File, f.Line})
+	}
+	return frames
+}
+
+// Site returns the call of package mpi that a stack is in, if any, and the
+// line of the program that it is at, if any.
+func Site(frames []Frame) (call, line string) {
+	for _, f := range frames {
+		name, inMPI := strings.CutPrefix(f.Function, module+"mpi.")
+		switch {
+		case name == "serve" || name == "(*member).perform":
+			return call, ""
+		case inMPI:
+			name = strings.ReplaceAll(name, "[...]", "")
+			if name = name[strings.LastIndexByte(name, '.')+1:]; name != "" && 'A' <= name[0] && name[0] <= 'Z' {
+				call = name
+			}
+		case strings.HasPrefix(f.Function, module+"internal/") && !strings.HasSuffix(f.File, "_test.go"):
+		case strings.HasPrefix(f.Function, "runtime.") || strings.HasPrefix(f.Function, "sync.") || strings.HasPrefix(f.Function, "time."):
+		default:
+			return call, fmt.Sprintf("%s:%d", filepath.Base(f.File), f.Line)
+		}
+	}
+	return call, ""
+}

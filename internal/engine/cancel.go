@@ -1,0 +1,59 @@
+package engine
+
+import (
+	"errors"
+
+	"github.com/parley-mpi/parley/internal/transport"
+)
+
+// ErrCancelled is the outcome of an operation that Cancel has withdrawn.
+var ErrCancelled = errors.New("request cancelled")
+
+// Cancel withdraws a receive that no message has matched, or a send whose offer
+// no receive has. Either way the operation then completes without any further
+// call by the peer's program: with ErrCancelled, or as it would have.
+func (e *Engine) Cancel(h Handle) {
+	e.lock()
+	defer e.leave()
+	if !h.pending() || e.err != nil {
+		return
+	}
+	switch r := h.request; r.state {
+	case posted:
+		e.matcher.withdraw(r)
+		e.cancelled(r)
+	case offered:
+		p := e.peer(int(r.key.peer))
+		e.transmit(p, outgoing{header: transport.Header{Kind: cancelFrame, Context: r.key.context, Tag: r.key.tag, Check: uint64(r.id)}})
+		e.expect(p)
+	}
+}
+
+func (e *Engine) cancelled(r *request) {
+	r.err = ErrCancelled
+	e.complete(r)
+}
+
+func (e *Engine) receiveCancel(p *peer, f *transport.Frame) {
+	first := e.matcher.messages[exact].oldest(keyOf(f))
+	for entry := first; entry != nil; {
+		if m := entry.owner; m.offered && uint64(m.offer.id) == f.Check {
+			e.matcher.release(m)
+			e.store.put(m)
+			e.transmit(p, outgoing{header: transport.Header{Kind: cancelledFrame, Context: f.Check}})
+			return
+		}
+		if entry = entry.next; entry == first {
+			return
+		}
+	}
+}
+
+func (e *Engine) receiveCancelled(f *transport.Frame) bool {
+	r := e.subject(f)
+	if r == nil || r.state != offered {
+		return false
+	}
+	e.cancelled(r)
+	return true
+}

@@ -1,0 +1,118 @@
+package engine
+
+import (
+	"slices"
+
+	"github.com/parley-mpi/parley/internal/layout"
+	"github.com/parley-mpi/parley/internal/transport"
+)
+
+// maxListed bounds the operations that a snapshot lists for one wait.
+const maxListed = 4
+
+// Counters tell whether a job is moving. When no rank's have changed between
+// two readings, and the ranks' frames sent and received add up to the same,
+// nothing is in flight.
+type Counters struct {
+	Sent, Received uint64 // frames, apart from notes
+	Completed      uint64
+	Busy           bool // the engine has work that needs no peer
+}
+
+// An Operation is an unfinished send, receive or probe.
+type Operation struct {
+	Envelope
+	Send bool
+	Size int // of the buffer
+}
+
+// A Wait is a goroutine that is parked, or may be selecting on a Done channel.
+type Wait struct {
+	Stack       []uintptr
+	Operations  []Operation // some of those that it waits for
+	Cancellable bool
+}
+
+// Counters returns the engine's counters.
+func (e *Engine) Counters() Counters {
+	e.lock()
+	defer e.unlock()
+	return Counters{e.sent, e.received, e.completed.count, e.driving || e.working+e.copies.len+e.ready.len > 0}
+}
+
+// Waits returns the waits of the engine's callers.
+func (e *Engine) Waits() []Wait {
+	e.lock()
+	defer e.unlock()
+	waits := make([]Wait, len(e.waiters))
+	for i, w := range e.waiters {
+		waits[i] = Wait{Stack: slices.Clone(w.stack[:w.depth]), Cancellable: w.cancellable}
+		if len(w.requests) == 0 {
+			waits[i].Operations = []Operation{{Envelope: w.probe}}
+		}
+		for _, r := range w.requests {
+			waits[i].Operations = r.list(waits[i].Operations)
+		}
+	}
+	return waits
+}
+
+// list appends the operations that r waits for.
+func (r *request) list(operations []Operation) []Operation {
+	switch {
+	case len(operations) == maxListed:
+	case r.runs != nil:
+		for _, t := range r.runs.round {
+			if t.handle.pending() {
+				operations = t.handle.request.list(operations)
+			}
+		}
+	case r.state != settled && r.state != promised:
+		operations = append(operations, r.operation())
+	}
+	return operations
+}
+
+func (r *request) operation() Operation {
+	return Operation{Envelope{r.key.context, r.result.Check, r.key.peer, r.key.tag}, r.send, r.data.Len()}
+}
+
+// Early returns the envelopes and sizes of the messages that wait for a receive,
+// oldest first, after taking in all that have arrived. Claims counts those that
+// have been claimed and not redeemed.
+func (e *Engine) Early() (messages []Operation, claims int) {
+	e.Poll()
+	e.lock()
+	defer e.unlock()
+	for _, m := range e.matcher.byAge() {
+		messages = append(messages, Operation{Envelope{m.key.context, m.check, m.key.peer, m.key.tag}, true, m.size})
+	}
+	return messages, e.claims
+}
+
+// Note sends a few bytes to the Config.Note of a peer, and wakes it to take
+// them. Notes are not messages, and no counter sees them.
+func (e *Engine) Note(peer int, note []byte) {
+	e.lock()
+	defer e.leave()
+	if p := e.peer(peer); e.err == nil {
+		e.enqueue(p, &p.backlog, outgoing{header: transport.Header{Kind: noteFrame, Size: uint32(len(note))}, data: layout.Of(note)})
+		for p.stalled && e.flush() {
+		}
+		e.Transport.Wake(peer)
+	}
+}
+
+// maxNote is the length of the longest note.
+const maxNote = 1 << 20
+
+func (e *Engine) receiveNote(p *peer, f *transport.Frame) bool {
+	if p.note = append(p.note, f.Payload...); len(p.note) > min(int(f.Size), maxNote) {
+		return false
+	}
+	if len(p.note) == int(f.Size) && e.Config.Note != nil {
+		go e.Config.Note(p.rank, p.note)
+		p.note = nil
+	}
+	return true
+}

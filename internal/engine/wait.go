@@ -1,0 +1,160 @@
+package engine
+
+import (
+	"runtime"
+	"slices"
+)
+
+// An event is a counter that goroutines can wait to see change.
+type event struct {
+	count   uint64
+	waiters []*waiter
+}
+
+// A waiter is a parked goroutine, or a channel that one may be selecting on.
+type waiter struct {
+	parker  Parker
+	channel chan struct{}
+	index   int // in progress.waiters
+
+	// The rest is for [Engine.Snapshot].
+	stack       [24]uintptr
+	depth       int
+	requests    []*request // some of those that it waits for
+	probe       Envelope   // if there are none
+	cancellable bool
+}
+
+// A wait is the arguments of await.
+type wait struct {
+	event     *event
+	count     uint64
+	interrupt *Interrupt // may be nil
+
+	// What is awaited: a request, any of n, or else a message to probe.
+	request *request
+	n       int
+	probe   Envelope
+}
+
+func (w *wait) over() bool { return w.event.count != w.count || w.interrupt.hasFired() }
+
+// An Interrupt lets one goroutine end the wait of another. Each serves one call.
+type Interrupt struct {
+	fired  bool
+	event  *event
+	waiter *waiter // while the call is parked
+}
+
+func (i *Interrupt) hasFired() bool { return i != nil && i.fired }
+
+// Interrupt makes the call that was given i return, now or when it would wait.
+func (e *Engine) Interrupt(i *Interrupt) {
+	e.lock()
+	defer e.unlock()
+	if i.fired = true; i.waiter == nil {
+		return
+	}
+	if at := slices.Index(i.event.waiters, i.waiter); at >= 0 {
+		i.event.waiters = slices.Delete(i.event.waiters, at, at+1)
+		e.release(i.waiter)
+	}
+}
+
+func (e *Engine) signal(ev *event) {
+	if ev.count++; len(ev.waiters) > 0 {
+		e.unpark(ev)
+	}
+}
+
+func (e *Engine) unpark(ev *event) {
+	for _, w := range ev.waiters {
+		e.release(w)
+	}
+	ev.waiters = ev.waiters[:0]
+}
+
+func (e *Engine) enlist(w *waiter, ev *event) {
+	w.depth = runtime.Callers(3, w.stack[:])
+	w.index, e.waiters = len(e.waiters), append(e.waiters, w)
+	ev.waiters = append(ev.waiters, w)
+}
+
+func (e *Engine) release(w *waiter) {
+	last := e.waiters[len(e.waiters)-1]
+	e.waiters[w.index], last.index = last, w.index
+	e.waiters = e.waiters[:len(e.waiters)-1]
+	if e.woke = true; w.channel != nil {
+		close(w.channel)
+	} else {
+		w.parker.Unpark()
+	}
+}
+
+// await returns when the wait is over or the engine has stopped. If it is for
+// any of several requests, handle gives them. It lets go of the lock.
+func (e *Engine) await(w *wait, handle func(int) Handle) {
+	if !e.driving {
+		e.driving, e.attended = true, true
+		e.disarm()
+		e.drive(w)
+		e.driving = false
+		if !w.over() || len(e.waiters) > 0 {
+			e.arm()
+		}
+	} else {
+		e.rouse()
+	}
+	if !w.over() && e.err == nil {
+		e.park(w, handle)
+	}
+}
+
+func (e *Engine) park(w *wait, handle func(int) Handle) {
+	if len(e.idlers) == 0 {
+		e.idlers = append(e.idlers, &waiter{parker: e.Scheduler.NewParker()})
+	}
+	me := e.idlers[len(e.idlers)-1]
+	e.idlers = e.idlers[:len(e.idlers)-1]
+	me.requests, me.probe, me.cancellable = me.requests[:0], w.probe, w.interrupt != nil
+	if w.request != nil {
+		me.requests = append(me.requests, w.request)
+	}
+	for i := 0; i < w.n && len(me.requests) < maxListed; i++ {
+		if h := handle(i); h.pending() {
+			me.requests = append(me.requests, h.request)
+		}
+	}
+	e.enlist(me, w.event)
+	if w.interrupt != nil {
+		w.interrupt.event, w.interrupt.waiter = w.event, me
+	}
+	e.unlock()
+	me.parker.Park()
+	e.lock()
+	if w.interrupt != nil {
+		w.interrupt.waiter = nil
+	}
+	e.idlers = append(e.idlers, me)
+}
+
+// Done returns a channel that is closed once the operation is not pending.
+func (e *Engine) Done(h Handle) <-chan struct{} {
+	e.lock()
+	defer e.leave()
+	if !h.pending() || e.err != nil {
+		closed := make(chan struct{})
+		close(closed)
+		return closed
+	}
+	for _, w := range h.request.waiters {
+		if w.channel != nil {
+			return w.channel
+		}
+	}
+	w := &waiter{channel: make(chan struct{}), requests: []*request{h.request}}
+	if e.enlist(w, &h.request.event); !e.driving {
+		e.arm()
+	}
+	return w.channel
+}

@@ -1,0 +1,180 @@
+package mpi
+
+import (
+	"fmt"
+
+	"github.com/parley-mpi/parley/internal/engine"
+	"github.com/parley-mpi/parley/internal/layout"
+)
+
+// Probe waits for a message that [Recv] would take, and counts its elements of
+// type T without receiving it. If other goroutines receive too, one of them may
+// take it first; [RecvSlice] and [Comm.Mprobe] have no such race.
+func Probe[T any](c *Comm, source, tag int) (Status, error) {
+	status, _, err := c.probe("Probe", layout.TypeFor[T](), source, tag, true)
+	return status, err
+}
+
+// Iprobe is a [Probe] that does not wait, and reports whether it found a message.
+func Iprobe[T any](c *Comm, source, tag int) (Status, bool, error) {
+	return c.probe("Iprobe", layout.TypeFor[T](), source, tag, false)
+}
+
+// Probe is [Probe] for a message of any type. The status counts bytes.
+func (c *Comm) Probe(source, tag int) (Status, error) {
+	status, _, err := c.probe("Probe", nil, source, tag, true)
+	return status, err
+}
+
+// Iprobe is [Iprobe] for a message of any type. The status counts bytes.
+func (c *Comm) Iprobe(source, tag int) (Status, bool, error) {
+	return c.probe("Iprobe", nil, source, tag, false)
+}
+
+func (c *Comm) probe(call string, elem *layout.Type, source, tag int, wait bool) (status Status, found bool, err error) {
+	if c.observed() {
+		defer c.observe(call, source, tag, 0)(&err)
+	}
+	buf := Buffer{elem: elem}
+	if err := c.checkTransfer(buf, source, tag, true); err != nil {
+		return Status{}, false, c.failedWith(call, source, tag, err)
+	} else if source == ProcNull {
+		return nullStatus, true, nil
+	}
+	patience, stop := c.patience(wait)
+	defer stop()
+	v := c.envelope(buf, source, tag)
+	result, found, err := c.engine.Probe(v, patience)
+	if !found {
+		return Status{}, false, c.failedWith(call, source, tag, c.interrupted(wait, err))
+	}
+	if elem != nil && result.Size > 0 && result.Check != v.Check && result.Check != 0 && v.Check != 0 {
+		err = &engine.MismatchError{Sent: result.Check, Expected: v.Check}
+	}
+	status, err = c.received(call, elem, result, err)
+	return status, true, err
+}
+
+// A Message is one that a matched probe has found. No other receive can take
+// it, and it must be received once.
+type Message struct {
+	Status // counts bytes
+	comm   *Comm
+	claim  *engine.Claim // nil if the source is ProcNull
+}
+
+// Mprobe waits for a message, and sets it aside.
+func (c *Comm) Mprobe(source, tag int) (*Message, error) {
+	return c.mprobe("Mprobe", source, tag, true)
+}
+
+// Improbe is an [Comm.Mprobe] that returns nil if there is no message.
+func (c *Comm) Improbe(source, tag int) (*Message, error) {
+	return c.mprobe("Improbe", source, tag, false)
+}
+
+func (c *Comm) mprobe(call string, source, tag int, wait bool) (m *Message, err error) {
+	if c.observed() {
+		defer c.observe(call, source, tag, 0)(&err)
+	}
+	if err := c.checkTransfer(Buffer{}, source, tag, true); err != nil {
+		return nil, c.failedWith(call, source, tag, err)
+	} else if source == ProcNull {
+		return &Message{Status: nullStatus, comm: c}, nil
+	}
+	patience, stop := c.patience(wait)
+	defer stop()
+	claim, err := c.engine.Claim(c.envelope(Buffer{}, source, tag), patience)
+	if claim == nil {
+		return nil, c.failedWith(call, source, tag, c.interrupted(wait, err))
+	}
+	status, err := c.received(call, nil, claim.Result, nil)
+	return &Message{status, c, claim}, err
+}
+
+// Recv receives the message into buf.
+func (m *Message) Recv(buf Buffer) (status Status, err error) {
+	if m != nil && m.comm.observed() {
+		defer m.comm.observe("Mrecv", m.Source, m.Tag, buf.data().Len())(&err)
+	}
+	return m.start("Mrecv", buf).block("Mrecv")
+}
+
+// Irecv starts to receive the message into buf.
+func (m *Message) Irecv(buf Buffer) Request {
+	if m == nil {
+		return m.start("Imrecv", buf)
+	}
+	if m.comm.observed() {
+		defer m.comm.observe("Imrecv", m.Source, m.Tag, buf.data().Len())(nil)
+	}
+	return m.comm.track(m.start("Imrecv", buf), Buffer{})
+}
+
+func (m *Message) start(call string, buf Buffer) Request {
+	if m == nil {
+		return (*Comm)(nil).finished((*Comm)(nil).failed(call, fmt.Errorf("%w: the message is nil", ErrArg)))
+	}
+	c, err := m.comm, buf.check(true)
+	if err == nil && m.claim != nil {
+		if h := c.engine.Redeem(m.claim, uint64(buf.signature()), buf.data()); h != (engine.Handle{}) {
+			return Request{h, c, buf.elem}
+		}
+		err = fmt.Errorf("%w: the message has been received before", ErrArg)
+	}
+	return c.settled(buf.elem, c.failedWith(call, m.Source, m.Tag, err))
+}
+
+// RecvSlice receives a message of any length into a new slice.
+func RecvSlice[T any](c *Comm, source, tag int) (message []T, status Status, err error) {
+	if c.observed() {
+		defer c.observe("RecvSlice", source, tag, 0)(&err)
+	}
+	return recvUnknown[T](c, "RecvSlice", source, tag)
+}
+
+// recvUnknown is RecvSlice for any call, unobserved.
+func recvUnknown[T any](c *Comm, call string, source, tag int) (message []T, status Status, err error) {
+	if status, err = startUnknown(c, call, &message, source, tag).block(call); err != nil {
+		return nil, status, err
+	}
+	return message, status, nil
+}
+
+// IrecvSlice starts to receive a message of any length into *buf, which gets
+// the message's length, and new memory if it lacks the capacity. *Buf must be
+// left alone until the request has completed.
+func IrecvSlice[T any](c *Comm, buf *[]T, source, tag int) Request {
+	if c.observed() {
+		defer c.observe("IrecvSlice", source, tag, 0)(nil)
+	}
+	return c.track(startUnknown(c, "IrecvSlice", buf, source, tag), Buffer{})
+}
+
+func startUnknown[T any](c *Comm, call string, buf *[]T, source, tag int) Request {
+	empty := Slice[T](nil)
+	err := c.checkTransfer(empty, source, tag, true)
+	if err == nil && buf == nil {
+		err = fmt.Errorf("%w: the pointer to the slice is nil", ErrBuffer)
+	}
+	if err != nil {
+		return c.settled(empty.elem, c.failedWith(call, source, tag, err))
+	}
+	if *buf = (*buf)[:0]; source == ProcNull {
+		return c.settled(empty.elem, nil)
+	}
+	return postUnknown(c, buf, source, tag)
+}
+
+func postUnknown[T any](c *Comm, buf *[]T, source, tag int) Request {
+	empty := Slice[T](nil)
+	return Request{c.engine.IrecvInto(c.envelope(empty, source, tag), func(size int) layout.Data {
+		unit := max(empty.elem.Size, 1)
+		if n := (size + unit - 1) / unit; n <= cap(*buf) {
+			*buf = (*buf)[:n]
+		} else {
+			*buf = make([]T, n)
+		}
+		return layout.Of(*buf)
+	}), c, empty.elem}
+}

@@ -1,0 +1,116 @@
+package mpi
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/parley-mpi/parley/internal/engine"
+)
+
+// Waitall waits for all the requests, and returns the first one's error among
+// those that failed. For their statuses, call Wait on each instead.
+func Waitall(requests ...Request) error {
+	_, err := finish("Waitall", engine.All, true, requests, nil)
+	return err
+}
+
+// Testall is a [Waitall] if all the requests are complete. Otherwise it leaves
+// all of them active and returns false.
+func Testall(requests ...Request) (done bool, err error) {
+	return finish("Testall", engine.All, false, requests, nil)
+}
+
+// Waitany waits for one of the active requests, and returns its index and
+// outcome. The index is -1 if none was active.
+func Waitany(requests ...Request) (index int, status Status, err error) {
+	index, status, _, err = one("Waitany", true, requests)
+	return index, status, err
+}
+
+// Testany is a [Waitany] if that would not wait. Otherwise done is false.
+func Testany(requests ...Request) (index int, status Status, done bool, err error) {
+	return one("Testany", false, requests)
+}
+
+func one(call string, wait bool, requests []Request) (index int, status Status, done bool, err error) {
+	index = -1
+	done, err = finish(call, engine.One, wait, requests, func(i int, s Status, _ error) { index, status = i, s })
+	return index, status, done, err
+}
+
+// A Completion is the outcome of one of several requests.
+type Completion struct {
+	Index int
+	Status
+	Err error
+}
+
+// Waitsome waits for one of the active requests, and returns the outcomes of
+// all that are then complete, with the first of their errors. It returns none
+// if none was active.
+func Waitsome(requests ...Request) ([]Completion, error) { return some("Waitsome", true, requests) }
+
+// Testsome is a [Waitsome] that does not wait, and so may return no outcome.
+func Testsome(requests ...Request) ([]Completion, error) { return some("Testsome", false, requests) }
+
+func some(call string, wait bool, requests []Request) (completions []Completion, err error) {
+	_, err = finish(call, engine.Some, wait, requests, func(i int, status Status, err error) {
+		completions = append(completions, Completion{i, status, err})
+	})
+	return completions, err
+}
+
+// finish is the whole Wait and Test family. It gives each outcome to report, if
+// that is not nil, and returns the first error. A call without a name is not
+// observed.
+func finish(call string, goal engine.Goal, wait bool, requests []Request, report func(int, Status, error)) (done bool, first error) {
+	var owner *Comm
+	for i := range requests {
+		switch c := requests[i].comm; {
+		case c == nil || c == owner:
+		case owner == nil:
+			owner = c
+		case c.engine != owner.engine:
+			return false, owner.failed(call, fmt.Errorf("%w: request %d belongs to another rank, or to a nil communicator", ErrRequest, i))
+		}
+	}
+	if owner == nil {
+		return true, nil
+	}
+	if call != "" && owner.observed() {
+		defer owner.observe(call, Undefined, Undefined, 0)(&first)
+	}
+	done = owner.complete(goal, wait, requests, func(i int, result engine.Result, err error) {
+		r := &requests[i]
+		if report == nil && err == nil && !ragged(r.elem, result.Size) {
+			return
+		}
+		status, err := r.outcome("", result, err)
+		if first == nil {
+			first = err
+		}
+		if report != nil {
+			report(i, status, err)
+		}
+	})
+	if !done {
+		return false, owner.failed(cmp.Or(call, "Wait"), owner.interrupted(wait, nil))
+	}
+	return true, first
+}
+
+// complete is [engine.Engine.Complete] for requests, with the context of c.
+func (c *Comm) complete(goal engine.Goal, wait bool, requests []Request, report func(int, engine.Result, error)) bool {
+	patience, stop := c.patience(wait)
+	defer stop()
+	handle := func(i int) engine.Handle { return requests[i].handle }
+	if !c.member.tracks() {
+		return c.engine.Complete(goal, patience, len(requests), handle, report)
+	}
+	return c.engine.Complete(goal, patience, len(requests), handle, func(i int, result engine.Result, err error) {
+		if ended := c.member.forget(requests[i].handle); ended != nil {
+			ended(result, err)
+		}
+		report(i, result, err)
+	})
+}
