@@ -38,22 +38,26 @@ func (c *Comm) observed() bool { return c != nil && c.member.interceptor.Load() 
 // observe begins a call. Each exported one starts with
 //
 //	if c.observed() {
-//		defer c.observe(...)(&err)
+//		defer c.observe(...).end(&err)
 //	}
 //
-// and calls no other that does. One that returns no error passes nil.
-func (c *Comm) observe(name string, peer, tag, bytes int) (end func(*error)) {
-	var ended func(error)
+// and calls no other that does. One that returns no error passes nil. End is a
+// method, and not a func value, so that err stays off the heap.
+func (c *Comm) observe(name string, peer, tag, bytes int) (o observation) {
 	if f := c.member.interceptor.Load(); f != nil {
-		ended = (*f)(Call{name, c, peer, tag, bytes})
+		o.ended = (*f)(Call{name, c, peer, tag, bytes})
 	}
-	return func(err *error) {
-		switch {
-		case ended == nil:
-		case err == nil:
-			ended(nil)
-		default:
-			ended(*err)
-		}
+	return o
+}
+
+type observation struct{ ended func(error) }
+
+func (o observation) end(err *error) {
+	switch {
+	case o.ended == nil:
+	case err == nil:
+		o.ended(nil)
+	default:
+		o.ended(*err)
 	}
 }

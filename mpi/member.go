@@ -16,6 +16,7 @@ type seat struct {
 	arena      *shm.Arena // may be nil
 	goroutines bool       // the ranks share a process
 	crowded    bool       // ranks outnumber cores; the same on every rank
+	strict     bool
 
 	// abort ends the job. It returns only if the process outlives the job.
 	abort func(*failure)

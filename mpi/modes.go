@@ -59,9 +59,9 @@ const (
 
 // An outbox accounts for the copies of a rank's buffered sends.
 type outbox struct {
-	mu    sync.Mutex // never held while the engine is called
-	limit int        // 0 means the default
-	used  int
+	mu      sync.Mutex // never held while the engine is called
+	limit   int        // 0 means the default
+	used    int
 	waiting []func(int, error) // promises to keep when used falls to 0
 }
 
@@ -85,7 +85,7 @@ func (c *Comm) BufferAttach(bytes int) error {
 // back to the default limit. It returns what was attached.
 func (c *Comm) BufferDetach() (bytes int, err error) {
 	if c.observed() {
-		defer c.observe("BufferDetach", Undefined, Undefined, 0)(&err)
+		defer c.observe("BufferDetach", Undefined, Undefined, 0).end(&err)
 	}
 	if err := c.check(); err != nil {
 		return 0, c.failed("BufferDetach", err)

@@ -60,7 +60,7 @@ func (p *Persistent) Start() (err error) {
 	}
 	c := p.comm
 	if c.observed() {
-		defer c.observe("Start", p.peer, p.tag, p.buf.data().Len())(&err)
+		defer c.observe("Start", p.peer, p.tag, p.buf.data().Len()).end(&err)
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()

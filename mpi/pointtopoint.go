@@ -41,7 +41,7 @@ func (c *Comm) Send(buf Buffer, dest, tag int) error {
 
 func (c *Comm) send(call string, m mode, buf Buffer, dest, tag int) (err error) {
 	if c.observed() {
-		defer c.observe(call, dest, tag, buf.data().Len())(&err)
+		defer c.observe(call, dest, tag, buf.data().Len()).end(&err)
 	}
 	if err = c.checkTransfer(buf, dest, tag, false); err == nil {
 		var r Request
@@ -67,7 +67,7 @@ func (c *Comm) Recv(buf Buffer, source, tag int) (Status, error) {
 
 func (c *Comm) recv(buf Buffer, source, tag int) (status Status, err error) {
 	if c.observed() {
-		defer c.observe("Recv", source, tag, buf.data().Len())(&err)
+		defer c.observe("Recv", source, tag, buf.data().Len()).end(&err)
 	}
 	if err := c.checkTransfer(buf, source, tag, true); err != nil {
 		return Status{}, c.failedWith("Recv", source, tag, err)
@@ -90,7 +90,7 @@ func (c *Comm) Isend(buf Buffer, dest, tag int) Request {
 func (c *Comm) isend(call string, m mode, buf Buffer, dest, tag int) (r Request) {
 	var err error
 	if c.observed() {
-		defer c.observe(call, dest, tag, buf.data().Len())(&err)
+		defer c.observe(call, dest, tag, buf.data().Len()).end(&err)
 	}
 	if err = c.checkTransfer(buf, dest, tag, false); err == nil {
 		if r, err = c.startSend(m, buf, dest, tag); err == nil {
@@ -130,7 +130,7 @@ func (c *Comm) Irecv(buf Buffer, source, tag int) Request {
 func (c *Comm) irecv(buf Buffer, source, tag int) Request {
 	var err error
 	if c.observed() {
-		defer c.observe("Irecv", source, tag, buf.data().Len())(&err)
+		defer c.observe("Irecv", source, tag, buf.data().Len()).end(&err)
 	}
 	if err = c.failedWith("Irecv", source, tag, c.checkTransfer(buf, source, tag, true)); err != nil {
 		return c.track(c.settled(buf.elem, err), Buffer{})
@@ -161,7 +161,7 @@ func (c *Comm) SendrecvReplace(buf Buffer, dest, sendTag, source, recvTag int) (
 
 func (c *Comm) sendrecv(call string, send Buffer, dest, sendTag int, recv Buffer, source, recvTag int) (status Status, err error) {
 	if c.observed() {
-		defer c.observe(call, dest, sendTag, send.data().Len())(&err)
+		defer c.observe(call, dest, sendTag, send.data().Len()).end(&err)
 	}
 	if !c.plain(send, dest, sendTag) || !c.plain(recv, source, recvTag) {
 		if err := cmp.Or(

@@ -33,7 +33,7 @@ func (c *Comm) Iprobe(source, tag int) (Status, bool, error) {
 
 func (c *Comm) probe(call string, elem *layout.Type, source, tag int, wait bool) (status Status, found bool, err error) {
 	if c.observed() {
-		defer c.observe(call, source, tag, 0)(&err)
+		defer c.observe(call, source, tag, 0).end(&err)
 	}
 	buf := Buffer{elem: elem}
 	if err := c.checkTransfer(buf, source, tag, true); err != nil {
@@ -75,7 +75,7 @@ func (c *Comm) Improbe(source, tag int) (*Message, error) {
 
 func (c *Comm) mprobe(call string, source, tag int, wait bool) (m *Message, err error) {
 	if c.observed() {
-		defer c.observe(call, source, tag, 0)(&err)
+		defer c.observe(call, source, tag, 0).end(&err)
 	}
 	if err := c.checkTransfer(Buffer{}, source, tag, true); err != nil {
 		return nil, c.failedWith(call, source, tag, err)
@@ -95,7 +95,7 @@ func (c *Comm) mprobe(call string, source, tag int, wait bool) (m *Message, err 
 // Recv receives the message into buf.
 func (m *Message) Recv(buf Buffer) (status Status, err error) {
 	if m != nil && m.comm.observed() {
-		defer m.comm.observe("Mrecv", m.Source, m.Tag, buf.data().Len())(&err)
+		defer m.comm.observe("Mrecv", m.Source, m.Tag, buf.data().Len()).end(&err)
 	}
 	return m.start("Mrecv", buf).block("Mrecv")
 }
@@ -106,7 +106,7 @@ func (m *Message) Irecv(buf Buffer) Request {
 		return m.start("Imrecv", buf)
 	}
 	if m.comm.observed() {
-		defer m.comm.observe("Imrecv", m.Source, m.Tag, buf.data().Len())(nil)
+		defer m.comm.observe("Imrecv", m.Source, m.Tag, buf.data().Len()).end(nil)
 	}
 	return m.comm.track(m.start("Imrecv", buf), Buffer{})
 }
@@ -128,7 +128,7 @@ func (m *Message) start(call string, buf Buffer) Request {
 // RecvSlice receives a message of any length into a new slice.
 func RecvSlice[T any](c *Comm, source, tag int) (message []T, status Status, err error) {
 	if c.observed() {
-		defer c.observe("RecvSlice", source, tag, 0)(&err)
+		defer c.observe("RecvSlice", source, tag, 0).end(&err)
 	}
 	return recvUnknown[T](c, "RecvSlice", source, tag)
 }
@@ -146,7 +146,7 @@ func recvUnknown[T any](c *Comm, call string, source, tag int) (message []T, sta
 // left alone until the request has completed.
 func IrecvSlice[T any](c *Comm, buf *[]T, source, tag int) Request {
 	if c.observed() {
-		defer c.observe("IrecvSlice", source, tag, 0)(nil)
+		defer c.observe("IrecvSlice", source, tag, 0).end(nil)
 	}
 	return c.track(startUnknown(c, "IrecvSlice", buf, source, tag), Buffer{})
 }

@@ -101,7 +101,7 @@ func (r Request) Cancel() {
 		return
 	}
 	if r.comm.observed() {
-		defer r.comm.observe("Cancel", Undefined, Undefined, 0)(nil)
+		defer r.comm.observe("Cancel", Undefined, Undefined, 0).end(nil)
 	}
 	r.comm.engine.Cancel(r.handle)
 }

@@ -78,7 +78,7 @@ func finish(call string, goal engine.Goal, wait bool, requests []Request, report
 		return true, nil
 	}
 	if call != "" && owner.observed() {
-		defer owner.observe(call, Undefined, Undefined, 0)(&first)
+		defer owner.observe(call, Undefined, Undefined, 0).end(&first)
 	}
 	done = owner.complete(goal, wait, requests, func(i int, result engine.Result, err error) {
 		r := &requests[i]

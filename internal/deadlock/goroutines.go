@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-"time"
+	"time"
 )
 
 const module = "github.com/parley-mpi/parley/"
