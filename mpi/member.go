@@ -1,6 +1,7 @@
 package mpi
 
 import (
+	"sync"
 	"sync/atomic"
 
 	"github.com/parley-mpi/parley/internal/coll"
@@ -32,6 +33,7 @@ type member struct {
 	contexts    atomic.Uint64 // how many this rank has made up
 	finalized   atomic.Bool
 	watched     atomic.Bool // there is an interceptor, or the rank is strict
+	stages      sync.Pool   // of *[]byte, for a send that its own receive would overwrite
 	outbox      outbox
 	ledger      ledger
 	interceptor atomic.Pointer[Interceptor]

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/parley-mpi/parley/internal/engine"
+	"github.com/parley-mpi/parley/internal/layout"
 	"github.com/parley-mpi/parley/internal/race"
 )
 
@@ -172,7 +173,14 @@ func (c *Comm) sendrecv(call string, send Buffer, dest, sendTag int, recv Buffer
 		}
 	}
 	if send.data().Overlaps(recv.data()) {
-		send.memory = packed(send.data()).Whole()
+		stage, _ := c.member.stages.Get().(*[]byte)
+		if n := send.data().Len(); stage == nil || cap(*stage) < n {
+			stage = new(make([]byte, n))
+		}
+		defer c.member.stages.Put(stage)
+		copied := (*stage)[:send.data().Len()]
+		send.data().Pack(copied)
+		send.memory = layout.WholeOf(copied)
 	}
 	if dest == ProcNull || source == ProcNull || c.ctx != nil || c.member.strict {
 		out, _ := c.startSend(standard, send, dest, sendTag) // only buffered sends fail to start

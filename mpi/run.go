@@ -51,6 +51,9 @@ func runSeats(seats []seat, f func(*Comm) error, exit func(*failure)) error {
 				exit(cause)
 			}
 			for _, world := range worlds {
+				world.engine.Halt()
+			}
+			for _, world := range worlds {
 				world.engine.Stop(fmt.Errorf("%w by rank %d", ErrAborted, cause.rank))
 			}
 			time.AfterFunc(straggling, end)

@@ -1,6 +1,7 @@
 package mpi_test
 
 import (
+	"bytes"
 	"errors"
 	"io"
 	"runtime"
@@ -103,6 +104,9 @@ func TestTransfersGoOnWhileRanksCompute(t *testing.T) {
 }
 
 func TestShortMessagesDoNotAllocate(t *testing.T) {
+	if race {
+		t.Skip("requests are tracked for the race detector")
+	}
 	const runs = 2000
 	err := mpi.Run(2, func(c *mpi.Comm) error {
 		peer, column := 1-c.Rank(), mpi.Vector(8, 1, 3)
@@ -117,6 +121,7 @@ func TestShortMessagesDoNotAllocate(t *testing.T) {
 				must(mpi.Bcast(c, in[:n], 1))
 			}
 			value(c.Sendrecv(mpi.View(out, column), peer, 2, mpi.View(in, column), peer, 2))
+			value(mpi.Sendrecv(c, in[:4], peer, 3, in[:4], peer, 3))
 			value(mpi.AllreduceValue(c, 1.5, mpi.Max))
 			must(c.Barrier())
 		}
@@ -126,6 +131,74 @@ func TestShortMessagesDoNotAllocate(t *testing.T) {
 			}
 		} else if n := testing.AllocsPerRun(runs, calls); n != 0 {
 			t.Errorf("%v allocations in each round of calls", n)
+		}
+		return nil
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestALongSendIsTakenUpAfterAShortReceive(t *testing.T) {
+	for _, crowded := range []bool{false, true} {
+		sent := make(chan struct{})
+		err := mpi.RunAs(2, crowded, true, func(c *mpi.Comm) error {
+			long := make([]byte, 200_000)
+			for range 200 {
+				if must(c.Barrier()); c.Rank() == 0 {
+					must(mpi.Send(c, long[:1], 1, 0))
+					must(mpi.Send(c, long, 1, 1))
+					sent <- struct{}{}
+					continue
+				}
+				request := mpi.Irecv(c, long, 0, 1)
+				value(mpi.Recv(c, []byte{0}, 0, 0))
+				<-sent
+				value(request.Wait())
+			}
+			return nil
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
+func TestABufferIsLeftAloneAfterAnAbort(t *testing.T) {
+	out, in := bytes.Repeat([]byte{1}, 32<<20), make([]byte, 32<<20)
+	for i := range 10 {
+		err := mpi.Run(3, func(c *mpi.Comm) error {
+			if c.Barrier() != nil {
+				return nil
+			}
+			switch c.Rank() {
+			case 0:
+				return mpi.Send(c, out, 1, 0)
+			case 1:
+				defer clear(in)
+				return errorOf(mpi.Recv(c, in, 0, 0))
+			}
+			time.Sleep(time.Duration(i) * 50 * time.Microsecond)
+			return io.EOF
+		})
+		if !errors.Is(err, io.EOF) || bytes.Contains(in, []byte{1}) {
+			t.Fatalf("the buffer was written after Recv had returned, or %v", err)
+		}
+	}
+}
+
+func TestABurstOfRequestsIsNotKept(t *testing.T) {
+	err := mpi.Run(1, func(c *mpi.Comm) error {
+		before, requests := liveHeap(), make([]mpi.Request, 100_000)
+		for i := range requests {
+			requests[i] = mpi.Irecv(c, []int{}, 0, i)
+		}
+		for i := range requests {
+			must(mpi.Send(c, []int{}, 0, len(requests)-1-i))
+		}
+		must(mpi.Waitall(requests...))
+		if grown := liveHeap() - before; grown > 8<<20 && !race {
+			t.Errorf("%d bytes are still held", grown)
 		}
 		return nil
 	})

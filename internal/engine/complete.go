@@ -116,7 +116,7 @@ func (e *Engine) Abandon(h Handle, ended func(Result, error)) {
 		// The handle goes out of date now, and whoever waits for it gives up.
 		h.request.count++
 		e.signal(&h.request.event)
-		e.signal(&e.completed)
+		e.completed.count++
 		h.request.ended = ended
 	}
 }

@@ -122,7 +122,7 @@ func (e *Engine) copyChunk() {
 	n := min(c.chunk, c.size-offset)
 	local, remote := c.request.data.Slice(offset, n).Bytes(), c.remote.address+transport.Address(offset)
 
-	e.working++
+	e.copying++
 	e.unlock()
 	var err error
 	if c.send {
@@ -131,7 +131,7 @@ func (e *Engine) copyChunk() {
 		err = e.direct.Read(c.peer.rank, local, remote)
 	}
 	e.lock()
-	e.working--
+	e.copying--
 
 	switch {
 	case e.err != nil:

@@ -138,7 +138,7 @@ func (e *Engine) hold(f *transport.Frame, size int) *message {
 	m := e.store.get()
 	m.key, m.check, m.size = keyOf(f), f.Check, size
 	e.matcher.hold(m)
-	e.signal(&e.arrived)
+	e.announce(m.key)
 	return m
 }
 

@@ -50,7 +50,8 @@ type Engine struct {
 
 	matcher matcher
 	store   store
-	arrived event // a message found no receive
+	arrived event          // a message found no receive
+	probes  map[key]*event // of those that are parked
 
 	requests  []*request // by id
 	spare     []*request
@@ -70,9 +71,10 @@ type Engine struct {
 
 	summons map[uint64]func() // by context
 
-	sent, received uint64 // frames
-	working        int    // goroutines that have let go of the lock to copy or compute
-	claims         int    // that have not been redeemed
+	sent, received     uint64 // frames
+	copying, computing int    // goroutines that have let go of the lock to do so
+	halted             bool
+	claims             int // that have not been redeemed
 
 	// Scratch space that would escape to the heap from any function.
 	header    transport.Header
@@ -91,6 +93,7 @@ func New(config Config) *Engine {
 		direct: config.Transport.Direct(),
 		spins:  config.Scheduler.Spins(),
 		budget: creditBudget(config.Size),
+		probes: make(map[key]*event),
 		peers:  transport.NewTable[peer](config.Size),
 	}
 	for i := range uint8(transport.Words) {
@@ -98,6 +101,17 @@ func New(config Config) *Engine {
 	}
 	go e.help()
 	return e
+}
+
+// Halt returns once the engine has stopped copying directly, for good. When all
+// the engines of a job have halted, none touches the buffers of another, and
+// they can be stopped with every buffer its owner's again.
+func (e *Engine) Halt() {
+	e.lock()
+	defer e.unlock()
+	for e.halted = true; e.copying > 0; {
+		e.yield()
+	}
 }
 
 // Stop ends the engine and its helper. Present and future operations return err.
@@ -111,13 +125,11 @@ func (e *Engine) stop(err error) {
 	if e.err != nil {
 		return
 	}
-	e.err = err
+	e.err, e.halted = err, true
 	// Requests keep their buffers alive, as a peer may be copying still.
-	for _, r := range e.requests {
-		e.unpark(&r.event)
+	for len(e.waiters) > 0 {
+		e.release(e.waiters[0])
 	}
-	e.unpark(&e.arrived)
-	e.unpark(&e.completed)
 	e.Transport.Wake(e.Rank)
 }
 

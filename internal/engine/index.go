@@ -62,7 +62,9 @@ func (x *index[T]) remove(e *entry[T]) {
 	switch p := x.find(e.key); {
 	case e.next == e:
 		*p = e.chain
-		x.keys--
+		if x.keys--; x.keys == 0 && len(x.buckets) > 4*keptItems {
+			x.buckets = nil // a burst is over
+		}
 	case *p == e:
 		*p, e.next.chain = e.next, e.chain
 	}

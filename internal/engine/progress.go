@@ -25,8 +25,10 @@ type progress struct {
 	waiters  []*waiter
 	idlers   []*waiter // for reuse
 	woke     bool      // some goroutine has been unparked since the last yield
+	vain     int       // calls of poll in a row that found nothing
 	deferred int       // steps that have put off a direct copy
 
+	roused   bool // the helper was woken, and has left the matter to the driver
 	ticking  bool // the helper's sleep has a timeout
 	started  bool // a transfer has been left running since the last tick
 	attended bool // the program has polled since the last tick
@@ -40,7 +42,7 @@ func (e *Engine) step() bool {
 		e.advance()
 		busy = true
 	}
-	if e.copies.len > 0 && e.err == nil {
+	if e.copies.len > 0 && !e.halted {
 		// Peers wait for frames, so they go first, though not for ever.
 		if e.deferred++; busy && e.deferred < pollSteps {
 			return true
@@ -121,12 +123,16 @@ func (e *Engine) poll() {
 		e.disarm()
 	}
 	for i := range pollSteps {
-		if !e.step() {
-			if i == 0 && e.spins == 0 {
-				e.yield() // a loop of polls must not keep crowded peers from running
-			}
-			break
+		if e.step() {
+			e.vain = 0
+			continue
 		}
+		// A loop of polls is a spin too, and must not keep peers from running.
+		if e.vain++; i == 0 && e.vain > e.spins {
+			e.vain = 0
+			e.yield()
+		}
+		break
 	}
 }
 
@@ -134,7 +140,7 @@ func (e *Engine) poll() {
 func (e *Engine) arm() {
 	e.armed = true
 	e.Transport.Arm()
-	if e.moveFrames() || e.copies.len+e.ready.len > 0 {
+	if e.moveFrames() || e.copies.len+e.ready.len > 0 && !e.halted {
 		e.Transport.Wake(e.Rank) // there may be more
 	}
 	e.rouse()
@@ -178,7 +184,8 @@ func (e *Engine) leave() {
 // help is the helper.
 func (e *Engine) help() {
 	for timeout := transport.Forever; ; {
-		if e.Transport.Sleep(timeout) {
+		woken := e.Transport.Sleep(timeout)
+		if woken {
 			e.lock()
 		} else if !e.tryLock() {
 			continue // the program is in the engine, and must not be disturbed
@@ -188,6 +195,7 @@ func (e *Engine) help() {
 			return
 		}
 		e.relieve()
+		e.roused = e.roused || woken && e.driving
 		if timeout = transport.Forever; e.ticking {
 			timeout = tick
 		}

@@ -6,7 +6,7 @@ type queue[T any] struct {
 	first, len int
 }
 
-// keptItems is the capacity that a queue keeps when it empties.
+// keptItems is the capacity that a queue or table keeps when it empties.
 const keptItems = 1 << 14
 
 func (q *queue[T]) at(i int) *T { return &q.items[(q.first+i)&(len(q.items)-1)] }

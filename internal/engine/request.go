@@ -108,7 +108,7 @@ func (e *Engine) complete(r *request) {
 	}
 	h := r.handle()
 	e.signal(&r.event)
-	e.signal(&e.completed)
+	e.completed.count++
 	if ended := r.ended; ended != nil {
 		r.ended = nil
 		result, _, err := e.collect(h)
@@ -137,7 +137,9 @@ func (e *Engine) collect(h Handle) (result Result, active bool, err error) {
 		result, err = r.result, r.err
 		r.data, r.err, r.send, r.runs, r.allocate = layout.Data{}, nil, false, nil, nil
 		r.count++
-		e.spare = append(e.spare, r)
+		if e.spare = append(e.spare, r); len(e.spare) > keptItems && len(e.spare) == len(e.requests) {
+			e.requests, e.spare = nil, nil // a burst is over
+		}
 		return result, true, err
 	case h.pending():
 		r.count += 2 // and never used again, since a peer may hold its address

@@ -37,7 +37,7 @@ type Wait struct {
 func (e *Engine) Counters() Counters {
 	e.lock()
 	defer e.unlock()
-	return Counters{e.sent, e.received, e.completed.count, e.driving || e.working+e.copies.len+e.ready.len > 0}
+	return Counters{e.sent, e.received, e.completed.count, e.driving || e.copying+e.computing+e.copies.len+e.ready.len > 0}
 }
 
 // Waits returns the waits of the engine's callers.

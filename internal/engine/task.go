@@ -70,11 +70,11 @@ func (e *Engine) advance() {
 		x := &t.round[i]
 		x.Result, _, x.Err = e.collect(x.handle)
 	}
-	e.working++
+	e.computing++
 	e.unlock()
 	round, err := t.Next()
 	e.lock()
-	if e.working--; e.err == nil {
+	if e.computing--; e.err == nil {
 		e.begin(t, round, err)
 	}
 }

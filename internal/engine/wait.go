@@ -13,15 +13,15 @@ type event struct {
 
 // A waiter is a parked goroutine, or a channel that one may be selecting on.
 type waiter struct {
-	parker  Parker
-	channel chan struct{}
-	index   int // in progress.waiters
+	parker   Parker
+	channel  chan struct{}
+	index    int        // in progress.waiters; -1 once released
+	requests []*request // that it waits for
 
 	// The rest is for [Engine.Snapshot].
 	stack       [24]uintptr
 	depth       int
-	requests    []*request // some of those that it waits for
-	probe       Envelope   // if there are none
+	probe       Envelope // if there are no requests
 	cancellable bool
 }
 
@@ -42,7 +42,6 @@ func (w *wait) over() bool { return w.event.count != w.count || w.interrupt.hasF
 // An Interrupt lets one goroutine end the wait of another. Each serves one call.
 type Interrupt struct {
 	fired  bool
-	event  *event
 	waiter *waiter // while the call is parked
 }
 
@@ -52,11 +51,7 @@ func (i *Interrupt) hasFired() bool { return i != nil && i.fired }
 func (e *Engine) Interrupt(i *Interrupt) {
 	e.lock()
 	defer e.unlock()
-	if i.fired = true; i.waiter == nil {
-		return
-	}
-	if at := slices.Index(i.event.waiters, i.waiter); at >= 0 {
-		i.event.waiters = slices.Delete(i.event.waiters, at, at+1)
+	if i.fired = true; i.waiter != nil {
 		e.release(i.waiter)
 	}
 }
@@ -74,16 +69,29 @@ func (e *Engine) unpark(ev *event) {
 	ev.waiters = ev.waiters[:0]
 }
 
-func (e *Engine) enlist(w *waiter, ev *event) {
-	w.depth = runtime.Callers(3, w.stack[:])
-	w.index, e.waiters = len(e.waiters), append(e.waiters, w)
-	ev.waiters = append(ev.waiters, w)
+// announce tells the probes that a message has come early.
+func (e *Engine) announce(k key) {
+	e.arrived.count++
+	for p := pattern(0); p < patterns && len(e.probes) > 0; p++ {
+		if ev := e.probes[k.as(p)]; ev != nil {
+			e.unpark(ev)
+		}
+	}
 }
 
+func (e *Engine) enlist(w *waiter) {
+	w.depth = runtime.Callers(3, w.stack[:])
+	w.index, e.waiters = len(e.waiters), append(e.waiters, w)
+}
+
+// release wakes w, unless one of its other events has.
 func (e *Engine) release(w *waiter) {
+	if w.index < 0 {
+		return
+	}
 	last := e.waiters[len(e.waiters)-1]
 	e.waiters[w.index], last.index = last, w.index
-	e.waiters = e.waiters[:len(e.waiters)-1]
+	e.waiters, w.index = e.waiters[:len(e.waiters)-1], -1
 	if e.woke = true; w.channel != nil {
 		close(w.channel)
 	} else {
@@ -101,7 +109,10 @@ func (e *Engine) await(w *wait, handle func(int) Handle) {
 		e.driving = false
 		if !w.over() || len(e.waiters) > 0 {
 			e.arm()
+		} else if e.roused { // perhaps for a frame that we have not come to
+			e.Transport.Wake(e.Rank)
 		}
+		e.roused = false
 	} else {
 		e.rouse()
 	}
@@ -120,20 +131,44 @@ func (e *Engine) park(w *wait, handle func(int) Handle) {
 	if w.request != nil {
 		me.requests = append(me.requests, w.request)
 	}
-	for i := 0; i < w.n && len(me.requests) < maxListed; i++ {
+	for i := range w.n {
 		if h := handle(i); h.pending() {
 			me.requests = append(me.requests, h.request)
 		}
 	}
-	e.enlist(me, w.event)
-	if w.interrupt != nil {
-		w.interrupt.event, w.interrupt.waiter = w.event, me
+	// A goroutine sleeps on just the events that concern it, or each message
+	// would wake them all.
+	k := w.probe.key()
+	events := func(yield func(*event) bool) {
+		for _, r := range me.requests {
+			yield(&r.event)
+		}
+		if ev := e.probes[k]; len(me.requests) == 0 && ev != nil {
+			yield(ev)
+		}
 	}
+	if len(me.requests) == 0 && e.probes[k] == nil {
+		e.probes[k] = new(event)
+	}
+	for ev := range events {
+		ev.waiters = append(ev.waiters, me)
+	}
+	if e.enlist(me); w.interrupt != nil {
+		w.interrupt.waiter = me
+	}
+
 	e.unlock()
 	me.parker.Park()
 	e.lock()
+
 	if w.interrupt != nil {
 		w.interrupt.waiter = nil
+	}
+	for ev := range events {
+		ev.waiters = slices.DeleteFunc(ev.waiters, func(other *waiter) bool { return other == me })
+		if len(me.requests) == 0 && len(ev.waiters) == 0 {
+			delete(e.probes, k)
+		}
 	}
 	e.idlers = append(e.idlers, me)
 }
@@ -153,7 +188,8 @@ func (e *Engine) Done(h Handle) <-chan struct{} {
 		}
 	}
 	w := &waiter{channel: make(chan struct{}), requests: []*request{h.request}}
-	if e.enlist(w, &h.request.event); !e.driving {
+	h.request.waiters = append(h.request.waiters, w)
+	if e.enlist(w); !e.driving {
 		e.arm()
 	}
 	return w.channel
