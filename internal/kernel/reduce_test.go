@@ -201,7 +201,7 @@ func TestReduceDoesNotAllocate(t *testing.T) {
 
 func TestOpString(t *testing.T) {
 	got := fmt.Sprint(Op(0), Sum, Prod, Min, Max, And, Or, Xor, BitAnd, BitOr, BitXor, Op(11))
-	if want := "Op(0) Sum Prod Min Max And Or Xor BitAnd BitOr BitXor Op(11)"; got != want {
+	if want := "Op(0) Sum Prod Min Max And Or Xor BitAnd BitOr BitXor MinLoc"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
