@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
+	"strings"
 	"sync/atomic"
 
 	"github.com/parley-mpi/parley/internal/coll"
@@ -45,7 +45,14 @@ type communicator struct {
 	// checks of strict mode pass over it.
 	private bool
 
-	// neighbours is nil unless the communicator has a topology.
+	name       atomic.Pointer[string]
+	attributes attributes
+	pending    atomic.Bool          // Idup has yet to learn the context
+	idups      atomic.Uint32        // how many have been started
+	bridge     atomic.Pointer[Comm] // of an intercommunicator: both its groups as one
+
+	// These are nil unless the communicator has a topology.
+	topology   topology
 	neighbours *neighbours
 
 	collective collectives
@@ -74,14 +81,14 @@ func (m *member) newIntercomm(local, remote coll.Group, rank int, context uint64
 	return c
 }
 
-// privateDup returns a private communicator with the ranks of c, which is not
-// an intercommunicator, and nothing else of it. It is collective.
+// privateDup returns a private communicator with the groups of c, and nothing
+// else of it. It is collective.
 func (c *Comm) privateDup() (*Comm, error) {
 	context := []uint64{c.member.newContext()}
-	if err := c.bcast(coll.Dup, Slice(context), 0); err != nil {
+	if err := c.everyone().bcast(coll.Dup, Slice(context), 0); err != nil {
 		return nil, err
 	}
-	d := c.member.newComm(c.group, c.rank, context[0])
+	d := c.like(context[0])
 	d.private = true
 	return d, nil
 }
@@ -94,7 +101,8 @@ func (c *Comm) Rank() int {
 	return c.rank
 }
 
-// Size returns the number of ranks, which is 0 if c is nil.
+// Size returns the number of ranks, which is 0 if c is nil. Like Rank, it refers
+// to the local group of an intercommunicator.
 func (c *Comm) Size() int {
 	if c == nil {
 		return 0
@@ -117,68 +125,124 @@ func (c *Comm) check() error {
 	switch {
 	case c == nil:
 		return fmt.Errorf("%w: it is nil", ErrComm)
+	case c.pending.Load():
+		return fmt.Errorf("%w: the Idup that makes it has not succeeded", ErrComm)
 	case !c.usable():
 		return fmt.Errorf("%w: it has been freed", ErrComm)
 	}
 	return nil
 }
 
-// Dup returns a new communicator with the same ranks. It is collective.
-func (c *Comm) Dup() (*Comm, error) {
-	if err := c.check(); err != nil {
-		return nil, c.failed("Dup", err)
+// checkIntra is check for a call that takes no intercommunicator.
+func (c *Comm) checkIntra() error {
+	if c.usable() && c.inter {
+		return fmt.Errorf("%w: it is an intercommunicator", ErrComm)
 	}
-	d, err := c.privateDup()
+	return c.check()
+}
+
+// Self returns the communicator of the caller alone, or nil if c is nil. A rank
+// has only one, whichever communicator it asks.
+func (c *Comm) Self() *Comm {
+	if c == nil {
+		return nil
+	}
+	return c.member.self
+}
+
+// Compare returns [Ident] for the same communicator, and [Congruent] for two
+// with the same ranks in the same order. Otherwise it compares their groups, of
+// which an intercommunicator has two.
+func (c *Comm) Compare(other *Comm) (Comparison, error) {
+	if err := cmp.Or(c.check(), other.check()); err != nil {
+		return Unequal, c.failed("Compare", err)
+	}
+	switch {
+	case c.communicator == other.communicator:
+		return Ident, nil
+	case c.inter != other.inter:
+		return Unequal, nil
+	}
+	return max(Congruent, c.Group().Compare(other.Group()), c.RemoteGroup().Compare(other.RemoteGroup())), nil
+}
+
+// Name returns the name that this rank has given c. Until then the world and
+// [Comm.Self] have the standard's names, and the others none.
+func (c *Comm) Name() string {
+	if c == nil {
+		return ""
+	}
+	if name := c.name.Load(); name != nil {
+		return *name
+	}
+	switch c.communicator {
+	case c.member.world.communicator:
+		return "MPI_COMM_WORLD"
+	case c.member.self.communicator:
+		return "MPI_COMM_SELF"
+	}
+	return ""
+}
+
+// SetName names c in this rank's reports. Trailing spaces are dropped.
+func (c *Comm) SetName(name string) error {
+	err := c.check()
 	if err == nil {
-		d.private = c.private
+		c.name.Store(new(strings.TrimRight(name, " ")))
 	}
-	return d, err
+	return c.failed("SetName", err)
 }
 
-// Split returns a new communicator of the ranks that give the same color,
-// ordered by key and then by their rank in c. A color is 0 or more, or
-// Undefined, for which Split returns nil. It is collective.
-func (c *Comm) Split(color, key int) (*Comm, error) {
-	if err := c.check(); err != nil {
-		return nil, c.failed("Split", err)
-	}
-	type vote struct {
-		color, key int64
-		context    uint64
-		rank       int64
-	}
-	votes := make([]vote, c.Size())
-	votes[c.rank] = vote{int64(color), int64(key), c.member.newContext(), int64(c.rank)}
-	if err := c.allgather(coll.Split, Slice(votes[c.rank:][:1]), Slice(votes)); err != nil {
-		return nil, err
-	}
-	for _, v := range votes {
-		if v.color < 0 && v.color != Undefined {
-			return nil, c.failed("Split", fmt.Errorf("%w: rank %d gave color %s", ErrArg, v.rank, spell(int(v.color))))
-		}
-	}
-	if color == Undefined {
-		return nil, nil
-	}
-	votes = slices.DeleteFunc(votes, func(v vote) bool { return v.color != int64(color) })
-	slices.SortFunc(votes, func(a, b vote) int { return cmp.Or(cmp.Compare(a.key, b.key), cmp.Compare(a.rank, b.rank)) })
-	ranks := make([]int32, len(votes))
-	for i, v := range votes {
-		ranks[i] = c.group.JobRank(int(v.rank))
-	}
-	rank := slices.Index(ranks, c.group.JobRank(c.rank))
-	return c.member.newComm(coll.NewGroup(ranks), rank, votes[0].context), nil
-}
-
-// Free ends the use of a communicator that Dup or Split made. Operations that
-// have been started on it complete as usual. Free waits for no other rank.
+// Free deletes c's attributes, the newest first, and ends its use. Operations
+// that have been started on it complete as usual. Free waits for no other rank.
+// If an attribute's OnDelete fails, so does Free, and c can still be used.
 func (c *Comm) Free() error {
 	err := c.check()
-	if err == nil && c.communicator == c.member.world.communicator {
+	switch {
+	case err != nil:
+	case c.communicator == c.member.world.communicator:
 		err = fmt.Errorf("%w: the world cannot be freed", ErrComm)
-	}
-	if err == nil {
-		c.reach.Store(0)
+	case c.communicator == c.member.self.communicator:
+		err = fmt.Errorf("%w: Self cannot be freed", ErrComm)
+	default:
+		if err = c.attributes.clear(c); err == nil {
+			c.reach.Store(0)
+		}
 	}
 	return c.failed("Free", err)
+}
+
+// A communicator's context has these bits set in the traffic that makes other
+// communicators from it, which can then meet neither its messages nor its
+// collectives.
+const (
+	createGroupChannel = 1 << 62
+	leaderChannel      = 1<<62 | 1
+	idupChannel        = 1 << 63 // and the next number, for an intercommunicator's bridge
+	edgeChannel        = 3 << 62
+	channels           = 3<<62 | 1
+)
+
+// aside returns a private communicator like c, on one of c's channels.
+func (c *Comm) aside(channel uint64) *Comm {
+	d := c.like(c.context | channel)
+	d.private, d.ctx = true, c.ctx
+	return d
+}
+
+// like returns a communicator with the groups of c, and nothing else of it.
+func (c *Comm) like(context uint64) *Comm {
+	if c.inter {
+		return c.member.newIntercomm(c.group, c.peers, c.rank, context)
+	}
+	return c.member.newComm(c.group, c.rank, context)
+}
+
+// adopt restates, as the error of a call on c, that of a step which the call
+// took on some other communicator or under another name.
+func (c *Comm) adopt(call string, err error) error {
+	if step, ok := err.(*Error); ok { //nolint:errorlint // one that is wrapped is a callback's
+		err = step.Err
+	}
+	return c.failed(call, err)
 }

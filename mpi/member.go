@@ -1,6 +1,7 @@
 package mpi
 
 import (
+	"cmp"
 	"sync"
 	"sync/atomic"
 
@@ -17,7 +18,8 @@ type seat struct {
 	arena      *shm.Arena // may be nil
 	goroutines bool       // the ranks share a process
 	crowded    bool       // ranks outnumber cores; the same on every rank
-	strict     bool
+
+	strict bool // report misuse that is otherwise let pass
 
 	// abort ends the job. It returns only if the process outlives the job.
 	abort func(*failure)
@@ -30,6 +32,8 @@ type member struct {
 	seat
 	engine      *engine.Engine
 	world       *Comm
+	self        *Comm
+	comms       registry
 	contexts    atomic.Uint64 // how many this rank has made up
 	finalized   atomic.Bool
 	watched     atomic.Bool // there is an interceptor, or the rank is strict
@@ -43,6 +47,7 @@ type member struct {
 const (
 	worldContext    = 0
 	finalizeContext = 2
+	selfContext     = 4
 )
 
 // take starts a rank and returns its world.
@@ -54,6 +59,7 @@ func (s seat) take() *Comm {
 		Fatal:     func(err error) { s.abort(&failure{rank: s.rank, status: 1, cause: err}) },
 	})
 	m.world = m.newComm(coll.Range(0, s.size), s.rank, worldContext)
+	m.self = m.newComm(coll.Range(s.rank, 1), 0, selfContext)
 	return m.world
 }
 
@@ -62,6 +68,7 @@ func (m *member) newContext() uint64 { return uint64(m.rank+1)<<42 | m.contexts.
 
 // finalize waits for all ranks, so that none leaves while a peer needs it.
 func (m *member) finalize() error {
+	attrErr := m.deleteAttributes()
 	if m.finalized.Swap(true) {
 		return m.world.failed("Finalize", ErrFinalized)
 	}
@@ -70,7 +77,7 @@ func (m *member) finalize() error {
 	if err == nil && m.leave != nil {
 		err = m.world.failed("Finalize", m.leave())
 	}
-	return err
+	return cmp.Or(err, attrErr)
 }
 
 // serve runs a goroutine of Parley's own that waits for as long as a feature is

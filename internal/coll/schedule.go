@@ -26,6 +26,12 @@ const (
 	Dup
 	Split
 	Finalize
+	Create
+	Merge
+	IntercommCreate
+	CartCreate
+	GraphCreate
+	DistGraphCreate
 )
 
 var operations = [...]struct {
@@ -43,6 +49,13 @@ var operations = [...]struct {
 	Dup:       {"Dup", bcast},
 	Split:     {"Split", allgather},
 	Finalize:  {"Finalize", barrier},
+
+	Create:          {"Create", allgather},
+	Merge:           {"Merge", allgather},
+	IntercommCreate: {"IntercommCreate", bcast},
+	CartCreate:      {"CartCreate", allreduce},
+	GraphCreate:     {"GraphCreate", allreduce},
+	DistGraphCreate: {"DistGraphCreate", allreduce},
 }
 
 func (k Kind) String() string {
