@@ -230,6 +230,10 @@ func (c *Comm) aside(channel uint64) *Comm {
 	return d
 }
 
+// steadfast returns c without its context, for a call of several steps, which
+// would strand the other ranks if it stopped after one.
+func (c *Comm) steadfast() *Comm { return &Comm{communicator: c.communicator} }
+
 // like returns a communicator with the groups of c, and nothing else of it.
 func (c *Comm) like(context uint64) *Comm {
 	if c.inter {

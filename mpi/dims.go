@@ -113,8 +113,8 @@ func (s *factorSearch) extend(chosen []int, rest int) {
 	}
 }
 
-// floorRoot returns the k'th root of n, rounded down. The nudge is more than
-// Pow's error, and less than the gap to the root of n+1.
+// floorRoot returns the k'th root of n, rounded down. Up to maxGridCells, the
+// half outweighs Pow's error.
 func floorRoot(n, k int) int { return int(math.Pow(float64(n)+0.5, 1/float64(k))) }
 
 // primeFactors returns those of n in rising order, with repeats.

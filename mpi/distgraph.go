@@ -39,7 +39,7 @@ func (l edgeList) check(size int) error {
 // it and from it, in the order that neighbourhood collectives will use, so each
 // edge is given twice. Edges may repeat, and may lead from a rank to itself.
 // The weights are nil everywhere, or else are given for every edge and are not
-// negative. DistGraphCreateAdjacent is collective.
+// negative. DistGraphCreateAdjacent is collective, and no context cancels it.
 //
 // Reorder allows Parley to renumber the ranks, which it never does.
 func (c *Comm) DistGraphCreateAdjacent(sources, sourceWeights, destinations, destWeights []int, reorder bool) (d *Comm, err error) {
@@ -167,12 +167,11 @@ func (c *Comm) routeEdges(edges []edge) (distGraph, error) {
 // newDistGraph does what the two constructors share. Given are the lists that
 // the caller gave, and build finds its edges over a private communicator.
 func (c *Comm) newDistGraph(call string, fault error, build func(private *Comm) (distGraph, error), given ...edgeList) (*Comm, error) {
-	d, err := c.firstRanks(coll.DistGraphCreate, c.Size(), digest([]byte(call)), fault)
+	d, err := c.steadfast().firstRanks(coll.DistGraphCreate, c.Size(), digest([]byte(call)), fault)
 	if err != nil {
 		return nil, err
 	}
 	private := d.aside(edgeChannel)
-	private.ctx = c.ctx
 	var with, without bool
 	for _, list := range given {
 		with, without = with || list.weights != nil, without || list.weights == nil && len(list.ranks) > 0

@@ -82,9 +82,8 @@ func (c *Comm) CreateGroup(group Group, tag int) (d *Comm, err error) {
 	if rank == Undefined {
 		return nil, nil
 	}
-	members, sum := c.member.newComm(group.ranks, rank, c.context).aside(createGroupChannel), digest(group.jobRanks())
-	members.ctx = c.ctx
-	var context uint64
+	members := c.member.newComm(group.ranks, rank, c.context).WithContext(c.ctx).aside(createGroupChannel)
+	context, sum := uint64(0), digest(group.jobRanks())
 	if _, err = members.start(&announcement{
 		comm: members, tag: tag, news: [2]uint64{c.member.newContext(), sum},
 		end: func(news [2]uint64, err error) error {

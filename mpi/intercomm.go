@@ -46,7 +46,7 @@ func (c *Comm) everyone() *Comm {
 // of a disjoint communicator, and is collective over both. Each has a leader,
 // which in c is rank localLeader. Only the leaders use the other arguments: they
 // meet on peer, where the other is rank remoteLeader, and give the same tag.
-// The tag has nothing to do with the tags of messages.
+// The tag has nothing to do with the tags of messages. No context cancels it.
 func (c *Comm) IntercommCreate(localLeader int, peer *Comm, remoteLeader, tag int) (d *Comm, err error) {
 	const call = "IntercommCreate"
 	if c.observed() {
@@ -55,6 +55,7 @@ func (c *Comm) IntercommCreate(localLeader int, peer *Comm, remoteLeader, tag in
 	if err := cmp.Or(c.checkIntra(), checkRank(localLeader, c.Size())); err != nil {
 		return nil, c.failed(call, err)
 	}
+	c = c.steadfast()
 	var (
 		terms  [1]intercommTerms // zero if the leader has failed
 		remote []int32
@@ -87,8 +88,7 @@ func (c *Comm) meet(peer *Comm, leader, tag int) (intercommTerms, []int32, error
 	if err := cmp.Or(checkRank(leader, peer.peers.Size()), checkTag(tag)); err != nil {
 		return intercommTerms{}, nil, err
 	}
-	link := peer.aside(leaderChannel)
-	link.ctx = c.ctx
+	link := peer.steadfast().aside(leaderChannel)
 	ours, theirs := []intercommTerms{{uint64(c.Size()), c.member.newContext()}}, make([]intercommTerms, 1)
 	if _, err := Sendrecv(link, ours, leader, tag, theirs, leader, tag); err != nil {
 		return intercommTerms{}, nil, err
