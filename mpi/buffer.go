@@ -2,6 +2,7 @@ package mpi
 
 import (
 	"fmt"
+	"unsafe"
 
 	"github.com/parley-mpi/parley/internal/layout"
 )
@@ -17,32 +18,69 @@ type Buffer struct {
 // Slice returns the Buffer of all the elements of x.
 func Slice[T any](x []T) Buffer { return Buffer{layout.WholeOf(x), layout.TypeFor[T]()} }
 
-// A Layout selects elements of a slice, for use in a [View]. The zero Layout
-// selects all. A Layout is immutable, and faster when it is reused.
-type Layout struct{ layout *layout.Layout }
+// View returns the Buffer of what l selects from x, with its origin at x[0].
+// That travels as if it lay side by side, so the other rank may use another
+// layout, or none. A layout that leaves x makes the Buffer invalid.
+//
+// The Buffer's elements, which counts refer to, are those that l is built from.
+// If l mixes types, each instance of it is one element.
+func View[T any](x []T, l Layout) Buffer { return Slice(x).view(0, 1, l) }
 
-// Vector returns the Layout of count blocks of blockLen elements each, whose
-// starts are stride elements apart. A column of a row-major matrix is
-// Vector(rows, 1, columns).
-func Vector(count, blockLen, stride int) Layout {
-	return Layout{layout.Vector(count, blockLen, stride)}
-}
+// ViewN is a [View] of count instances of l, each one extent after the last.
+func ViewN[T any](x []T, count int, l Layout) Buffer { return Slice(x).view(0, count, l) }
 
-// View returns the Buffer of the elements of x that l selects, from x[0] on.
-// They travel as if they lay side by side, so the other rank may use another
-// layout, or none.
-func View[T any](x []T, l Layout) Buffer { return Slice(x).view(l) }
+// ViewAt is [ViewN] with the origin at x[origin], for a layout that reaches
+// backwards.
+func ViewAt[T any](x []T, origin, count int, l Layout) Buffer { return Slice(x).view(origin, count, l) }
 
-func (b Buffer) view(l Layout) Buffer {
-	if l.layout == nil {
+func (b Buffer) view(origin, count int, l Layout) Buffer {
+	if b.elem.Err != nil {
 		return b
 	}
-	data, err := l.layout.Select(b.data(), b.elem.Size)
+	plan, err := l.layout.Compile(b.elem)
 	if err != nil {
-		return Buffer{elem: &layout.Type{Err: layoutError{err}}}
+		return invalid(err)
 	}
-	return Buffer{data.Whole(), b.elem}
+	size, length := max(b.elem.Size, 1), b.memory.Len()
+	switch {
+	case origin != 0 && uint(origin) > uint(length/size):
+		return invalid(fmt.Errorf("the origin %d is outside a slice of %d elements", origin, length/size))
+	case plan.Elem != b.elem && plan.Size > 0 && !b.elem.MayHold(plan.Elem):
+		return invalid(fmt.Errorf("%v selects %v from a slice of %v", l, plan.Elem.Signature, b.elem.Go))
+	}
+	data, err := plan.Select(b.data(), origin*size, count)
+	if err == nil {
+		return Buffer{data.Whole(), plan.Elem}
+	}
+	switch low, high, err := plan.Span(count); {
+	case err != nil:
+		return invalid(fmt.Errorf("a view of %d times %v %w", count, l, err))
+	case origin*size+low < 0:
+		return invalid(fmt.Errorf("%v starts %d bytes before the slice", l, -low-origin*size))
+	default:
+		return invalid(fmt.Errorf("%v spans %d elements, but the slice has %d", l, origin+(high+size-1)/size, length/size))
+	}
 }
+
+// UnsafeView returns the Buffer of count instances of l with their origin at
+// base, for memory that Go does not manage. If base is nil, the displacements of
+// l are addresses. Elements that l leaves open are bytes.
+//
+// Nothing checks that the memory exists or is free of pointers: a wrong layout
+// corrupts the program.
+func UnsafeView(base unsafe.Pointer, count int, l Layout) Buffer {
+	plan, err := l.inBytes()
+	if err != nil {
+		return invalid(err)
+	}
+	data, err := plan.Raw(base, count)
+	if err != nil {
+		return invalid(fmt.Errorf("a view of %d times %v %w", count, l, err))
+	}
+	return Buffer{data.Whole(), plan.Elem}
+}
+
+func invalid(err error) Buffer { return Buffer{elem: &layout.Type{Err: layoutError{err}}} }
 
 // A layoutError travels in place of an element type, so that Buffer stays small.
 type layoutError struct{ error }

@@ -89,7 +89,7 @@ func TestCopyStridedOfNothingNeedsNoMemory(t *testing.T) {
 func TestCopyStridedRefusesBadBounds(t *testing.T) {
 	const wraps = math.MaxInt/2 + 1 // times 4 is 0
 	for _, p := range []pattern{
-		{-1, 8, 8, 2}, {8, -1, 8, 2}, {8, 8, -1, 2}, {8, 8, 8, -1},
+		{-57, 8, 8, 2}, {8, math.MinInt, 8, 2}, {8, 8, -1, 2}, {8, 8, 8, -1},
 		{57, 8, 8, 2}, {8, 57, 8, 2}, {0, 0, 65, 1}, {8, 8, 8, 9},
 		{wraps, 8, 8, 5}, {8, wraps, 8, 5}, {math.MaxInt, 8, 8, 3}, {4, 4, 4, wraps + 1},
 	} {

@@ -11,11 +11,12 @@ import (
 
 // CopyStrided copies blocks of blockBytes each: block i goes from
 // src[i*srcStride:] to dst[i*dstStride:]. No block of dst may overlap one of src.
-// It panics, before it copies anything, if an argument is negative or a block
-// lies outside its slice.
+// A negative stride walks its slice backwards, so that the last block starts it.
+// CopyStrided panics, before it copies anything, if a size or count is negative
+// or a block lies outside its slice.
 func CopyStrided(dst []byte, dstStride int, src []byte, srcStride, blockBytes, blocks int) {
-	if dstStride|srcStride|blockBytes|blocks < 0 {
-		panic("kernel: CopyStrided with a negative stride, block size or count")
+	if blockBytes|blocks < 0 {
+		panic("kernel: CopyStrided with a negative block size or count")
 	}
 	if blockBytes == 0 || blocks == 0 {
 		return
@@ -23,8 +24,9 @@ func CopyStrided(dst []byte, dstStride int, src []byte, srcStride, blockBytes, b
 	if !holds(dst, dstStride, blockBytes, blocks) || !holds(src, srcStride, blockBytes, blocks) {
 		panic("kernel: CopyStrided with a block outside its slice")
 	}
-	d := cursor{unsafe.Pointer(&dst[0]), dstStride}
-	s := cursor{unsafe.Pointer(&src[0]), srcStride}
+	dstFirst, srcFirst := max(0, (1-blocks)*dstStride), max(0, (1-blocks)*srcStride)
+	d := cursor{unsafe.Pointer(&dst[dstFirst]), dstStride}
+	s := cursor{unsafe.Pointer(&src[srcFirst]), srcStride}
 	switch n := blockBytes; {
 	case dstStride == n && srcStride == n:
 		Copy(dst[:n*blocks], src[:n*blocks])
@@ -52,14 +54,14 @@ func CopyStrided(dst []byte, dstStride int, src []byte, srcStride, blockBytes, b
 		moveEnds[word64](d, s, n, blocks)
 	default:
 		for i := range blocks {
-			Copy(dst[i*dstStride:][:n], src[i*srcStride:][:n])
+			Copy(dst[dstFirst+i*dstStride:][:n], src[srcFirst+i*srcStride:][:n])
 		}
 	}
 }
 
-// holds reports whether the last block ends inside b.
+// holds reports whether the farthest block ends inside b.
 func holds(b []byte, stride, blockBytes, blocks int) bool {
-	overflow, last := bits.Mul(uint(stride), uint(blocks-1))
+	overflow, last := bits.Mul(uint(max(stride, -stride)), uint(blocks-1))
 	return overflow == 0 && blockBytes <= len(b) && last <= uint(len(b)-blockBytes)
 }
 

@@ -1,20 +1,23 @@
 package layout
 
 import (
+	"fmt"
+	"iter"
 	"unsafe"
 
 	"github.com/parley-mpi/parley/internal/kernel"
 )
 
-// Invariant: a Data's base points at memory without pointers that holds size
-// bytes, or plan.extent bytes if it has a plan. Only Of and Select make one
-// from scratch, and Slice only narrows it.
+// Invariant: a Data's base points at its first byte, or if it has a plan, at the
+// plan's. All its bytes lie in one piece of memory without pointers. Only Of and
+// Select make one from scratch, and Slice only narrows it. The caller of Raw
+// vouches for the same.
 
 // Data is a sequence of bytes that may lie scattered in memory. Offsets and
 // lengths refer to its packed form. The zero Data is empty.
 type Data struct {
 	base   unsafe.Pointer
-	plan   *plan // nil if the bytes are contiguous
+	plan   *Plan // nil if the bytes are contiguous
 	offset int   // where these bytes start in the plan's packed form
 	size   int
 }
@@ -30,6 +33,50 @@ func As[T any](memory []byte) []T {
 	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(memory))), len(memory)/int(unsafe.Sizeof(zero)))
 }
 
+// Select returns count instances of p, whose origin is so many bytes into the
+// contiguous memory. An error is a phrase that needs a subject.
+func (p *Plan) Select(memory Data, origin, count int) (Data, error) {
+	low, high, err := p.Span(count)
+	switch {
+	case err != nil || low == high:
+		return Data{}, err
+	case origin < -low || origin > memory.size-high:
+		return Data{}, fmt.Errorf("spans bytes %d to %d of %d", origin+low, origin+high, memory.size)
+	}
+	return p.place(memory.base, origin, count), nil
+}
+
+// Raw is a Select that does not know the bounds of the memory.
+func (p *Plan) Raw(origin unsafe.Pointer, count int) (Data, error) {
+	if low, high, err := p.Span(count); err != nil || low == high {
+		return Data{}, err
+	}
+	return p.place(origin, 0, count), nil
+}
+
+func (p *Plan) place(memory unsafe.Pointer, origin, count int) Data {
+	d := Data{base: unsafe.Add(memory, origin+p.strip.At), size: count * p.Size}
+	if !p.Dense(d.size) || p.Elem.Partial { // Accepts needs the plan of a mixture
+		d.plan = p
+	}
+	return d
+}
+
+// Strips yields the memory of d in packed order. Offsets count from d's base,
+// which is the first byte of what it was sliced from, or if d is contiguous, its own.
+func (d Data) Strips() iter.Seq[Strip] {
+	return func(yield func(Strip) bool) {
+		if d.plan != nil {
+			d.plan.strips(0, d.offset, d.size, yield)
+		} else if d.size > 0 {
+			yield(Strip{Count: 1, Width: d.size})
+		}
+	}
+}
+
+// Runs is [Data.Strips] block by block. It yields offsets and lengths.
+func (d Data) Runs() iter.Seq2[int, int] { return runs(d.Strips()) }
+
 // typeID returns the address of the descriptor of v's type, which is the first
 // word of an interface value. Descriptors neither move nor die.
 func typeID(v any) uintptr { return *(*uintptr)(unsafe.Pointer(&v)) }
@@ -38,7 +85,7 @@ func typeID(v any) uintptr { return *(*uintptr)(unsafe.Pointer(&v)) }
 // struct of it and a pointer still travels in registers.
 type Whole struct {
 	base unsafe.Pointer
-	plan *plan
+	plan *Plan
 	size int
 }
 
@@ -117,15 +164,10 @@ func (d Data) Unpack(src []byte) {
 	kernel.Copy(unsafe.Slice((*byte)(d.base), d.size)[:len(src)], src)
 }
 
-func (d Data) move(way direction, packed []byte) {
-	d = d.Slice(0, len(packed))
-	d.plan.move(way, unsafe.Slice((*byte)(d.base), d.plan.extent), packed, d.offset)
-}
-
 // Same reports whether d and e start with the same bytes in the same order.
 func (d Data) Same(e Data) bool {
 	return d.base == e.base && d.offset == e.offset &&
-		(d.plan == e.plan || d.plan != nil && e.plan != nil && *d.plan == *e.plan)
+		(d.plan == e.plan || d.plan != nil && e.plan != nil && d.plan.tiles.equal(e.plan.tiles))
 }
 
 // Overlaps reports whether d and e are known to share a byte. Scattered data
@@ -142,8 +184,8 @@ func (d Data) Overlaps(e Data) bool {
 	return a < b+uintptr(e.size) && b < a+uintptr(d.size)
 }
 
-// Repeats reports whether d covers some byte of memory more than once.
-func (d Data) Repeats() bool { return d.plan != nil && d.plan.stride < d.plan.block }
+// Repeats reports whether d is known to cover some byte of memory more than once.
+func (d Data) Repeats() bool { return d.plan != nil && d.plan.repeatsIn(d.offset+d.size) }
 
 // Copy copies src to dst, which have one length and are the same or disjoint.
 func Copy(dst, src Data) {

@@ -2,58 +2,210 @@ package layout
 
 import (
 	"fmt"
-	"math"
+	"slices"
 	"sync/atomic"
 )
 
-// A Layout selects elements of an array, whatever their type.
-// It is immutable, and safe for concurrent use.
+// MaxDepth is the most layouts that may be nested in one another.
+const MaxDepth = 1000
+
+// A Layout is a datatype of the standard, but may leave the type of its elements
+// open: the nil Layout is one element of whatever type it is compiled for.
+// A Layout is immutable, and safe for concurrent use. Bad arguments surface when
+// it is compiled.
 type Layout struct {
-	count, blockLen, stride int
-	extent                  int // elements from the first selected to the last
-	err                     error
-	compiled                atomic.Pointer[plan] // for the element size last used
+	name    string
+	members []*Layout
+	build   func(b *builder, members []*Plan)
+	err     error
+	depth   int
+	open    bool
+	plans   atomic.Pointer[compiled]
 }
 
-// Vector returns the layout of count blocks of blockLen elements, whose starts
-// are stride elements apart. Bad arguments surface when the layout is used.
-func Vector(count, blockLen, stride int) *Layout {
-	l := &Layout{count: count, blockLen: blockLen, stride: stride}
-	switch {
-	case count < 0 || blockLen < 0 || stride < 0:
-		l.err = fmt.Errorf("%v has a negative argument", l)
-	case count == 0 || blockLen == 0:
-	case max(blockLen, stride) > math.MaxInt/count:
-		l.err = fmt.Errorf("%v is larger than any slice", l)
-	default:
-		l.extent = (count-1)*stride + blockLen
+// compiled is a list of a layout's plans, by element type.
+type compiled struct {
+	elem *Type // nil if the layout is not open
+	plan *Plan
+	next *compiled
+}
+
+func derive(name string, members []*Layout, build func(*builder, []*Plan)) *Layout {
+	l := &Layout{name: name, members: members, build: build, depth: 1, open: len(members) == 0}
+	for _, m := range members {
+		if l.open = l.open || m.Open(); m != nil {
+			l.depth = max(l.depth, m.depth+1)
+		}
+	}
+	if l.depth > MaxDepth {
+		return refuse(name, "is nested more than %d deep", MaxDepth)
 	}
 	return l
 }
 
-func (l *Layout) String() string {
-	return fmt.Sprintf("Vector(%d, %d, %d)", l.count, l.blockLen, l.stride)
+// wrap is derive for a layout with a single member.
+func (l *Layout) wrap(name string, build func(*builder, *Plan)) *Layout {
+	return derive(name, []*Layout{l}, func(b *builder, members []*Plan) { build(b, members[0]) })
 }
 
-// Select returns the elements that l selects from the contiguous array, whose
-// elements have elemSize bytes.
-func (l *Layout) Select(array Data, elemSize int) (Data, error) {
-	switch {
-	case l.err != nil:
-		return Data{}, l.err
-	case l.extent == 0 || elemSize == 0:
-		return Data{}, nil
-	case l.extent > array.Len()/elemSize:
-		return Data{}, fmt.Errorf("%v spans %d elements, but the slice has %d", l, l.extent, array.Len()/elemSize)
-	case l.count*l.blockLen > math.MaxInt/elemSize:
-		return Data{}, fmt.Errorf("%v is larger than any message", l)
-	case l.count == 1 || l.stride == l.blockLen:
-		return array.Slice(0, l.extent*elemSize), nil
+func refuse(name, format string, args ...any) *Layout {
+	return &Layout{name: name, err: fmt.Errorf("%s %s", name, fmt.Sprintf(format, args...))}
+}
+
+// Open reports whether the layout depends on the element type.
+func (l *Layout) Open() bool { return l == nil || l.open }
+
+func (l *Layout) String() string {
+	if l == nil {
+		return "the zero Layout"
 	}
-	p := l.compiled.Load()
-	if p == nil || p.block != l.blockLen*elemSize {
-		p = &plan{block: l.blockLen * elemSize, stride: l.stride * elemSize, extent: l.extent * elemSize}
-		l.compiled.Store(p)
+	return l.name
+}
+
+// Compile returns the plan of l for elements of type elem, which [TypeFor] gave.
+// Only the first call for a type allocates.
+func (l *Layout) Compile(elem *Type) (*Plan, error) {
+	if l == nil {
+		l = elem.Layout
 	}
-	return Data{base: array.base, plan: p, size: l.count * p.block}, nil
+	key := elem
+	if !l.open {
+		key = nil
+	}
+	known := l.plans.Load()
+	for c := known; c != nil; c = c.next {
+		if c.elem == key {
+			return c.plan, nil
+		}
+	}
+	if l.err != nil {
+		return nil, l.err
+	}
+	members := make([]*Plan, len(l.members))
+	for i, m := range l.members {
+		var err error
+		if members[i], err = m.Compile(elem); err != nil {
+			return nil, err
+		}
+	}
+	var b builder
+	if len(members) == 0 {
+		b.plan.Elem = elem
+	}
+	l.build(&b, members)
+	p := b.finish()
+	if b.tooLarge {
+		return nil, fmt.Errorf("%v %w", l, errTooLarge)
+	}
+	l.plans.CompareAndSwap(known, &compiled{key, p, known})
+	return p, nil
+}
+
+// A Unit is what a stride or displacement counts.
+type Unit bool
+
+const (
+	Extents Unit = false // of the inner layout
+	Bytes   Unit = true
+)
+
+func (u Unit) of(p *Plan) int {
+	if u == Bytes {
+		return 1
+	}
+	return p.Extent
+}
+
+// spell returns the name of a constructor in this unit.
+func (u Unit) spell(inExtents, inBytes string) string {
+	if u == Bytes {
+		return inBytes
+	}
+	return inExtents
+}
+
+const negative = "has a negative argument"
+
+// Contiguous returns count instances of l.
+func (l *Layout) Contiguous(count int) *Layout {
+	name := fmt.Sprintf("Contiguous(%d)", count)
+	if count < 0 {
+		return refuse(name, negative)
+	}
+	return l.wrap(name, func(b *builder, p *Plan) { b.add(p, 0, 1, count, 0) })
+}
+
+// Vector returns count blocks of blockLen instances of l, stride units apart.
+func (l *Layout) Vector(count, blockLen, stride int, unit Unit) *Layout {
+	name := fmt.Sprintf("%s(%d, %d, %d)", unit.spell("Vector", "Hvector"), count, blockLen, stride)
+	if count < 0 || blockLen < 0 {
+		return refuse(name, negative)
+	}
+	return l.wrap(name, func(b *builder, p *Plan) { b.add(p, 0, count, blockLen, b.times(stride, unit.of(p))) })
+}
+
+// Indexed returns blocks of blockLens[i] instances of l, at displs[i] units.
+func (l *Layout) Indexed(blockLens, displs []int, unit Unit) *Layout {
+	name := fmt.Sprintf("%s of %d blocks", unit.spell("Indexed", "Hindexed"), len(displs))
+	if refused := checkBlocks(name, blockLens, displs); refused != nil {
+		return refused
+	}
+	blockLens = slices.Clone(blockLens)
+	return l.indexed(name, func(i int) int { return blockLens[i] }, displs, unit)
+}
+
+// IndexedBlock is Indexed with blocks of one length.
+func (l *Layout) IndexedBlock(blockLen int, displs []int, unit Unit) *Layout {
+	name := fmt.Sprintf("%s of %d blocks", unit.spell("IndexedBlock", "HindexedBlock"), len(displs))
+	if blockLen < 0 {
+		return refuse(name, "has the negative length %d", blockLen)
+	}
+	return l.indexed(name, func(int) int { return blockLen }, displs, unit)
+}
+
+func (l *Layout) indexed(name string, blockLen func(int) int, displs []int, unit Unit) *Layout {
+	displs = slices.Clone(displs)
+	return l.wrap(name, func(b *builder, p *Plan) {
+		b.plan.Elem = p.Elem
+		for i, displ := range displs {
+			b.add(p, b.times(displ, unit.of(p)), 1, blockLen(i), 0)
+		}
+	})
+}
+
+// Struct returns blocks of blockLens[i] instances of members[i], at displs[i]
+// bytes. It takes over members.
+func Struct(blockLens, displs []int, members []*Layout) *Layout {
+	name := fmt.Sprintf("Struct of %d blocks", len(displs))
+	if refused := checkBlocks(name, blockLens, displs); refused != nil {
+		return refused
+	}
+	if len(members) != len(displs) {
+		return refuse(name, "has %d layouts", len(members))
+	}
+	blockLens, displs = slices.Clone(blockLens), slices.Clone(displs)
+	return derive(name, members, func(b *builder, members []*Plan) {
+		for i, p := range members {
+			b.add(p, displs[i], 1, blockLens[i], 0)
+		}
+	})
+}
+
+// checkBlocks returns a layout that refuses bad blocks, or nil.
+func checkBlocks(name string, blockLens, displs []int) *Layout {
+	if len(blockLens) != len(displs) {
+		return refuse(name, "has %d lengths", len(blockLens))
+	}
+	if i := slices.IndexFunc(blockLens, func(n int) bool { return n < 0 }); i >= 0 {
+		return refuse(name, "has the negative length %d in block %d", blockLens[i], i)
+	}
+	return nil
+}
+
+// Resized returns l with another lower bound and extent, in bytes.
+func (l *Layout) Resized(lb, extent int) *Layout {
+	return l.wrap(fmt.Sprintf("Resized(%d, %d)", lb, extent), func(b *builder, p *Plan) {
+		b.add(p, 0, 1, 1, 0)
+		b.resize(lb, extent)
+	})
 }

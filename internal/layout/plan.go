@@ -1,37 +1,118 @@
 package layout
 
-import "github.com/parley-mpi/parley/internal/kernel"
-
-// A plan is a layout compiled for one element size. All its fields count bytes.
-type plan struct {
-	block, stride int
-	extent        int
-}
-
-// A direction says whether bytes leave the scattered memory or enter it.
-type direction bool
-
-const (
-	packing   direction = false
-	unpacking direction = true
+import (
+	"errors"
+	"iter"
+	"math"
+	"math/bits"
 )
 
-// move copies between packed, which starts at offset in the packed form of the
-// layout, and memory, which holds the whole extent.
-func (p *plan) move(d direction, memory, packed []byte, offset int) {
-	index, within := offset/p.block, offset%p.block
-	for len(packed) > 0 {
-		// A piece may begin and end in the middle of a block.
-		width, blocks := p.block, len(packed)/p.block
-		if within > 0 || blocks == 0 {
-			width, blocks = min(p.block-within, len(packed)), 1
-		}
-		scattered := memory[index*p.stride+within:]
-		if d == packing {
-			kernel.CopyStrided(packed, width, scattered, p.stride, width, blocks)
-		} else {
-			kernel.CopyStrided(scattered, p.stride, packed, width, width, blocks)
-		}
-		packed, index, within = packed[width*blocks:], index+blocks, 0
+// MaxBytes bounds every size, extent and displacement, so that a few of them
+// can be added without overflow.
+const MaxBytes = math.MaxInt >> 3
+
+var errTooLarge = errors.New("is larger than any memory")
+
+// Measures are what the standard defines for a datatype, in bytes.
+type Measures struct {
+	Size               int // of the packed form
+	LB, Extent         int // instances lie Extent apart
+	TrueLB, TrueExtent int // of the bytes that are selected
+}
+
+// A Plan is a [Layout] compiled for one element type. It has no memory behind
+// it: its offsets count from an origin, where the first of any number of
+// instances lies.
+type Plan struct {
+	Measures
+	// Elem is what the instances consist of. If that is not one type, it stands
+	// for a whole instance.
+	Elem *Type
+
+	strip Strip // one instance
+	tiles Strip // instances without end, from the first byte of the first
+	types term
+
+	align   int
+	marked  bool // the bounds come from Resized, and stick
+	repeats bool // some byte of an instance is known to be selected twice
+	jumbled bool // some byte of an instance lies before one that is packed earlier
+}
+
+// product returns a*b, and whether that is within MaxBytes of zero.
+func product(a, b int) (int, bool) {
+	high, low := bits.Mul(uint(max(a, -a)), uint(max(b, -b)))
+	return a * b, high == 0 && low <= MaxBytes
+}
+
+// Span returns the offsets between which count instances lie. It fails if count
+// is negative or too large.
+func (p *Plan) Span(count int) (low, high int, err error) {
+	reach, near := product(count-1, p.Extent)
+	size, small := product(count, p.Size)
+	switch {
+	case count < 0:
+		return 0, 0, errors.New("has a negative count")
+	case !near || !small:
+		return 0, 0, errTooLarge
+	case size == 0:
+		return 0, 0, nil
 	}
+	return p.TrueLB + min(reach, 0), p.TrueLB + p.TrueExtent + max(reach, 0), nil
+}
+
+// Dense reports whether the first n packed bytes lie side by side, from TrueLB on.
+func (p *Plan) Dense(n int) bool {
+	return n == 0 || p.tiles.inner == nil && n <= p.tiles.Width
+}
+
+// Ascends reports whether each of the first n packed bytes lies after the last.
+func (p *Plan) Ascends(n int) bool { return !p.jumbled && (n <= p.Size || p.Extent >= p.TrueExtent) }
+
+// Strips yields the n packed bytes that start at offset, in packed order.
+func (p *Plan) Strips(offset, n int) iter.Seq[Strip] {
+	return func(yield func(Strip) bool) { p.strips(p.strip.At, offset, n, yield) }
+}
+
+func (p *Plan) strips(first, offset, n int, yield func(Strip) bool) {
+	if n > 0 {
+		p.tiles.cut(first, offset, n, func(s Strip) bool { return s.flatten(yield) })
+	}
+}
+
+// Runs is [Plan.Strips] block by block. It yields offsets and lengths.
+func (p *Plan) Runs(offset, n int) iter.Seq2[int, int] { return runs(p.Strips(offset, n)) }
+
+func runs(strips iter.Seq[Strip]) iter.Seq2[int, int] {
+	return func(yield func(at, n int) bool) {
+		for s := range strips {
+			for i := range s.Count {
+				if !yield(s.At+i*s.Stride, s.Width) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Locate returns where a packed byte lies. The plan must not be empty.
+func (p *Plan) Locate(offset int) (at int) {
+	p.strips(p.strip.At, offset, 1, func(s Strip) bool { at = s.At; return false })
+	return at
+}
+
+// Elements returns the number of values of basic types in the first n packed
+// bytes, and whether those end with a whole one.
+func (p *Plan) Elements(n int) (count int, whole bool) {
+	if p.Size == 0 {
+		return 0, n == 0
+	}
+	rest := p.types.of.prefix(n, func(t term) { count += t.count * t.of.values })
+	return count, rest == 0
+}
+
+// repeatsIn reports whether the first n packed bytes are known to select some
+// byte twice: they do if they outnumber the bytes that they span.
+func (p *Plan) repeatsIn(n int) bool {
+	return p.repeats || n > p.Size && n > p.TrueExtent+(n-1)/p.Size*max(p.Extent, -p.Extent)
 }

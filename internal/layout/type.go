@@ -4,9 +4,7 @@
 package layout
 
 import (
-	"encoding/binary"
 	"fmt"
-	"hash/fnv"
 	"reflect"
 	"sync"
 	"sync/atomic"
@@ -14,20 +12,8 @@ import (
 	"github.com/parley-mpi/parley/internal/kernel"
 )
 
-// A Signature identifies the sequence of basic types in a message, which is
-// what sender and receiver must agree on. As in MPI, grouping does not count:
-// float64, [3]float64 and struct{ X, Y float64 } share a signature. A basic
-// type's signature is its [reflect.Kind]; that of a mixed struct is a hash.
-type Signature uint32
-
-const mixed Signature = 1 << 31
-
-func (s Signature) String() string {
-	if s&mixed != 0 {
-		return fmt.Sprintf("a struct (signature %08x)", uint32(s))
-	}
-	return reflect.Kind(s).String()
-}
+// Packed is a byte of a message that has no type.
+type Packed byte
 
 // A Type is what a message needs to know of a Go element type.
 type Type struct {
@@ -36,7 +22,20 @@ type Type struct {
 	Signature Signature
 	Kind      kernel.Kind // what reductions see; 0 for a mixed struct
 	Err       error       // why values of this type cannot travel
-	id        uintptr
+	Layout    *Layout     // of one element; nil unless TypeFor gave the type
+
+	// Partial marks the type of a layout that mixes several. It stands for the
+	// packed form of one instance, and a message may end inside it.
+	Partial bool
+
+	types term
+	id    uintptr
+}
+
+// MayHold reports whether values of type u can be expected in memory of type t.
+// Bytes and mixed structs may hold anything.
+func (t *Type) MayHold(u *Type) bool {
+	return t.Signature.Matches(u.Signature) || t.Kind == kernel.Uint8 || t.Signature&mixed != 0
 }
 
 // These two only remember the answers of describe, which never change.
@@ -71,53 +70,71 @@ func recall(pointer any, slot *atomic.Pointer[Type]) *Type {
 }
 
 func describe(t reflect.Type) *Type {
-	signature, err := signatureOf(t, "")
+	types, err := basicsOf(t, "")
+	d := &Type{Go: t, Size: int(t.Size()), Layout: &Layout{name: fmt.Sprintf("TypeOf[%v]", t)}, types: types}
 	if err != nil {
-		err = fmt.Errorf("%v cannot travel as raw memory: %w", t, err)
+		d.Err = fmt.Errorf("%v cannot travel as raw memory: %w", t, err)
+		d.Layout.err = d.Err
+		return d
 	}
-	return &Type{Go: t, Size: int(t.Size()), Signature: signature, Kind: kindOf(signature), Err: err}
+	d.Signature = signatureOf(types.of.digest)
+	d.Kind = kindOf(d.Signature)
+	p := &Plan{Measures: Measures{Size: d.Size, Extent: d.Size, TrueExtent: d.Size}, Elem: d, types: types, align: t.Align()}
+	p.lay(Strip{Count: 1, Width: d.Size})
+	d.Layout.plans.Store(&compiled{plan: p})
+	return d
 }
 
-// signatureOf returns the signature of t, which path names within the element.
-func signatureOf(t reflect.Type, path string) (Signature, error) {
-	switch kind := t.Kind(); {
+// basicsOf returns the basic types in t, which path names within the element.
+func basicsOf(t reflect.Type, path string) (term, error) {
+	switch kind, size := t.Kind(), int(t.Size()); {
 	case kind <= reflect.Complex128:
-		return Signature(kind), nil
+		s := &sequence{basic: t, size: size, external: size, values: 1, digest: uint64(kind)}
+		if t == reflect.TypeFor[Packed]() {
+			s.digest = uint64(Untyped)
+		}
+		return term{s, 1}, nil
 	case kind == reflect.Array:
-		return signatureOf(t.Elem(), path)
+		types, err := basicsOf(t.Elem(), path)
+		types.count *= t.Len()
+		return types, err
 	case kind == reflect.Struct:
-		return structSignature(t, path)
+		return fieldsOf(t, path)
 	case path == "":
-		return 0, fmt.Errorf("%v holds a pointer", t)
+		return term{}, fmt.Errorf("%v holds a pointer", t)
 	default:
-		return 0, fmt.Errorf("field %s (%v) holds a pointer", path[1:], t)
+		return term{}, fmt.Errorf("field %s (%v) holds a pointer", path[1:], t)
 	}
 }
 
-func structSignature(t reflect.Type, path string) (Signature, error) {
+// fieldsOf is basicsOf for a struct. Its padding travels with it, and so counts
+// as a type.
+func fieldsOf(t reflect.Type, path string) (term, error) {
 	var (
-		fields  []uint64
-		last    Signature
-		uniform = true
-		filled  uintptr
+		terms []term
+		end   uintptr
+		gap   = &sequence{size: 1, digest: padding}
 	)
 	for field := range t.Fields() {
-		signature, err := signatureOf(field.Type, path+"."+field.Name)
+		types, err := basicsOf(field.Type, path+"."+field.Name)
 		if err != nil {
-			return 0, err
+			return term{}, err
 		}
-		if size := field.Type.Size(); size > 0 {
-			uniform = uniform && (filled == 0 || signature == last)
-			last, filled = signature, filled+size
-			fields = append(fields, uint64(field.Offset), uint64(size), uint64(signature))
-		}
+		terms = appendTerm(appendTerm(terms, term{gap, int(field.Offset - end)}), types)
+		end = field.Offset + field.Type.Size()
 	}
-	if uniform && filled == t.Size() {
-		return last, nil
+	return join(appendTerm(terms, term{gap, int(t.Size() - end)})), nil
+}
+
+// Mixture is the Go type that errors name for a [Type] that is Partial.
+type Mixture struct{}
+
+// elem returns the element type of a layout with these basic types.
+func (t term) elem() *Type {
+	if t.of.basic != nil {
+		return typeOf(reflect.New(t.of.basic).Interface())
 	}
-	hash := fnv.New32a()
-	err := binary.Write(hash, binary.LittleEndian, append(fields, uint64(t.Size())))
-	return Signature(hash.Sum32()) | mixed, err
+	return &Type{Go: reflect.TypeFor[Mixture](), Size: t.size(), Signature: signatureOf(t.of.digest), Partial: true, types: t}
 }
 
 func kindOf(s Signature) kernel.Kind {
