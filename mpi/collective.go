@@ -148,7 +148,7 @@ func (x *collective) take(buf Buffer, blocks int, receive bool) layout.Data {
 			class, verb = ErrBuffer, "sends"
 		}
 		x.fail(fmt.Errorf("%w: the buffer holds %s, but the call %s %s", class, amount(buf.data().Len(), buf.elem), verb, amount(need, buf.elem)))
-	case x.elem != nil && need > 0 && buf.signature() != x.Signature:
+	case x.elem != nil && need > 0 && !buf.signature().Matches(x.Signature):
 		x.fail(fmt.Errorf("%w: one buffer holds %v and the other %v", ErrType, x.elem.Go, buf.elem.Go))
 	default:
 		x.elem, x.Signature = cmp.Or(x.elem, buf.elem), buf.signature()

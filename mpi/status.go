@@ -12,6 +12,10 @@ import (
 type Status struct {
 	Source, Tag int
 	Count       int // elements
+
+	// Rest is the number of bytes after those. It is 0 unless the message ends
+	// inside an instance of a layout that mixes types.
+	Rest int
 }
 
 // nobody stands for ProcNull in the engine's results.
@@ -32,7 +36,9 @@ func (c *Comm) received(call string, elem *layout.Type, result engine.Result, er
 	if status.Count = result.Size / size; err == nil && !ragged(elem, result.Size) {
 		return status, nil
 	}
-	if err == nil {
+	if err == nil && elem.Partial {
+		status.Rest = result.Size % size
+	} else if err == nil {
 		err = fmt.Errorf("%w: a message of %d bytes is not a whole number of %v", ErrType, result.Size, elem.Go)
 	} else if long, ok := errors.AsType[*engine.TruncateError](err); ok {
 		err = fmt.Errorf("%w: it holds %s, but the message has %s", ErrTruncate, amount(long.Capacity, elem), amount(long.Size, elem))

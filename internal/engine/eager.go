@@ -93,7 +93,8 @@ func (r *request) match(k key, check uint64, size int) {
 		r.data = r.allocate(size)
 	}
 	take := size
-	if wrong := check ^ r.result.Check; wrong != 0 && (size > 0 || wrong>>32 != 0) {
+	if wrong := check ^ r.result.Check; wrong != 0 &&
+		(wrong>>32 != 0 || size > 0 && !r.data.Accepts(layout.Signature(r.result.Check), layout.Signature(check), size)) {
 		r.err, take = &MismatchError{Sent: check, Expected: r.result.Check}, 0
 	} else if size > r.data.Len() {
 		r.err, take = &TruncateError{Size: size, Capacity: r.data.Len()}, r.data.Len()

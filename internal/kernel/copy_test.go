@@ -45,20 +45,22 @@ func (p pattern) copy(dst, src []byte) {
 func (p pattern) want(dst, src []byte) []byte {
 	dst = bytes.Clone(dst)
 	for i := range p.blocks {
-		copy(dst[i*p.dstStride:], src[i*p.srcStride:][:p.blockBytes])
+		copy(dst[p.start(i, p.dstStride):], src[p.start(i, p.srcStride):][:p.blockBytes])
 	}
 	return dst
 }
 
+func (p pattern) start(block, stride int) int { return max(block*stride, (block+1-p.blocks)*stride) }
+
 // extent returns the shortest length that holds the blocks.
-func (p pattern) extent(stride int) int { return (p.blocks-1)*stride + p.blockBytes }
+func (p pattern) extent(stride int) int { return (p.blocks-1)*max(stride, -stride) + p.blockBytes }
 
 // patterns returns some for each loop of CopyStrided and each way out of it.
 func patterns() []pattern {
 	var all []pattern
 	for n := 1; n <= 130; n++ {
 		for _, blocks := range []int{1, 2, 3, 4, 5, 8, 9, 14} {
-			for _, strides := range [][2]int{{n, n}, {n, n + 3}, {2*n + 1, n}, {n + 1, 0}, {0, n}, {n / 2, n + 1}} {
+			for _, strides := range [][2]int{{n, n}, {n, n + 3}, {2*n + 1, n}, {n + 1, 0}, {0, n}, {n / 2, n + 1}, {-n, n}, {n, -n - 2}} {
 				all = append(all, pattern{strides[0], strides[1], n, blocks})
 			}
 		}
