@@ -10,7 +10,7 @@ func RunAs(n int, crowded, direct bool, f func(*Comm) error) error {
 			seats[i].endpoint = framesOnly{seats[i].endpoint}
 		}
 	}
-	return runSeats(seats, f, nil)
+	return Options{}.runSeats(seats, f)
 }
 
 type framesOnly struct{ transport.Transport }

@@ -6,7 +6,10 @@ import (
 	"os"
 	"runtime"
 	"runtime/debug"
+	"sync"
+	"sync/atomic"
 
+	"github.com/parley-mpi/parley/internal/deadlock"
 	"github.com/parley-mpi/parley/internal/transport/shm"
 	"github.com/parley-mpi/parley/internal/wireup"
 )
@@ -15,25 +18,60 @@ import (
 // or as a job of one rank if there is no launcher. It returns when every rank's
 // f has returned nil. An error or a panic in any rank ends all the job's
 // processes, with a message and a non-zero status.
-func Main(f func(world *Comm) error) {
+func Main(f func(world *Comm) error) { Options{}.Main(f) }
+
+// Main is [Main] with these options.
+func (o Options) Main(f func(world *Comm) error) {
 	job, err := wireup.Join()
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "parley:", err)
 		os.Exit(1)
 	}
-	abort := aborter(job)
-	if job.Goroutines {
-		_ = runSeats(goroutineSeats(job.Size), f, abort) // a failure never gets this far
-		if err := job.Leave(); err != nil {
-			abort(&failure{status: 1, cause: err})
-		}
-		return
-	}
-	s, err := processSeat(job)
+	members, err := o.join(job)
 	if err != nil {
-		abort(&failure{rank: job.Rank, status: 1, cause: err})
+		job.Abort(job.Rank, 1, err.Error())
 	}
-	s.take().member.perform(f)
+	var others sync.WaitGroup
+	for _, m := range members[1:] {
+		others.Go(func() { m.perform(f) })
+	}
+	members[0].perform(f)
+	others.Wait()
+}
+
+// join starts the ranks that this process runs. The last of them to finalize
+// leaves the job.
+func (o Options) join(job *wireup.Job) ([]*member, error) {
+	var seats []seat
+	if job.Goroutines {
+		seats = goroutineSeats(job.Size)
+	} else if s, err := processSeat(job); err != nil {
+		return nil, err
+	} else {
+		seats = []seat{s}
+	}
+	var (
+		left atomic.Int64
+		stop func()
+	)
+	for i := range seats {
+		seats[i].abort = func(f *failure) { job.Abort(f.rank, f.status, f.cause.Error()) }
+		seats[i].leave = func() error {
+			if left.Add(1) < int64(len(seats)) {
+				return nil
+			}
+			stop()
+			return job.Leave()
+		}
+	}
+	members, watchdog := takeSeats(seats, o.with(wireup.Settings{Strict: job.Strict, DeadlockTimeout: job.DeadlockTimeout}))
+	job.OnTimeout(func() string { return deadlock.Report(watchdog.Pictures()) })
+	stopReporting := reportOnQuit(watchdog)
+	stop = func() {
+		stopReporting()
+		watchdog.Stop()
+	}
+	return members, nil
 }
 
 // Init joins the job as [Main] does, for a program that keeps its own flow of
@@ -43,23 +81,15 @@ func Init() (world *Comm, err error) {
 	if err == nil && job.Goroutines && job.Size > 1 {
 		err = errors.New("only a program that calls mpi.Main can run as goroutines")
 	}
-	var s seat
+	var members []*member
 	if err == nil {
-		s, err = processSeat(job)
+		members, err = Options{}.join(job)
 	}
 	if err != nil {
 		return nil, world.failed("Init", err)
 	}
-	return s.take(), nil
-}
-
-// Finalize leaves the job that [Init] joined, once every rank has called it.
-// A rank that exits without it fails the job.
-func Finalize(world *Comm) error {
-	if world == nil {
-		return world.failed("Finalize", world.check())
-	}
-	return world.member.finalize()
+	members[0].goroutine.Store(int64(deadlock.Self()))
+	return members[0].world, nil
 }
 
 // Abort ends the whole job, whichever communicator it is called on, and does
@@ -76,15 +106,20 @@ type failure struct {
 	cause        error
 }
 
-func (f *failure) Error() string { return fmt.Sprintf("rank %d: %v", f.rank, f.cause) }
-func (f *failure) Unwrap() error { return f.cause }
+// wholeJob is the rank of a failure that is no one rank's.
+const wholeJob = -1
 
-func aborter(job *wireup.Job) func(*failure) {
-	return func(f *failure) { job.Abort(f.rank, f.status, f.cause.Error()) }
+func (f *failure) Error() string {
+	if f.rank == wholeJob {
+		return f.cause.Error()
+	}
+	return fmt.Sprintf("rank %d: %v", f.rank, f.cause)
 }
 
+func (f *failure) Unwrap() error { return f.cause }
+
 func processSeat(job *wireup.Job) (s seat, err error) {
-	s = seat{rank: job.Rank, size: job.Size, crowded: job.Size > job.Cores, abort: aborter(job), leave: job.Leave}
+	s = seat{rank: job.Rank, size: job.Size, crowded: job.Size > job.Cores}
 	if job.Size == 1 {
 		s.endpoint = shm.NewHeap(1)[0]
 	} else if s.endpoint, s.arena, err = shm.Attach(job.Memory, job.Rank, job.Size); err != nil {
@@ -104,6 +139,17 @@ func processSeat(job *wireup.Job) (s seat, err error) {
 
 // perform runs f and finalizes, or aborts the job.
 func (m *member) perform(f func(*Comm) error) {
+	m.goroutine.Store(int64(deadlock.Self()))
+	m.guard(func() error {
+		if err := f(m.world); err != nil || m.finalized.Load() {
+			return err
+		}
+		return m.finalize()
+	})
+}
+
+// guard runs f, and aborts the job unless it returns nil.
+func (m *member) guard(f func() error) {
 	outcome := &failure{rank: m.rank, status: 1, cause: errors.New("its goroutine exited without returning")}
 	defer func() {
 		if v := recover(); v != nil {
@@ -113,9 +159,7 @@ func (m *member) perform(f func(*Comm) error) {
 			m.abort(outcome)
 		}
 	}()
-	if outcome.cause = f(m.world); outcome.cause == nil && !m.finalized.Load() {
-		outcome.cause = m.finalize()
-	}
+	outcome.cause = f()
 }
 
 func panicked(v any) error {

@@ -1,7 +1,6 @@
 package mpi
 
 import (
-	"cmp"
 	"sync"
 	"sync/atomic"
 
@@ -9,6 +8,7 @@ import (
 	"github.com/parley-mpi/parley/internal/engine"
 	"github.com/parley-mpi/parley/internal/transport"
 	"github.com/parley-mpi/parley/internal/transport/shm"
+	"github.com/parley-mpi/parley/internal/transport/shuffle"
 )
 
 // A seat is what a rank is given to take part in a job.
@@ -36,8 +36,11 @@ type member struct {
 	comms       registry
 	contexts    atomic.Uint64 // how many this rank has made up
 	finalized   atomic.Bool
-	watched     atomic.Bool // there is an interceptor, or the rank is strict
-	stages      sync.Pool   // of *[]byte, for a send that its own receive would overwrite
+	watched     atomic.Bool   // there is an interceptor, or the rank is strict
+	goroutine   atomic.Int64  // the id of the one that runs the program
+	handlers    sync.Map      // of *Handler, as a set
+	handled     atomic.Uint64 // grows as each call of a handler begins and ends
+	stages      sync.Pool     // of *[]byte, for a send that its own receive would overwrite
 	outbox      outbox
 	ledger      ledger
 	interceptor atomic.Pointer[Interceptor]
@@ -50,35 +53,28 @@ const (
 	selfContext     = 4
 )
 
-// take starts a rank and returns its world.
-func (s seat) take() *Comm {
+// take starts a rank, which passes the notes of other watchdogs to note.
+func (s seat) take(o Options, note func(peer int, note []byte)) *member {
+	if s.strict = o.Strict; o.Shuffle != 0 {
+		s.endpoint = shuffle.New(s.endpoint, s.rank, o.Shuffle)
+	}
 	m := &member{seat: s}
+	m.watched.Store(s.strict)
 	m.engine = engine.New(engine.Config{
-		Rank: s.rank, Size: s.size, Transport: s.endpoint,
+		Rank: s.rank, Size: s.size, Transport: s.endpoint, Note: note,
 		Scheduler: engine.NewRealTime(s.goroutines, s.crowded),
 		Fatal:     func(err error) { s.abort(&failure{rank: s.rank, status: 1, cause: err}) },
 	})
 	m.world = m.newComm(coll.Range(0, s.size), s.rank, worldContext)
 	m.self = m.newComm(coll.Range(s.rank, 1), 0, selfContext)
-	return m.world
+	return m
 }
+
+// contextBits is how much of a context counts those that one rank has made up.
+const contextBits = 42
 
 // newContext returns a context that no communicator of the job has ever had.
-func (m *member) newContext() uint64 { return uint64(m.rank+1)<<42 | m.contexts.Add(2) }
-
-// finalize waits for all ranks, so that none leaves while a peer needs it.
-func (m *member) finalize() error {
-	attrErr := m.deleteAttributes()
-	if m.finalized.Swap(true) {
-		return m.world.failed("Finalize", ErrFinalized)
-	}
-	err := m.newComm(m.world.group, m.rank, finalizeContext).barrier(coll.Finalize)
-	m.engine.Stop(ErrFinalized)
-	if err == nil && m.leave != nil {
-		err = m.world.failed("Finalize", m.leave())
-	}
-	return cmp.Or(err, attrErr)
-}
+func (m *member) newContext() uint64 { return uint64(m.rank+1)<<contextBits | m.contexts.Add(2) }
 
 // serve runs a goroutine of Parley's own that waits for as long as a feature is
 // in use. Deadlock reports know it by this function, and leave it out.

@@ -36,9 +36,7 @@ func TestTheRegistryLetsGoOfDroppedCommunicators(t *testing.T) {
 }
 
 func TestAStrictRegistryRemembersEveryLeak(t *testing.T) {
-	seats := goroutineSeats(1)
-	seats[0].strict = true
-	if err := runSeats(seats, func(world *Comm) (err error) {
+	if err := (Options{Strict: true}).Run(1, func(world *Comm) (err error) {
 		const leaks = 3 * heldStrongly
 		for range leaks {
 			d, _ := world.Split(0, 0)
@@ -54,7 +52,7 @@ func TestAStrictRegistryRemembersEveryLeak(t *testing.T) {
 			err = errors.Join(err, c.Free())
 		}
 		return err
-	}, nil); err != nil {
+	}); err != nil {
 		t.Fatal(err)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/parley-mpi/parley/internal/transport/shm"
+	"github.com/parley-mpi/parley/internal/wireup"
 )
 
 // maxGoroutineRanks is the size of the largest job that Run accepts.
@@ -21,11 +22,14 @@ const straggling = 2 * time.Second
 // If a rank returns an error, panics or aborts, the calls of the others fail
 // with [ErrAborted], and Run returns the first rank's error. It abandons ranks
 // that have not returned two seconds later.
-func Run(n int, f func(world *Comm) error) error {
+func Run(n int, f func(world *Comm) error) error { return Options{}.Run(n, f) }
+
+// Run is [Run] with these options.
+func (o Options) Run(n int, f func(world *Comm) error) error {
 	if n < 1 || n > maxGoroutineRanks {
 		return (*Comm)(nil).failed("Run", fmt.Errorf("%w: a job has 1 to %d ranks, not %d", ErrArg, maxGoroutineRanks, n))
 	}
-	return runSeats(goroutineSeats(n), f, nil)
+	return o.runSeats(goroutineSeats(n), f)
 }
 
 func goroutineSeats(n int) []seat {
@@ -36,36 +40,37 @@ func goroutineSeats(n int) []seat {
 	return seats
 }
 
-// runSeats runs f in each seat. The first failure goes to exit, if there is one.
-func runSeats(seats []seat, f func(*Comm) error, exit func(*failure)) error {
+func (o Options) runSeats(seats []seat, f func(*Comm) error) error {
+	settings, err := wireup.ReadSettings()
+	if err != nil {
+		return (*Comm)(nil).failed("Run", err)
+	}
 	var (
-		worlds = make([]*Comm, len(seats))
-		first  *failure
-		once   sync.Once
-		ended  = make(chan struct{})
-		end    = sync.OnceFunc(func() { close(ended) })
+		members []*member
+		seated  = make(chan struct{})
+		first   *failure
+		once    sync.Once
+		ended   = make(chan struct{})
+		end     = sync.OnceFunc(func() { close(ended) })
 	)
 	abort := func(cause *failure) {
 		once.Do(func() {
-			if first = cause; exit != nil {
-				exit(cause)
-			}
-			for _, world := range worlds {
-				world.engine.Halt()
-			}
-			for _, world := range worlds {
-				world.engine.Stop(fmt.Errorf("%w by rank %d", ErrAborted, cause.rank))
-			}
+			<-seated
+			first = cause
+			stopAll(members, cause.rank)
 			time.AfterFunc(straggling, end)
 		})
 	}
-	for rank, s := range seats {
-		s.abort = abort
-		worlds[rank] = s.take()
+	for i := range seats {
+		seats[i].abort = abort
 	}
+	members, watchdog := takeSeats(seats, o.with(settings))
+	defer watchdog.Stop()
+	close(seated)
+
 	var ranks sync.WaitGroup
-	for _, world := range worlds {
-		ranks.Go(func() { world.member.perform(f) })
+	for _, m := range members {
+		ranks.Go(func() { m.perform(f) })
 	}
 	go func() {
 		ranks.Wait()
@@ -76,4 +81,18 @@ func runSeats(seats []seat, f func(*Comm) error, exit func(*failure)) error {
 		return first
 	}
 	return nil
+}
+
+// stopAll fails the calls of every rank.
+func stopAll(members []*member, culprit int) {
+	err := ErrAborted
+	if culprit != wholeJob {
+		err = fmt.Errorf("%w by rank %d", ErrAborted, culprit)
+	}
+	for _, m := range members {
+		m.engine.Halt()
+	}
+	for _, m := range members {
+		m.engine.Stop(err)
+	}
 }

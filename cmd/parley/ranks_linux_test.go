@@ -42,6 +42,8 @@ func runRank(name string, args []string) {
 		"fail":       failOnRankOne,
 		"long-lines": printLongLines,
 		"parent":     startChild,
+		"send-first": sendFirst,
+		"stall":      stall,
 	}[name]
 	mpi.Main(func(world *mpi.Comm) error { return program(world, args) })
 }

@@ -79,6 +79,9 @@ func failureStatus(status int) int {
 }
 
 func describeAbort(rank int, cause string) string {
+	if rank < 0 { // the whole job has failed
+		return strings.TrimRight(cause, "\n")
+	}
 	text := fmt.Sprintf("rank %d aborted the job", rank)
 	if cause = strings.TrimRight(cause, "\n"); cause != "" {
 		text += ": " + cause

@@ -1,0 +1,101 @@
+package mpi
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/parley-mpi/parley/internal/deadlock"
+)
+
+// ErrLeak is what strict mode reports at the end of a rank that has left a
+// request active, a message unreceived or a communicator unfreed.
+var ErrLeak = errors.New("leaks")
+
+// Finalize leaves the job that [Init] joined, once every rank has called it.
+// A rank that exits without it fails the job.
+func Finalize(world *Comm) error {
+	if world == nil {
+		return world.failed("Finalize", world.check())
+	}
+	return world.member.finalize()
+}
+
+// finalize waits for all ranks, so that none leaves while a peer needs it.
+func (m *member) finalize() (err error) {
+	if m.world.observed() {
+		defer m.world.observe("Finalize", Undefined, Undefined, 0).end(&err)
+	}
+	attrErr := m.deleteAttributes()
+	if m.finalized.Swap(true) {
+		return m.world.failed("Finalize", ErrFinalized)
+	}
+	err = m.quiesce()
+	if failure, ok := errors.AsType[*Error](err); ok {
+		err = failure.Err
+	}
+	if err == nil {
+		err = m.audit()
+	}
+	m.engine.Stop(ErrFinalized)
+	if err == nil && m.leave != nil {
+		err = m.leave()
+	}
+	return cmp.Or(m.world.failed("Finalize", err), attrErr)
+}
+
+// quiesce returns once every rank has called it, and no handler has work left.
+func (m *member) quiesce() error {
+	c := m.newComm(m.world.group, m.rank, finalizeContext)
+	c.private = true
+	handlers := func(yield func(*Handler) bool) {
+		m.handlers.Range(func(h, _ any) bool { return yield(h.(*Handler)) })
+	}
+	again, err := AllreduceValue(c, m.strict || len(slices.Collect(handlers)) > 0, Or)
+	for settled := uint64(0); again && err == nil; again, err = AllreduceValue(c, again, Or) {
+		// A message from each rank pushes in all that it has sent before.
+		if err := Alltoall(c, make([]byte, m.size), make([]byte, m.size)); err != nil {
+			return err
+		}
+		for h := range handlers {
+			h.drain(false)
+		}
+		handled := m.handled.Load()
+		again, settled = handled != settled, handled
+	}
+	return err
+}
+
+// audit looks for what the program has left behind.
+func (m *member) audit() error {
+	var leaks []string
+	early, claims := m.engine.Early()
+	for _, op := range early {
+		if m.strict && op.Context%2 == 0 && len(leaks) < 1000 {
+			leaks = append(leaks, "never received "+m.describe(op, true))
+		}
+	}
+	if !m.strict {
+		return nil
+	}
+	if claims > 0 {
+		leaks = append(leaks, fmt.Sprintf("never received %d messages that a matched probe found", claims))
+	}
+	m.ledger.mu.Lock()
+	for _, e := range m.ledger.entries {
+		if call, line := deadlock.Site(deadlock.Frames(e.stack)); line != "" {
+			leaks = append(leaks, fmt.Sprintf("never waited for the request of %s at %s", call, line))
+		}
+	}
+	m.ledger.mu.Unlock()
+	for _, c := range m.leakedComms() {
+		leaks = append(leaks, "never freed "+c)
+	}
+	if len(leaks) == 0 {
+		return nil
+	}
+	slices.Sort(leaks)
+	return fmt.Errorf("%w:\n  %s", ErrLeak, strings.Join(deadlock.Abridge(leaks, 20), "\n  "))
+}

@@ -1,0 +1,97 @@
+package mpi
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/parley-mpi/parley/internal/deadlock"
+	"github.com/parley-mpi/parley/internal/engine"
+	"github.com/parley-mpi/parley/internal/layout"
+)
+
+// ErrDeadlock is the cause of a job that has ended because no rank could go on.
+var ErrDeadlock = errors.New("deadlock")
+
+// takeSeats starts the ranks of this process, and the watchdog over them.
+func takeSeats(seats []seat, o Options) ([]*member, *deadlock.Watchdog) {
+	members := make([]*member, len(seats))
+	w := &deadlock.Watchdog{
+		Size: seats[0].size, Timeout: o.deadlockTimeout(),
+		Warn: func(report string) { fmt.Fprintf(os.Stderr, "parley: %v: %s\n", ErrDeadlock, report) },
+		End: func(report string) {
+			members[0].abort(&failure{rank: wholeJob, status: 1, cause: fmt.Errorf("%w: %s", ErrDeadlock, report)})
+		},
+	}
+	started := make(chan struct{})
+	for i, s := range seats {
+		m := s.take(o, func(peer int, note []byte) {
+			<-started
+			w.Note(peer, note)
+		})
+		members[i] = m
+		w.Ranks = append(w.Ranks, deadlock.Rank{
+			Rank: m.rank, Engine: m.engine, Describe: m.describe,
+			Goroutine: func() int { return int(m.goroutine.Load()) },
+		})
+	}
+	w.Start()
+	close(started)
+	return members, w
+}
+
+// reportOnQuit has SIGQUIT print what the ranks are doing, and end the process.
+func reportOnQuit(w *deadlock.Watchdog) (stop func()) {
+	quit := make(chan os.Signal, 1)
+	signal.Notify(quit, syscall.SIGQUIT)
+	go func() {
+		if _, ok := <-quit; ok {
+			fmt.Fprintln(os.Stderr, deadlock.Report(w.Pictures()))
+			os.Exit(128 + int(syscall.SIGQUIT))
+		}
+	}()
+	return func() {
+		signal.Stop(quit)
+		close(quit)
+	}
+}
+
+// describe words an operation of the engine's, or a message that has come early.
+// Peers go by their ranks in the whole job.
+func (m *member) describe(op engine.Operation, early bool) string {
+	peer := "any rank"
+	if op.Peer != engine.Any {
+		peer = fmt.Sprintf("rank %d", op.Peer)
+	}
+	c, collective := m.commByContext(op.Context), op.Context%2 == 1
+	var text string
+	switch {
+	case early && collective:
+		text = "a message of a collective of " + peer
+	case collective:
+		text = "for " + peer
+	case early:
+		text = fmt.Sprintf("%d bytes of %v from %s", op.Size, layout.Signature(op.Check), peer)
+	case op.Send:
+		text = fmt.Sprintf("for %s to receive %d bytes", peer, op.Size)
+	default:
+		text = "for a message from " + peer
+	}
+	switch {
+	case collective:
+	case op.Tag == engine.Any:
+		text += " with any tag"
+	default:
+		text += fmt.Sprintf(" with tag %d", op.Tag)
+	}
+	switch {
+	case op.Context&^channels == worldContext:
+	case c != nil && c.Name() != "":
+		text += fmt.Sprintf(" on communicator %q", c.Name())
+	default:
+		text += fmt.Sprintf(" on communicator %d.%d", op.Context&^channels>>contextBits, op.Context%(1<<contextBits)/2)
+	}
+	return text
+}
