@@ -11,7 +11,7 @@ import (
 )
 
 // ErrLeak is what strict mode reports at the end of a rank that has left a
-// request active, a message unreceived or a communicator unfreed.
+// request active, a message unreceived or a communicator or window unfreed.
 var ErrLeak = errors.New("leaks")
 
 // Finalize leaves the job that [Init] joined, once every rank has called it.
@@ -92,6 +92,9 @@ func (m *member) audit() error {
 	m.ledger.mu.Unlock()
 	for _, c := range m.leakedComms() {
 		leaks = append(leaks, "never freed "+c)
+	}
+	for _, w := range m.windows.Range {
+		leaks = append(leaks, fmt.Sprint("never freed ", w))
 	}
 	if len(leaks) == 0 {
 		return nil

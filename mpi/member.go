@@ -39,6 +39,7 @@ type member struct {
 	watched     atomic.Bool   // there is an interceptor, or the rank is strict
 	goroutine   atomic.Int64  // the id of the one that runs the program
 	handlers    sync.Map      // of *Handler, as a set
+	windows     sync.Map      // of *Win by context, since peers may write to one that the program has dropped
 	handled     atomic.Uint64 // grows as each call of a handler begins and ends
 	stages      sync.Pool     // of *[]byte, for a send that its own receive would overwrite
 	outbox      outbox

@@ -33,3 +33,12 @@ func Free[T any](c *Comm, x []T) error {
 	}
 	return nil
 }
+
+// reachable returns zeroed bytes, however few, that the ranks of this host reach
+// directly if they can reach any.
+func (m *member) reachable(bytes int) []byte {
+	if memory := m.arena.Alloc(bytes); memory != nil {
+		return memory
+	}
+	return contiguous(bytes).Bytes()
+}

@@ -65,6 +65,9 @@ func (m *member) describe(op engine.Operation, early bool) string {
 	if op.Peer != engine.Any {
 		peer = fmt.Sprintf("rank %d", op.Peer)
 	}
+	if w, ok := m.windows.Load(op.Context); ok {
+		return w.(*Win).describe(op, early, peer)
+	}
 	c, collective := m.commByContext(op.Context), op.Context%2 == 1
 	var text string
 	switch {

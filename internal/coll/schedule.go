@@ -32,6 +32,8 @@ const (
 	CartCreate
 	GraphCreate
 	DistGraphCreate
+	Fence
+	WinFree
 )
 
 var operations = [...]struct {
@@ -56,6 +58,9 @@ var operations = [...]struct {
 	CartCreate:      {"CartCreate", allreduce},
 	GraphCreate:     {"GraphCreate", allreduce},
 	DistGraphCreate: {"DistGraphCreate", allreduce},
+
+	Fence:   {"Fence", barrier},
+	WinFree: {"WinFree", barrier},
 }
 
 func (k Kind) String() string {

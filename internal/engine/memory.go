@@ -78,3 +78,11 @@ func (e *Engine) receiveSummons(context uint64) {
 		f()
 	}
 }
+
+// Fail ends the job after an error that no call can return, unless the engine
+// has stopped.
+func (e *Engine) Fail(err error) {
+	e.lock()
+	defer e.unlock()
+	e.fatal(err)
+}

@@ -67,7 +67,7 @@ func (b *builder) add(p *Plan, at, count, blockLen, stride int) {
 		b.plan.Elem = p.Elem
 	}
 	b.several = b.several || p.Elem != b.plan.Elem
-	b.plan.repeats = b.plan.repeats || p.repeatsIn(blockSize) || size > high-low
+	b.plan.repeats = b.plan.repeats || p.Repeats(blockSize) || size > high-low
 	b.plan.jumbled = b.plan.jumbled || !p.Ascends(blockSize) ||
 		count > 1 && stride < within+p.TrueExtent || b.data.set && low < b.data.high
 	b.plan.Size += size

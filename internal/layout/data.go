@@ -185,7 +185,7 @@ func (d Data) Overlaps(e Data) bool {
 }
 
 // Repeats reports whether d is known to cover some byte of memory more than once.
-func (d Data) Repeats() bool { return d.plan != nil && d.plan.repeatsIn(d.offset+d.size) }
+func (d Data) Repeats() bool { return d.plan != nil && d.plan.Repeats(d.offset+d.size) }
 
 // Copy copies src to dst, which have one length and are the same or disjoint.
 func Copy(dst, src Data) {

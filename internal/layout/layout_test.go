@@ -181,7 +181,7 @@ func checkOffsets(t *rapid.T, p *Plan, m typemap) {
 		t.Fatalf("the runs from %d cover %v, want %v", from, got, offsets[from:])
 	}
 	distinct := len(slices.Compact(slices.Sorted(slices.Values(offsets)))) == len(offsets)
-	if distinct && p.repeatsIn(len(offsets)) {
+	if distinct && p.Repeats(len(offsets)) {
 		t.Fatalf("%v are said to repeat", offsets)
 	}
 	if ascends := distinct && slices.IsSorted(offsets); p.Ascends(len(offsets)) != ascends {

@@ -111,8 +111,8 @@ func (p *Plan) Elements(n int) (count int, whole bool) {
 	return count, rest == 0
 }
 
-// repeatsIn reports whether the first n packed bytes are known to select some
+// Repeats reports whether the first n packed bytes are known to select some
 // byte twice: they do if they outnumber the bytes that they span.
-func (p *Plan) repeatsIn(n int) bool {
+func (p *Plan) Repeats(n int) bool {
 	return p.repeats || n > p.Size && n > p.TrueExtent+(n-1)/p.Size*max(p.Extent, -p.Extent)
 }

@@ -1,0 +1,216 @@
+package rma
+
+import (
+	"bytes"
+	"errors"
+	"reflect"
+
+	"github.com/parley-mpi/parley/internal/kernel"
+	"github.com/parley-mpi/parley/internal/layout"
+	"github.com/parley-mpi/parley/internal/transport"
+)
+
+// A Verb says what an access does to the target's bytes.
+type Verb uint8
+
+// The verbs. The last two are atomic for each element.
+const (
+	Put Verb = iota
+	Get
+	Accumulate
+	CompareAndSwap
+)
+
+// An Access is an operation on a sequence of the target's bytes.
+type Access struct {
+	Verb     Verb
+	Operator Operator          // of Accumulate
+	Combine  kernel.ReduceFunc // what it stands for, unless that is Replace or NoOp
+	// Fenced means that the access need not complete before [Window.Fence].
+	Fenced bool
+
+	// Operand goes to the target, and Result takes what was there. Each is
+	// empty or as long as the sequence.
+	Operand, Result layout.Data
+	Compare         []byte
+}
+
+// skip drops the first n bytes of the sequence.
+func (a *Access) skip(n int) { a.Operand, a.Result = after(a.Operand, n), after(a.Result, n) }
+
+func after(d layout.Data, n int) layout.Data {
+	if d.Len() == 0 {
+		return d
+	}
+	return d.Slice(n, d.Len()-n)
+}
+
+// A Run is some contiguous bytes of a target.
+type Run struct{ Offset, Len int }
+
+const (
+	// piece is the most that is staged, sent, or done under one mutex. It is
+	// a multiple of the size of every element that an operation combines.
+	piece = 30 << 10
+	// longestCopy bounds the time of a copier's system call.
+	longestCopy = 512 << 10
+)
+
+type staging struct{ operand, target [piece]byte }
+
+// errNoRoute means that an access, or the rest of it, must go in messages.
+var errNoRoute = errors.New("no direct route")
+
+// Do starts a on the runs, which lie in r, and drops that part of it. It may
+// change the runs. The access is complete after [Target.Flush].
+func (t *Target) Do(r *Region, a *Access, runs []Run) error {
+	for len(runs) > 0 {
+		n, err := t.direct(r, a, runs[0])
+		if errors.Is(err, errNoRoute) {
+			return t.send(a, runs)
+		} else if err != nil {
+			return err
+		}
+		runs = advance(runs, n)
+		a.skip(n)
+	}
+	return nil
+}
+
+// advance drops n bytes of the first run.
+func advance(runs []Run, n int) []Run {
+	if n == runs[0].Len {
+		return runs[1:]
+	}
+	runs[0] = Run{runs[0].Offset + n, runs[0].Len - n}
+	return runs
+}
+
+// direct does the start of a run without messages, and returns how much.
+func (t *Target) direct(r *Region, a *Access, run Run) (int, error) {
+	at, n := run.Offset-r.Start, run.Len
+	if r.Mapped != nil && a.Verb == Put {
+		a.Operand.Pack(r.Mapped[at:][:n])
+		return n, nil
+	} else if r.Mapped != nil && a.Verb == Get {
+		a.Result.Unpack(r.Mapped[at:][:n])
+		return n, nil
+	}
+	if t.inbox != nil && t != t.window.self {
+		if a.Fenced && a.Verb == Put && t.deposit(at, a.Operand.Slice(0, n)) {
+			return n, nil
+		} else if err := t.awaitDrain(); err != nil {
+			return 0, err
+		}
+	}
+	if t.control == nil || r.Mapped == nil && (r.copier == nil || t.denied.Load()) {
+		return 0, errNoRoute
+	}
+
+	address := r.Address + transport.Address(at)
+	switch {
+	case a.Verb == Put && a.Operand.Contiguous():
+		n = min(n, longestCopy)
+		return n, t.copied(r.copier.Write(t.peer, address, a.Operand.Bytes()[:n]))
+	case a.Verb == Get && a.Result.Contiguous():
+		n = min(n, longestCopy)
+		return n, t.copied(r.copier.Read(t.peer, a.Result.Bytes()[:n], address))
+	}
+	n = min(n, piece)
+	if r.Mapped != nil && a.Operand.Contiguous() {
+		return n, t.update(a, r.Mapped[at:][:n], a.Operand.Bytes())
+	}
+	return n, t.staged(r, a, at, n)
+}
+
+// staged does n bytes of an access that needs memory in between.
+func (t *Target) staged(r *Region, a *Access, at, n int) error {
+	s, _ := t.window.scratch.Get().(*staging)
+	if s == nil {
+		s = new(staging)
+	}
+	defer t.window.scratch.Put(s)
+	operand, address := a.Operand.Bytes(), r.Address+transport.Address(at)
+	if !a.Operand.Contiguous() && a.Operand.Len() > 0 {
+		operand = s.operand[:n]
+		a.Operand.Pack(operand)
+	}
+	switch {
+	case r.Mapped != nil:
+		return t.update(a, r.Mapped[at:][:n], operand)
+	case a.Verb == Put:
+		return t.copied(r.copier.Write(t.peer, address, operand))
+	case a.Verb != Get:
+		if err := t.control.atomics.lock(t.window.Engine); err != nil {
+			return err
+		}
+		defer t.control.atomics.unlock()
+	}
+	err := r.copier.Read(t.peer, s.target[:n], address)
+	if err == nil && a.apply(s.target[:n], operand) {
+		err = r.copier.Write(t.peer, address, s.target[:n])
+	}
+	return t.copied(err)
+}
+
+// copied takes the outcome of a copy. After a failure all accesses go in
+// messages, which keeps them in order.
+func (t *Target) copied(err error) error {
+	if err != nil {
+		t.denied.Store(true)
+		return errNoRoute
+	}
+	return nil
+}
+
+// update applies an atomic access to mapped memory.
+func (t *Target) update(a *Access, memory, operand []byte) error {
+	if err := t.control.atomics.lock(t.window.Engine); err != nil {
+		return err
+	}
+	a.apply(memory, operand)
+	t.control.atomics.unlock()
+	return nil
+}
+
+// Combine is the shortcut of Do for an Accumulate into mapped memory. It reports
+// whether it applies.
+func (t *Target) Combine(memory, operand []byte, combine kernel.ReduceFunc) (done bool, err error) {
+	if t.control == nil {
+		return false, nil
+	}
+	for len(memory) > 0 && err == nil {
+		n := min(len(memory), piece)
+		if err = t.control.atomics.lock(t.window.Engine); err == nil {
+			combine(memory[:n], memory, operand)
+			t.control.atomics.unlock()
+		}
+		memory, operand = memory[n:], operand[n:]
+	}
+	return true, err
+}
+
+// apply does the start of a to memory, and reports whether it has written there.
+func (a *Access) apply(memory, operand []byte) bool {
+	swap := a.Verb == CompareAndSwap && bytes.Equal(memory, a.Compare)
+	if a.Result.Len() > 0 {
+		a.Result.Unpack(memory)
+	}
+	switch op := a.Operator.Op; {
+	case swap, a.Verb == Accumulate && op == kernel.Replace:
+		kernel.Copy(memory, operand[:len(memory)])
+	case a.Verb == Accumulate && op != kernel.NoOp:
+		a.Combine(memory, memory, operand)
+	default:
+		return false
+	}
+	return true
+}
+
+// An Operator names an operation and its elements in a form that can travel.
+type Operator struct {
+	Op   kernel.Op
+	Kind kernel.Kind
+
+	Value, Index reflect.Kind // of a pair
+}

@@ -1,0 +1,43 @@
+package rma
+
+import "cmp"
+
+// Flush returns when the caller's accesses to t are complete, there too unless
+// local is set. Those that took no messages already are.
+func (t *Target) Flush(local bool) error {
+	if !t.pending.any.Load() {
+		return nil
+	}
+	return t.settle(local)
+}
+
+// Flush is [Target.Flush] for all targets.
+func (w *Window) Flush(local bool) (err error) {
+	if w.courier.used.Load() {
+		for i := range w.Targets {
+			err = cmp.Or(err, w.Targets[i].Flush(local))
+		}
+	}
+	return err
+}
+
+// Fence completes the accesses of all ranks, given a barrier among them.
+func (w *Window) Fence(barrier func() error) error {
+	flushed := w.Flush(false)
+	if err := barrier(); err != nil {
+		return err
+	}
+	w.drain()
+	return flushed
+}
+
+// Sync orders the caller's loads and stores. Programs poll memory with it, so
+// now and then it lets other ranks run, and notices if the job has ended.
+func (w *Window) Sync() error {
+	const relaxEvery = 1024
+	w.flushes.Add(1)
+	if w.flushes.Load()%relaxEvery != 0 { // with the store before it, a full fence
+		return nil
+	}
+	return w.Engine.Relax()
+}

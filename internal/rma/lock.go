@@ -1,0 +1,144 @@
+package rma
+
+import (
+	"time"
+
+	"github.com/parley-mpi/parley/internal/engine"
+	"github.com/parley-mpi/parley/internal/kernel"
+	"github.com/parley-mpi/parley/internal/layout"
+)
+
+// A target's lock is shared or exclusive. Origins that cannot have it join its
+// queue and wait for a message from whoever releases it, so they keep their
+// engines going and appear in deadlock reports.
+//
+// Sharers that come and go would starve an exclusive waiter, so a new sharer
+// defers to it. But the present sharers may be waiting for the new one, so after
+// a while it insists.
+
+// exclusively is the value of control.holders under an exclusive lock.
+const exclusively = -1
+
+const (
+	// lockTries is how often an origin tries before it queues.
+	lockTries = 8
+	// deference is how often a sharer defers, with pauses that double from
+	// firstPause: about 10 ms in all.
+	deference  = 10
+	firstPause = 10 * time.Microsecond
+)
+
+type waiter struct {
+	rank      int32
+	exclusive bool
+}
+
+// A bid is a request for the lock.
+type bid struct{ exclusive, queue, insist bool }
+
+// A verdict is the answer to a bid.
+type verdict uint8
+
+const (
+	granted verdict = iota
+	busy
+	queued
+	deferred
+)
+
+// LockOf returns the rank for whose lock a receive with this tag waits, if any.
+func LockOf(tag int) (rank int, ok bool) { return tag - grantedTag, tag >= grantedTag }
+
+// Lock returns when the caller holds t's lock, which it must not hold already.
+func (t *Target) Lock(exclusive bool) error {
+	for tries, deferrals := 1, 0; ; tries++ {
+		v, err := t.bid(bid{exclusive, t.control == nil || tries >= lockTries, deferrals == deference})
+		switch {
+		case err != nil || v == granted:
+			return err
+		case v == queued:
+			_, err = t.window.Engine.Recv(t.window.envelope(engine.Any, grantedTag+t.rank), layout.Data{})
+			return err
+		case v == deferred:
+			time.Sleep(firstPause << deferrals)
+			deferrals++
+		default:
+			for range tries {
+				kernel.Pause()
+			}
+		}
+	}
+}
+
+func (t *Target) bid(b bid) (verdict, error) {
+	if t.control == nil {
+		a, err := t.ask(order{kind: lockOrder, bid: b})
+		return a.verdict, err
+	}
+	return t.judge(t.window.Rank, b)
+}
+
+func (t *Target) judge(origin int, b bid) (verdict, error) {
+	c := t.control
+	if err := c.guard.lock(t.window.Engine); err != nil {
+		return 0, err
+	}
+	defer c.guard.unlock()
+	switch {
+	case b.exclusive && c.holders == 0:
+		c.holders = exclusively
+	case !b.exclusive && c.holders != exclusively:
+		if c.waiting > 0 && !b.insist {
+			return deferred, nil
+		}
+		c.holders++
+	case !b.queue:
+		return busy, nil
+	default:
+		t.queue[c.waiting] = waiter{int32(origin), b.exclusive}
+		c.waiting++
+		return queued, nil
+	}
+	return granted, nil
+}
+
+// Unlock releases t's lock. The caller has flushed its accesses.
+func (t *Target) Unlock() error {
+	if t.control == nil {
+		_, err := t.ask(order{kind: unlockOrder})
+		return err
+	}
+	w, c := t.window, t.control
+	if err := c.guard.lock(w.Engine); err != nil {
+		return err
+	}
+	var few [8]waiter
+	heirs := few[:0]
+	if c.holders = max(c.holders-1, 0); c.holders == 0 && c.waiting > 0 {
+		heirs = t.handOver(heirs)
+	}
+	c.guard.unlock()
+	for _, heir := range heirs {
+		if err := w.Engine.Send(w.envelope(int(heir.rank), grantedTag+t.rank), layout.Data{}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// handOver gives the free lock to the first in the queue, and if that is a
+// sharer, to all other sharers too. It appends them to heirs.
+func (t *Target) handOver(heirs []waiter) []waiter {
+	c, exclusive, left := t.control, t.queue[0].exclusive, t.queue[:0]
+	for i, x := range t.queue[:c.waiting] {
+		if i == 0 || !exclusive && !x.exclusive {
+			heirs = append(heirs, x)
+		} else {
+			left = append(left, x)
+		}
+	}
+	if c.waiting, c.holders = int32(len(left)), int32(len(heirs)); exclusive {
+		c.holders = exclusively
+	}
+	return heirs
+}
