@@ -31,17 +31,24 @@ func (o Options) Main(f func(world *Comm) error) {
 	if err != nil {
 		job.Abort(job.Rank, 1, err.Error())
 	}
+	perform := func(m *member) {
+		labelGoroutine(job, m.rank)
+		m.perform(f)
+	}
 	var others sync.WaitGroup
 	for _, m := range members[1:] {
-		others.Go(func() { m.perform(f) })
+		others.Go(func() { perform(m) })
 	}
-	members[0].perform(f)
+	perform(members[0])
 	others.Wait()
 }
 
 // join starts the ranks that this process runs. The last of them to finalize
 // leaves the job.
 func (o Options) join(job *wireup.Job) ([]*member, error) {
+	if err := startProfiling(job); err != nil {
+		return nil, err
+	}
 	var seats []seat
 	if job.Goroutines {
 		seats = goroutineSeats(job.Size)
@@ -66,7 +73,7 @@ func (o Options) join(job *wireup.Job) ([]*member, error) {
 	}
 	members, watchdog := takeSeats(seats, o.with(wireup.Settings{Strict: job.Strict, DeadlockTimeout: job.DeadlockTimeout}))
 	job.OnTimeout(func() string { return deadlock.Report(watchdog.Pictures()) })
-	stopReporting := reportOnQuit(watchdog)
+	stopReporting := reportOnQuit(watchdog, job.PrepareExit)
 	stop = func() {
 		stopReporting()
 		watchdog.Stop()

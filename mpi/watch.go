@@ -43,12 +43,13 @@ func takeSeats(seats []seat, o Options) ([]*member, *deadlock.Watchdog) {
 }
 
 // reportOnQuit has SIGQUIT print what the ranks are doing, and end the process.
-func reportOnQuit(w *deadlock.Watchdog) (stop func()) {
+func reportOnQuit(w *deadlock.Watchdog, prepareExit func()) (stop func()) {
 	quit := make(chan os.Signal, 1)
 	signal.Notify(quit, syscall.SIGQUIT)
 	go func() {
 		if _, ok := <-quit; ok {
 			fmt.Fprintln(os.Stderr, deadlock.Report(w.Pictures()))
+			prepareExit()
 			os.Exit(128 + int(syscall.SIGQUIT))
 		}
 	}()

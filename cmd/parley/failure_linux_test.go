@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 )
 
 func TestRanksFindEachOther(t *testing.T) {
@@ -65,6 +66,22 @@ func TestAFailureIsReportedWithoutALauncher(t *testing.T) {
 	prepare(t, rankArgs("fail", "all-fail")).setenv("PARLEY_GOROUTINES=4").exits(1).complains("everyone's error")
 	prepare(t, rankArgs("compute")).setenv("PARLEY_TIMEOUT=30ms").exits(124).complains("timed out after 30ms")
 	prepare(t, rankArgs("sum")).setenv("OMPI_COMM_WORLD_SIZE=4").exits(1).complains("OMPI_COMM_WORLD_SIZE=4").prints()
+}
+
+func TestATimeoutAsksOnlyThoseWhoJoinedWhatTheyWaitFor(t *testing.T) {
+	t.Parallel()
+	wrapped := sh(`trap 'echo the wrapper got SIGQUIT' QUIT; "$@"; true`, rankArgs("block")...)
+	// A loaded machine may not have started the ranks in time.
+	for timeout := 300 * time.Millisecond; timeout < patience; timeout *= 3 {
+		l := parleyRun(t, fmt.Sprint("-n 2 --timeout ", timeout), wrapped...).exits(124).complains("timed out")
+		if strings.Contains(l.stdout.String(), "wrapper") {
+			t.Fatal("SIGQUIT reached a process that had not joined")
+		}
+		if strings.Count(l.stderr.String(), "with tag 99") == 2 {
+			return
+		}
+	}
+	t.Error("the ranks did not say what they wait for")
 }
 
 func TestARankThatNeverJoinsDoesNotHangTheOthers(t *testing.T) {

@@ -15,10 +15,10 @@ import (
 type jobFlags struct {
 	set *pflag.FlagSet
 
-	ranks                           int
-	goroutines, label, bind, strict bool
-	timeout                         time.Duration
-	transport, deadlockTimeout      string
+	ranks, debug                      int
+	goroutines, label, bind, strict   bool
+	timeout                           time.Duration
+	transport, deadlockTimeout, pprof string
 }
 
 // addJobFlags adds the flags to set. The help gives defaultRanks, in words, as
@@ -30,10 +30,16 @@ func addJobFlags(set *pflag.FlagSet, defaultRanks string) *jobFlags {
 	set.DurationVar(&f.timeout, "timeout", 0, "end the job after this long, such as 90s or 2h")
 	set.BoolVar(&f.strict, "strict", false, "end a deadlocked job at once, and report leaks and messages never received")
 	set.StringVar(&f.deadlockTimeout, "deadlock-timeout", "1m", "end the job once a deadlock has stood for `TIME`, or never")
+	set.StringVar(&f.pprof, "pprof", "", "write a CPU and a heap profile of each rank to `DIR`")
 	set.BoolVar(&f.label, "label", false, "start each line of output with its rank")
 	set.BoolVar(&f.bind, "bind", false, "give each rank its own share of the CPUs")
 	set.StringVar(&f.transport, "transport", "auto", "carry messages over `NAME`: auto or shm")
 	return f
+}
+
+// addDebugFlag adds the flag of a command that runs the user's own program.
+func (f *jobFlags) addDebugFlag() {
+	f.set.IntVar(&f.debug, "debug", 0, "run `RANK` under Delve on the terminal, with no time limits")
 }
 
 func addRanksFlag(set *pflag.FlagSet, ranks *int, defaultRanks string) {
@@ -56,6 +62,15 @@ func (f *jobFlags) job(defaultRanks int, args ...string) (launch.Job, error) {
 	}
 	settings.DeadlockTimeout = choose(f.set, "deadlock-timeout", deadlockTimeout, settings.DeadlockTimeout)
 	settings.Strict = choose(f.set, "strict", f.strict, settings.Strict)
+	settings.ProfileDir = choose(f.set, "pprof", f.pprof, settings.ProfileDir)
+	if err := settings.PrepareProfileDir(); err != nil {
+		return launch.Job{}, err
+	}
+	settings.Timeout = choose(f.set, "timeout", f.timeout, settings.Timeout)
+	var debug *int
+	if f.set.Changed("debug") {
+		debug, settings.Timeout, settings.DeadlockTimeout = &f.debug, 0, wireup.Never
+	}
 	goroutines := choose(f.set, "goroutines", f.goroutines, settings.Goroutines > 0)
 	if goroutines && settings.Goroutines > 0 {
 		defaultRanks = settings.Goroutines
@@ -65,7 +80,8 @@ func (f *jobFlags) job(defaultRanks int, args ...string) (launch.Job, error) {
 		Goroutines: goroutines,
 		Label:      f.label,
 		Bind:       f.bind,
-		Timeout:    choose(f.set, "timeout", f.timeout, settings.Timeout),
+		Timeout:    settings.Timeout,
+		Debug:      debug,
 		Env:        settings.Environ(os.Environ()),
 		Stdin:      os.Stdin,
 		Stdout:     os.Stdout,

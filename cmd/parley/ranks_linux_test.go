@@ -41,6 +41,7 @@ func runRank(name string, args []string) {
 		"placement":  reportPlacement,
 		"fail":       failOnRankOne,
 		"long-lines": printLongLines,
+		"busy":       keepBusy,
 		"parent":     startChild,
 		"send-first": sendFirst,
 		"stall":      stall,

@@ -32,6 +32,7 @@ otherwise.`,
 	}
 	cmd.Flags().SetInterspersed(false)
 	flags := addJobFlags(cmd.Flags(), "the usable cores")
+	flags.addDebugFlag()
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		job, err := describeJob(flags, args)
 		if err != nil {

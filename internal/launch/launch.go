@@ -29,6 +29,9 @@ type Job struct {
 	Bind bool
 	// Timeout, unless it is 0, ends the job after this long.
 	Timeout time.Duration
+	// Debug, unless it is nil, is a rank whose process runs under Delve, on the
+	// controlling terminal.
+	Debug *int
 
 	// Env is the ranks' environment. Nil means this process's.
 	Env []string
@@ -67,8 +70,8 @@ const (
 )
 
 // Run runs the job and returns once its processes are gone and their output is
-// written. It prints nothing of its own. The error is a [*Failure] unless the
-// job was refused as described.
+// written. It prints nothing of its own, but for a notice to the user of a
+// debugger. The error is a [*Failure] unless the job was refused as described.
 //
 // Run handles this process's signals while it lasts. If Stdin is a terminal,
 // one read of it may outlast Run.
@@ -80,6 +83,16 @@ func Run(job Job) error {
 	commands, err := job.commands()
 	if err != nil {
 		return err
+	}
+	var dlv *debugger
+	if job.Debug != nil {
+		if dlv, err = newDebugger(job, size, commands); err != nil {
+			return err
+		}
+		defer dlv.close()
+		if isTerminal(job.Stdin) {
+			job.Stdin = nil // what is typed is for Delve
+		}
 	}
 	out := newOutput(job, len(commands))
 	if err := checkFileLimit(len(commands), out.pipesPerProcess()); err != nil {
@@ -93,7 +106,7 @@ func Run(job Job) error {
 	if job.Env == nil {
 		job.Env = os.Environ()
 	}
-	if failure := newSupervisor(job, commands, server, out).run(); failure != nil {
+	if failure := newSupervisor(job, commands, server, out, dlv).run(); failure != nil {
 		return failure
 	}
 	return nil
@@ -131,6 +144,8 @@ type command struct {
 	path string
 	args []string
 	cpus []int // nil if it is not bound
+
+	attached bool // it stays in the launcher's process group
 }
 
 // commands returns a command for each process. Finding the programs first means

@@ -1,9 +1,35 @@
 package launch
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 	"testing"
 )
+
+func TestSplitGoRun(t *testing.T) {
+	for line, want := range map[string]string{
+		"./solver -n 3 a.go":       "[] [./solver] [-n 3 a.go]",
+		"-race -tags a,b -p=2 . x": "[-race -tags a,b -p=2] [.] [x]",
+		"main.go mesh.go input":    "[] [main.go mesh.go] [input]",
+		"-tags":                    "[-tags] [] []",
+		"":                         "[] [] []",
+	} {
+		if got := fmt.Sprint(splitGoRun(strings.Fields(line))); got != want {
+			t.Errorf("go run %s splits into %s, want %s", line, got, want)
+		}
+	}
+}
+
+func FuzzSplitGoRun(f *testing.F) {
+	f.Add("-tags a main.go b.go -x")
+	f.Fuzz(func(t *testing.T, line string) {
+		args := strings.Fields(line)
+		if got := slices.Concat(splitGoRun(args)); !slices.Equal(got, args) {
+			t.Errorf("%q splits into %q", args, got)
+		}
+	})
+}
 
 func TestRanksShareTheCPUsEvenly(t *testing.T) {
 	cpus := []int{0, 4, 1, 5, 2, 6, 3}

@@ -14,7 +14,8 @@ import (
 // It is not an os.Process, whose Wait would take a thread and a descriptor for
 // each rank.
 type process struct {
-	pid int
+	pid      int
+	attached bool // it leads no group, and is signalled alone
 
 	mu       sync.Mutex
 	killed   bool     // the group's id is no longer ours to signal
@@ -24,11 +25,19 @@ type process struct {
 // startProcess starts c with the given standard files. The caller learns of its
 // exit by SIGCHLD.
 func startProcess(c command, env []string, stdio []*os.File, _ chan<- os.Signal) (*process, error) {
-	attr := &syscall.ProcAttr{Env: env, Sys: &syscall.SysProcAttr{Setpgid: true}}
+	attr := &syscall.ProcAttr{Env: env, Sys: &syscall.SysProcAttr{Setpgid: !c.attached}}
 	for _, f := range stdio {
 		attr.Files = append(attr.Files, f.Fd())
 	}
 	return spawn(c, attr)
+}
+
+// target returns the number that stands for the process's group in a signal.
+func (p *process) target() int {
+	if p.attached {
+		return p.pid
+	}
+	return -p.pid
 }
 
 // poll returns how the process ended, if it has.
@@ -36,6 +45,11 @@ func (p *process) poll() (exit, bool) {
 	var status syscall.WaitStatus
 	if pid, _ := syscall.Wait4(p.pid, &status, syscall.WNOHANG, nil); pid != p.pid {
 		return exit{}, false
+	}
+	if p.attached {
+		p.mu.Lock()
+		p.releaseLocked()
+		p.mu.Unlock()
 	}
 	if status.Signaled() {
 		return exit{signal: status.Signal()}, true
@@ -50,9 +64,13 @@ func (p *process) signal(sig syscall.Signal) {
 	if p.killed {
 		return
 	}
-	_ = syscall.Kill(-p.pid, sig)
+	_ = syscall.Kill(p.target(), sig)
 	if sig == syscall.SIGKILL {
-		p.killed = true
-		p.lifeline.Close()
+		p.releaseLocked()
 	}
+}
+
+func (p *process) releaseLocked() {
+	p.killed = true
+	p.lifeline.Close()
 }

@@ -23,7 +23,7 @@ func spawn(c command, attr *syscall.ProcAttr) (*process, error) {
 		return nil, os.NewSyscallError("pipe2", err)
 	}
 	defer unix.Close(pipe[0])
-	p := &process{lifeline: os.NewFile(uintptr(pipe[1]), "lifeline")}
+	p := &process{attached: c.attached, lifeline: os.NewFile(uintptr(pipe[1]), "lifeline")}
 	attr.Files = appendLifeline(attr.Files, pipe[0])
 	attr.Sys.Pdeathsig = syscall.SIGKILL
 
@@ -39,7 +39,7 @@ func spawn(c command, attr *syscall.ProcAttr) (*process, error) {
 		return err
 	}
 	if err := errors.Join(
-		fcntl(unix.F_SETOWN, -p.pid),
+		fcntl(unix.F_SETOWN, p.target()),
 		fcntl(unix.F_SETSIG, int(unix.SIGKILL)),
 		fcntl(unix.F_SETFL, unix.O_ASYNC),
 	); err != nil {

@@ -9,5 +9,5 @@ func spawn(c command, attr *syscall.ProcAttr) (*process, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &process{pid: pid}, nil
+	return &process{pid: pid, attached: c.attached}, nil
 }

@@ -43,6 +43,7 @@ type supervisor struct {
 	server   *wireup.Server
 	output   *output
 	signals  *signals
+	debugger *debugger // may be nil
 
 	ranks   []rank // those started so far
 	running int    // how many of them have not exited
@@ -71,8 +72,8 @@ type exit struct {
 	signal syscall.Signal // 0 unless one killed it
 }
 
-func newSupervisor(job Job, commands []command, server *wireup.Server, out *output) *supervisor {
-	return &supervisor{job: job, commands: commands, server: server, output: out, absent: noRank, suspect: noRank}
+func newSupervisor(job Job, commands []command, server *wireup.Server, out *output, dlv *debugger) *supervisor {
+	return &supervisor{job: job, commands: commands, server: server, output: out, debugger: dlv, absent: noRank, suspect: noRank}
 }
 
 func (s *supervisor) run() *Failure {
@@ -83,6 +84,7 @@ func (s *supervisor) run() *Failure {
 	s.signals = catchSignals()
 	defer s.signals.release()
 	defer s.signalAll(syscall.SIGKILL)
+	defer s.signalDebugger(syscall.SIGKILL)
 
 	if s.job.Timeout > 0 {
 		s.timeout = time.After(s.job.Timeout)
@@ -139,6 +141,10 @@ func (s *supervisor) startNext() {
 }
 
 func (s *supervisor) start(rank int) (*process, error) {
+	env := s.server.Environ(s.job.Env, rank)
+	if s.debugger.runs(rank) {
+		return startProcess(s.commands[rank], env, s.debugger.files(s.job.Stdin), s.signals.children)
+	}
 	input := s.job.Stdin
 	if rank > 0 {
 		input = nil
@@ -156,7 +162,6 @@ func (s *supervisor) start(rank int) (*process, error) {
 	}
 	defer stdout.Close()
 	defer stderr.Close()
-	env := s.server.Environ(s.job.Env, rank)
 	return startProcess(s.commands[rank], env, []*os.File{stdin, stdout, stderr}, s.signals.children)
 }
 
@@ -252,6 +257,9 @@ func (s *supervisor) name(rank int) string {
 }
 
 func (s *supervisor) handleSignal(sig syscall.Signal) {
+	if sig == syscall.SIGINT && s.debugging() {
+		return // Ctrl-C has reached the debugger too, and is meant for it
+	}
 	if endsJob(sig) {
 		s.interrupt(sig, &Failure{statusSignal + int(sig), "the job was ended by " + describeSignal(sig)})
 		return
@@ -283,6 +291,9 @@ func (s *supervisor) fail(f *Failure) {
 	if s.suspect == noRank && !s.ending {
 		s.record(f)
 		s.end(syscall.SIGTERM)
+		if s.debugging() {
+			fmt.Fprintf(s.debugger.terminal, "\r\nparley: %v\r\nparley: the job has failed, and ends when you quit Delve\r\n", s.failure)
+		}
 	}
 }
 
@@ -317,6 +328,7 @@ func (s *supervisor) interrupt(sig syscall.Signal, f *Failure) {
 	s.blameSuspect()
 	s.record(f)
 	s.end(sig)
+	s.signalDebugger(sig)
 	if s.abandon == nil {
 		s.abandon = time.After(grace + outputWait)
 	}
@@ -334,9 +346,22 @@ func (s *supervisor) startGrace() {
 	}
 }
 
+// signalAll spares a debugger, whose session may be what explains a failure.
 func (s *supervisor) signalAll(sig syscall.Signal) {
-	for _, r := range s.ranks {
-		r.signal(sig)
+	for i, r := range s.ranks {
+		if !s.debugger.runs(i) {
+			r.signal(sig)
+		}
+	}
+}
+
+func (s *supervisor) debugging() bool {
+	return s.debugger != nil && s.debugger.process < len(s.ranks) && !s.ranks[s.debugger.process].exited
+}
+
+func (s *supervisor) signalDebugger(sig syscall.Signal) {
+	if s.debugging() {
+		s.ranks[s.debugger.process].signal(sig)
 	}
 }
 

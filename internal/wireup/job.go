@@ -6,6 +6,7 @@
 package wireup
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"runtime"
@@ -35,11 +36,14 @@ type Job struct {
 	// shrink. It is nil if Size is 1 or Goroutines is set. The caller may
 	// close it.
 	Memory *os.File
-	// Strict and DeadlockTimeout are as in [Settings].
+	// Strict, DeadlockTimeout and ProfileDir are as in [Settings]. The
+	// directory exists.
 	Strict          bool
 	DeadlockTimeout time.Duration
+	ProfileDir      string
 
 	onTimeout atomic.Pointer[func() string]
+	onEnd     atomic.Pointer[func() error]
 
 	mu       sync.Mutex  // guards the fields below; Abort never releases it
 	launcher *link       // nil without a launcher, and after Leave
@@ -61,7 +65,14 @@ func Join() (*Job, error) {
 	if err != nil {
 		return nil, err
 	}
-	j := &Job{Rank: id.rank, Size: id.size, Goroutines: id.goroutines, Strict: settings.Strict, DeadlockTimeout: settings.DeadlockTimeout}
+	// A child that is a job of its own would overwrite this one's profiles.
+	if err := errors.Join(settings.PrepareProfileDir(), os.Unsetenv(envProfileDir)); err != nil {
+		return nil, err
+	}
+	j := &Job{
+		Rank: id.rank, Size: id.size, Goroutines: id.goroutines,
+		Strict: settings.Strict, DeadlockTimeout: settings.DeadlockTimeout, ProfileDir: settings.ProfileDir,
+	}
 	switch {
 	case id.socket != "":
 		if err := j.connect(id.socket); err != nil {
@@ -90,9 +101,32 @@ func Join() (*Job, error) {
 // should a job without a launcher run out of time. A launcher sends SIGQUIT.
 func (j *Job) OnTimeout(describe func() string) { j.onTimeout.Store(&describe) }
 
+// OnEnd has f called once, by the first of Leave, Abort and PrepareExit. The
+// others wait for it.
+func (j *Job) OnEnd(f func() error) { j.onEnd.Store(new(sync.OnceValue(f))) }
+
+func (j *Job) end() error {
+	if f := j.onEnd.Load(); f != nil {
+		return (*f)()
+	}
+	return nil
+}
+
+// PrepareExit is for a process that is about to exit in mid-job. It calls the
+// function given to OnEnd, and prints any error.
+func (j *Job) PrepareExit() {
+	if err := j.end(); err != nil {
+		fmt.Fprintln(os.Stderr, "parley:", err)
+	}
+}
+
 // Leave records that the rank has finalized, so that its exit is no failure.
 // Later calls do nothing.
 func (j *Job) Leave() error {
+	if err := j.end(); err != nil {
+		j.onEnd.Store(nil) // the caller reports it
+		return err
+	}
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	if j.deadline != nil {
@@ -114,6 +148,7 @@ func (j *Job) Leave() error {
 // abort. The exit status is the low byte of status, or 1 if that is 0.
 func (j *Job) Abort(rank, status int, cause string) {
 	j.mu.Lock()
+	j.PrepareExit()
 	status = failureStatus(status)
 	m := message{header{Kind: kindAbort, Rank: int32(rank), Status: int32(status)}, cause}
 	if j.launcher == nil || j.launcher.finish(m) != nil {

@@ -3,7 +3,9 @@ package wireup
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
+	"path/filepath"
 	"strconv"
 	"time"
 )
@@ -13,6 +15,7 @@ const (
 	envGoroutines      = "PARLEY_GOROUTINES"
 	envTimeout         = "PARLEY_TIMEOUT"
 	envTransport       = "PARLEY_TRANSPORT"
+	envProfileDir      = "PARLEY_PPROF"
 	envStrict          = "PARLEY_STRICT"
 	envDeadlockTimeout = "PARLEY_DEADLOCK_TIMEOUT"
 )
@@ -29,6 +32,7 @@ type Settings struct {
 	// DeadlockTimeout is how long a deadlock may stand before it ends the job.
 	// It is a minute by default, and negative for never.
 	DeadlockTimeout time.Duration
+	ProfileDir      string // where each process writes its profiles, if not empty
 }
 
 // Environ returns base with the settings that the ranks apply themselves.
@@ -37,13 +41,13 @@ func (s Settings) Environ(base []string) []string {
 	if s.DeadlockTimeout >= 0 {
 		deadlockTimeout = s.DeadlockTimeout.String()
 	}
-	return append(without(base, envStrict, envDeadlockTimeout),
-		envStrict+"="+strconv.FormatBool(s.Strict), envDeadlockTimeout+"="+deadlockTimeout)
+	return append(without(base, envStrict, envDeadlockTimeout, envProfileDir),
+		envStrict+"="+strconv.FormatBool(s.Strict), envDeadlockTimeout+"="+deadlockTimeout, envProfileDir+"="+s.ProfileDir)
 }
 
 // ReadSettings reads and checks the PARLEY_* variables that hold settings.
 func ReadSettings() (Settings, error) {
-	s := Settings{DeadlockTimeout: time.Minute}
+	s := Settings{DeadlockTimeout: time.Minute, ProfileDir: os.Getenv(envProfileDir)}
 	var err error
 	if s.Goroutines, err = intVariable(envGoroutines, 0, 0, MaxRanks); err != nil {
 		return Settings{}, err
@@ -69,6 +73,30 @@ func ReadSettings() (Settings, error) {
 		}
 	}
 	return s, nil
+}
+
+// PrepareProfileDir creates ProfileDir, if there is one, and checks that it can
+// be written. It makes the path absolute, since a rank may change directory.
+func (s *Settings) PrepareProfileDir() error {
+	if s.ProfileDir == "" {
+		return nil
+	}
+	dir, err := filepath.Abs(s.ProfileDir)
+	if err == nil {
+		err = os.MkdirAll(dir, 0o777)
+	}
+	var probe *os.File
+	if err == nil {
+		probe, err = os.CreateTemp(dir, ".probe")
+	}
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	}
+	if err != nil {
+		return fmt.Errorf("cannot write profiles to %s: %w", s.ProfileDir, err)
+	}
+	s.ProfileDir = dir
+	return errors.Join(probe.Close(), os.Remove(probe.Name()))
 }
 
 // ParseDeadlockTimeout parses a duration or the word "never".
