@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"syscall"
@@ -18,11 +19,14 @@ import (
 	"github.com/parley-mpi/parley/mpi"
 )
 
-// keepBusy computes until the process has used 0.3 s of CPU.
-func keepBusy(world *mpi.Comm, _ []string) error {
-	for used := (unix.Timespec{}); used.Nano() < int64(300*time.Millisecond); {
-		fill(make([]byte, 1<<20), 0)
-		if err := unix.ClockGettime(unix.CLOCK_PROCESS_CPUTIME_ID, &used); err != nil {
+// keepBusy computes for 0.2 s of its own CPU time.
+func keepBusy(*mpi.Comm, []string) error {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	buf := make([]byte, 1<<20)
+	for used := (unix.Timespec{}); used.Nano() < int64(200*time.Millisecond); {
+		fill(buf, 0)
+		if err := unix.ClockGettime(unix.CLOCK_THREAD_CPUTIME_ID, &used); err != nil {
 			return err
 		}
 	}

@@ -20,7 +20,7 @@ type debugger struct {
 	process  int
 	terminal *os.File
 	modes    *term.State // Delve does not restore them if it is killed
-	scratch  string      // a directory for the program that Delve builds
+	scratch  string      // a directory for the program that Delve builds, if it does
 	ownInput bool        // the rank reads the job's input, which Delve has as inputPath
 }
 
@@ -41,11 +41,8 @@ func newDebugger(job Job, size int, commands []command) (*debugger, error) {
 	if d.terminal, err = os.OpenFile("/dev/tty", os.O_RDWR, 0); err != nil {
 		return nil, fmt.Errorf("cannot debug without a terminal: %w", err)
 	}
-	if d.modes, err = term.GetState(int(d.terminal.Fd())); err == nil {
-		d.scratch, err = os.MkdirTemp("", "parley-debug-")
-	}
 	c := &commands[d.process]
-	if err == nil {
+	if d.modes, err = term.GetState(int(d.terminal.Fd())); err == nil {
 		c.args, err = d.arguments(*c)
 	}
 	if err != nil {
@@ -57,12 +54,15 @@ func newDebugger(job Job, size int, commands []command) (*debugger, error) {
 }
 
 // arguments returns the command line on which Delve runs c.
-func (d *debugger) arguments(c command) ([]string, error) {
+func (d *debugger) arguments(c command) (args []string, err error) {
 	args, rest := []string{"dlv", "exec", c.path}, c.args[1:]
 	if filepath.Base(c.path) == "go" && len(rest) > 0 && rest[0] == "run" {
 		var flags, sources []string
 		if flags, sources, rest = splitGoRun(rest[1:]); len(sources) == 0 {
 			return nil, errors.New("cannot debug go run without a package")
+		}
+		if d.scratch, err = os.MkdirTemp("", "parley-debug-"); err != nil {
+			return nil, err
 		}
 		args = append([]string{"dlv", "debug", "--output", filepath.Join(d.scratch, "rank")}, sources...)
 		if len(flags) > 0 {
