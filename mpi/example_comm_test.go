@@ -39,12 +39,10 @@ func ExampleComm_IntercommCreate() {
 		if err != nil {
 			return err
 		}
-		defer model.Free()
 		coupler, err := model.IntercommCreate(0, world, otherLeader, 0)
 		if err != nil {
 			return err
 		}
-		defer coupler.Free()
 
 		temperature := []float64{18.5}
 		switch {
@@ -55,7 +53,7 @@ func ExampleComm_IntercommCreate() {
 			status, err = mpi.Recv(coupler, temperature, mpi.AnySource, 0)
 			fmt.Println(temperature, "from ocean rank", status.Source, "of", coupler.RemoteSize())
 		}
-		return err
+		return errors.Join(err, coupler.Free(), model.Free())
 	})
 	// Output: [18.5] from ocean rank 2 of 3
 }
@@ -148,7 +146,6 @@ func ExampleComm_CartCreate() {
 		if err != nil {
 			return err
 		}
-		defer grid.Free()
 		left, right, err := grid.CartShift(1, 1)
 		if err != nil {
 			return err
@@ -157,12 +154,11 @@ func ExampleComm_CartCreate() {
 		if err != nil {
 			return err
 		}
-		defer row.Free()
 		sum, err := mpi.AllreduceValue(row, grid.Rank(), mpi.Sum)
 		if grid.Rank() == 3 {
 			fmt.Println("between", left, "and", right, "in a row that sums to", sum)
 		}
-		return err
+		return errors.Join(err, row.Free(), grid.Free())
 	})
 	// Output: between 5 and 4 in a row that sums to 12
 }

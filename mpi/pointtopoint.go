@@ -2,7 +2,6 @@ package mpi
 
 import (
 	"cmp"
-	"fmt"
 
 	"github.com/parley-mpi/parley/internal/engine"
 	"github.com/parley-mpi/parley/internal/layout"
@@ -209,9 +208,9 @@ func (c *Comm) checkTransfer(buf Buffer, peer, tag int, receive bool) error {
 	case !c.usable():
 		return c.check()
 	case uint(peer) >= uint(c.peers.Size()) && peer != ProcNull && (peer != AnySource || !receive):
-		return fmt.Errorf("%w: %s is not among the ranks 0 to %d", ErrRank, spell(peer), c.peers.Size()-1)
+		return checkRank(peer, c.peers.Size())
 	case uint(tag) > MaxTag && (tag != AnyTag || !receive):
-		return fmt.Errorf("%w: %s is not among the tags 0 to %d", ErrTag, spell(tag), MaxTag)
+		return checkTag(tag)
 	}
 	return buf.check(receive)
 }
