@@ -98,14 +98,14 @@ func (x *access) checkOp() error {
 		return nil
 	}
 	x.operator.Kind = x.plan.Elem.Kind
-	if x.combine = combinerOf(x.operator); x.combine == nil {
+	if x.combine, _ = combinerOf(x.operator); x.combine == nil {
 		return fmt.Errorf("%w: %v is not defined on %v", ErrOp, x.op, x.plan.Elem.Go)
 	}
 	return nil
 }
 
-func combinerOf(o rma.Operator) kernel.ReduceFunc {
-	return kernel.Reducer(o.Op, o.Kind)
+func combinerOf(o rma.Operator) (kernel.ReduceFunc, int) {
+	return kernel.Reducer(o.Op, o.Kind), o.Kind.Size()
 }
 
 func (x *access) checkCompare() error {

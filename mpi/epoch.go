@@ -59,7 +59,8 @@ type epochs struct {
 	access   atomic.Uint32
 	locks    int       // parts that Lock has opened, or is opening
 	targets  []int     // of Start
-	exposure []Request // of Post; nil outside an exposure epoch
+	exposed  bool      // the epoch of a Post is open
+	exposure []Request // its messages
 }
 
 // The tags of a window's own messages, below [rma.FirstTag].
@@ -110,7 +111,7 @@ func (w *Win) expect(states ...uint32) error {
 }
 
 func (w *Win) checkUnexposed() error {
-	if w.exposure != nil {
+	if w.exposed {
 		return fmt.Errorf("%w: the epoch that Post began is open", ErrRMASync)
 	}
 	return nil
@@ -175,7 +176,7 @@ func (w *Win) Post(origins Group, assert Assert) (err error) {
 			return err
 		}
 		w.access.CompareAndSwap(afterFence, noEpoch)
-		w.exposure = make([]Request, 0, 2*len(ranks))
+		w.exposed, w.exposure = true, w.exposure[:0]
 		for _, rank := range ranks {
 			w.exposure = append(w.exposure, w.private.Irecv(Buffer{}, rank, completedTag), w.private.Isend(Buffer{}, rank, postedTag))
 		}
@@ -238,7 +239,7 @@ func (w *Win) conclude(call string, wait bool) (done bool, err error) {
 	}
 	var exposure []Request
 	err = w.transition(func() error {
-		if exposure = w.exposure; exposure == nil {
+		if exposure = w.exposure; !w.exposed {
 			return fmt.Errorf("%w: no epoch that Post began is open", ErrRMASync)
 		}
 		return nil
@@ -248,7 +249,7 @@ func (w *Win) conclude(call string, wait bool) (done bool, err error) {
 	}
 	if done, err = finish("", engine.All, wait, exposure, func(int, Status, error) {}); done {
 		w.mu.Lock()
-		w.exposure = nil
+		w.exposed = false
 		w.mu.Unlock()
 	}
 	return done, w.failed(call, err)

@@ -194,7 +194,7 @@ func (w *Win) share(plans []winPlan) ([][]byte, error) {
 	address := make([]transport.Address, 1)
 	if c.rank == 0 {
 		w.made = c.member.reachable(total)
-		address[0] = c.engine.Expose(w.made)
+		address[0], _ = c.engine.Expose(w.made)
 	}
 	if err := Bcast(c, address, 0); err != nil {
 		return nil, err

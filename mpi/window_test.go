@@ -1,6 +1,7 @@
 package mpi_test
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -16,6 +17,7 @@ import (
 
 func init() {
 	conform("WinRandom", winRandom, 1, 3)
+	conform("WinFences", winFences, 3)
 	conform("WinAtomic", winAtomic, 4)
 	conform("WinLocks", winLocks, 4)
 	conform("WinPassive", winPassive, 3)
@@ -207,6 +209,25 @@ func randomAccess(random *rand.Rand, w window, mine, locked bool, target, first 
 	return check
 }
 
+// winFences has each epoch fetch what a third rank has put in the last, in
+// amounts that a target's inbox can and cannot hold.
+func winFences(r rank) {
+	const n = 200_000
+	memory, got := r.buffer(2*n, 0), make([]int64, n)
+	w, next := value(mpi.WinCreate(r.Comm, memory)), (r.Rank()+1)%r.Size()
+	third, last := (next+1)%r.Size(), 0
+	must(w.Fence(0))
+	for epoch := range 40 {
+		length := []int{1, 700, 5000, 3, n}[epoch%5]
+		must(mpi.Get(w, got[:last], third, (epoch+1)%2*n))
+		must(mpi.Put(w, r.buffer(length, epoch), next, epoch%2*n))
+		must(w.Fence(0))
+		holds(got[:last], epoch-1)
+		last = length
+	}
+	must(w.Free())
+}
+
 // winAtomic has all ranks increment one element in three ways at once.
 func winAtomic(r rank) {
 	const n, rounds = 9000, 40
@@ -382,6 +403,7 @@ func winDynamic(r rank) {
 	}
 	fails(errorOf(w.Attach(mpi.Slice(memory[2:4]))), mpi.ErrRMAAttach, "overlap")
 	fails(w.Detach(mine[0]+8), mpi.ErrRMAAttach)
+	must(w.Detach(value(w.Attach(mpi.Buffer{}))))
 	must(mpi.Allgather(r.Comm, mine, all))
 	theirs, sent := all[next*pieces:][:pieces], r.buffer(2*pieces, 1)
 	everywhere := mpi.Layout{}.HindexedBlock(2, theirs)
@@ -608,6 +630,8 @@ func TestAccessesDoNotAllocate(t *testing.T) {
 			value(mpi.FetchAndOp(w, int64(1), 0, 0, mpi.Sum))
 			value(mpi.CompareAndSwap(w, int64(1), 2, 0, 0))
 			must(w.Flush(0))
+			must(cmp.Or(w.UnlockAll(), w.Fence(0), w.Post(w.Group(), 0), w.Start(w.Group(), 0), w.Complete(), w.Wait()))
+			must(cmp.Or(w.Lock(mpi.LockExclusive, 0, 0), w.Unlock(0), w.LockAll(0)))
 		}); n != 0 {
 			t.Errorf("%v allocations", n)
 		}

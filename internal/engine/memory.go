@@ -7,14 +7,13 @@ import "github.com/parley-mpi/parley/internal/transport"
 
 // Expose returns the address by which peers may try to reach buf, or 0. The
 // caller keeps buf alive for as long as they do.
-func (e *Engine) Expose(buf []byte) transport.Address {
+func (e *Engine) Expose(buf []byte) (transport.Address, transport.Cost) {
 	if e.direct == nil || len(buf) == 0 {
-		return 0
+		return 0, transport.Free
 	}
 	e.lock()
 	defer e.unlock()
-	address, _ := e.direct.Expose(buf)
-	return address
+	return e.direct.Expose(buf)
 }
 
 // Reach returns n bytes that a peer has exposed, if loads and stores reach them.

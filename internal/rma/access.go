@@ -48,6 +48,8 @@ func after(d layout.Data, n int) layout.Data {
 // A Run is some contiguous bytes of a target.
 type Run struct{ Offset, Len int }
 
+const runSize = 16
+
 const (
 	// piece is the most that is staged, sent, or done under one mutex. It is
 	// a multiple of the size of every element that an operation combines.
@@ -96,8 +98,12 @@ func (t *Target) direct(r *Region, a *Access, run Run) (int, error) {
 		a.Result.Unpack(r.Mapped[at:][:n])
 		return n, nil
 	}
+	straight := a.Verb <= Get && a.Operand.Contiguous() && a.Result.Contiguous()
+	if n = min(n, longestCopy); !straight {
+		n = min(n, piece)
+	}
 	if t.inbox != nil && t != t.window.self {
-		if a.Fenced && a.Verb == Put && t.deposit(at, a.Operand.Slice(0, n)) {
+		if a.Fenced && t.deposit(a, at, n) {
 			return n, nil
 		} else if err := t.awaitDrain(); err != nil {
 			return 0, err
@@ -106,18 +112,12 @@ func (t *Target) direct(r *Region, a *Access, run Run) (int, error) {
 	if t.control == nil || r.Mapped == nil && (r.copier == nil || t.denied.Load()) {
 		return 0, errNoRoute
 	}
-
-	address := r.Address + transport.Address(at)
-	switch {
-	case a.Verb == Put && a.Operand.Contiguous():
-		n = min(n, longestCopy)
+	switch address := r.Address + transport.Address(at); {
+	case straight && a.Verb == Put:
 		return n, t.copied(r.copier.Write(t.peer, address, a.Operand.Bytes()[:n]))
-	case a.Verb == Get && a.Result.Contiguous():
-		n = min(n, longestCopy)
+	case straight:
 		return n, t.copied(r.copier.Read(t.peer, a.Result.Bytes()[:n], address))
-	}
-	n = min(n, piece)
-	if r.Mapped != nil && a.Operand.Contiguous() {
+	case r.Mapped != nil && a.Operand.Contiguous():
 		return n, t.update(a, r.Mapped[at:][:n], a.Operand.Bytes())
 	}
 	return n, t.staged(r, a, at, n)
@@ -141,10 +141,10 @@ func (t *Target) staged(r *Region, a *Access, at, n int) error {
 	case a.Verb == Put:
 		return t.copied(r.copier.Write(t.peer, address, operand))
 	case a.Verb != Get:
-		if err := t.control.atomics.lock(t.window.Engine); err != nil {
+		if err := t.window.lock(&t.control.atomics); err != nil {
 			return err
 		}
-		defer t.control.atomics.unlock()
+		defer t.window.unlock(&t.control.atomics)
 	}
 	err := r.copier.Read(t.peer, s.target[:n], address)
 	if err == nil && a.apply(s.target[:n], operand) {
@@ -165,11 +165,11 @@ func (t *Target) copied(err error) error {
 
 // update applies an atomic access to mapped memory.
 func (t *Target) update(a *Access, memory, operand []byte) error {
-	if err := t.control.atomics.lock(t.window.Engine); err != nil {
+	if err := t.window.lock(&t.control.atomics); err != nil {
 		return err
 	}
 	a.apply(memory, operand)
-	t.control.atomics.unlock()
+	t.window.unlock(&t.control.atomics)
 	return nil
 }
 
@@ -181,9 +181,9 @@ func (t *Target) Combine(memory, operand []byte, combine kernel.ReduceFunc) (don
 	}
 	for len(memory) > 0 && err == nil {
 		n := min(len(memory), piece)
-		if err = t.control.atomics.lock(t.window.Engine); err == nil {
+		if err = t.window.lock(&t.control.atomics); err == nil {
 			combine(memory[:n], memory, operand)
-			t.control.atomics.unlock()
+			t.window.unlock(&t.control.atomics)
 		}
 		memory, operand = memory[n:], operand[n:]
 	}
@@ -214,3 +214,7 @@ type Operator struct {
 
 	Value, Index reflect.Kind // of a pair
 }
+
+// A Resolver returns the function that an Operator stands for, or nil, and the
+// size of its elements.
+type Resolver func(Operator) (combine kernel.ReduceFunc, size int)

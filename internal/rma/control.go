@@ -7,6 +7,7 @@ import (
 	"github.com/parley-mpi/parley/internal/engine"
 	"github.com/parley-mpi/parley/internal/kernel"
 	"github.com/parley-mpi/parley/internal/layout"
+	"github.com/parley-mpi/parley/internal/race"
 	"github.com/parley-mpi/parley/internal/transport"
 )
 
@@ -41,14 +42,26 @@ func (t *Target) setControl(block []byte) {
 // contenders poll.
 type mutex struct{ held atomic.Uint32 }
 
-func (m *mutex) unlock() { kernel.StoreRelease(&m.held, 0) }
-
 // lock fails only if the job has ended.
-func (m *mutex) lock(e *engine.Engine) error {
-	if m.held.CompareAndSwap(0, 1) {
-		return nil
+func (w *Window) lock(m *mutex) (err error) {
+	if !m.held.CompareAndSwap(0, 1) {
+		err = poll(w.Engine, func() bool { return m.held.Load() == 0 && m.held.CompareAndSwap(0, 1) })
 	}
-	return poll(e, func() bool { return m.held.Load() == 0 && m.held.CompareAndSwap(0, 1) })
+	w.ordered()
+	return err
+}
+
+func (w *Window) unlock(m *mutex) {
+	w.ordered()
+	kernel.StoreRelease(&m.held, 0)
+}
+
+// ordered tells the race detector of a point at which other processes may order
+// the goroutines of this one, since it does not see shared memory.
+func (w *Window) ordered() {
+	if race.Enabled && w.Arena != nil {
+		w.syncs.Add(1)
+	}
 }
 
 // poll waits for something that a running peer is about to do.

@@ -1,6 +1,9 @@
 package rma
 
-import "cmp"
+import (
+	"cmp"
+	"runtime"
+)
 
 // Flush returns when the caller's accesses to t are complete, there too unless
 // local is set. Those that took no messages already are.
@@ -35,8 +38,11 @@ func (w *Window) Fence(barrier func() error) error {
 // now and then it lets other ranks run, and notices if the job has ended.
 func (w *Window) Sync() error {
 	const relaxEvery = 1024
-	w.flushes.Add(1)
-	if w.flushes.Load()%relaxEvery != 0 { // with the store before it, a full fence
+	syncs := w.syncs.Add(1) // on amd64, a full fence
+	if runtime.GOARCH != "amd64" {
+		syncs = w.syncs.Load() // and elsewhere, with this
+	}
+	if syncs%relaxEvery != 0 {
 		return nil
 	}
 	return w.Engine.Relax()

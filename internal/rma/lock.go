@@ -79,11 +79,11 @@ func (t *Target) bid(b bid) (verdict, error) {
 }
 
 func (t *Target) judge(origin int, b bid) (verdict, error) {
-	c := t.control
-	if err := c.guard.lock(t.window.Engine); err != nil {
+	w, c := t.window, t.control
+	if err := w.lock(&c.guard); err != nil {
 		return 0, err
 	}
-	defer c.guard.unlock()
+	defer w.unlock(&c.guard)
 	switch {
 	case b.exclusive && c.holders == 0:
 		c.holders = exclusively
@@ -109,7 +109,7 @@ func (t *Target) Unlock() error {
 		return err
 	}
 	w, c := t.window, t.control
-	if err := c.guard.lock(w.Engine); err != nil {
+	if err := w.lock(&c.guard); err != nil {
 		return err
 	}
 	var few [8]waiter
@@ -117,7 +117,7 @@ func (t *Target) Unlock() error {
 	if c.holders = max(c.holders-1, 0); c.holders == 0 && c.waiting > 0 {
 		heirs = t.handOver(heirs)
 	}
-	c.guard.unlock()
+	w.unlock(&c.guard)
 	for _, heir := range heirs {
 		if err := w.Engine.Send(w.envelope(int(heir.rank), grantedTag+t.rank), layout.Data{}); err != nil {
 			return err

@@ -47,27 +47,29 @@ func (w *Window) reach(peer int, e Extent) Region {
 type attachments struct {
 	table    []Extent // which peers read
 	memories [][]byte
+	empty    []int // the starts of those without bytes, which only Detach cares for
 }
 
 // Attach adds memory to a dynamic window, and returns its offset there, which is
 // its address.
 func (w *Window) Attach(memory []byte, signature layout.Signature) (int, error) {
-	e := Extent{addressOf(memory), len(memory), w.Engine.Expose(memory), signature}
+	e := Extent{addressOf(memory), len(memory), w.expose(memory), signature}
 	a, c := &w.attached, w.self.control
-	if e.Size == 0 {
-		return e.Start, nil
-	}
-	if err := c.guard.lock(w.Engine); err != nil {
+	if err := w.lock(&c.guard); err != nil {
 		return 0, err
 	}
-	defer c.guard.unlock()
+	defer w.unlock(&c.guard)
+	if e.Size == 0 {
+		a.empty = append(a.empty, e.Start)
+		return e.Start, nil
+	}
 	i := firstAfter(a.table, e.Start)
 	if i < len(a.table) && a.table[i].Start < e.Start+e.Size {
 		return 0, fmt.Errorf("%w: %d bytes at %#x overlap the %d that are attached at %#x", ErrAttach, e.Size, e.Start, a.table[i].Size, a.table[i].Start)
 	}
 	if len(a.table) == cap(a.table) {
 		block := w.own(max(2*len(a.table), 128) * sizeOf[Extent]())
-		a.table, c.table = append(layout.As[Extent](block)[:0], a.table...), w.Engine.Expose(block)
+		a.table, c.table = append(layout.As[Extent](block)[:0], a.table...), w.expose(block)
 	}
 	a.table, a.memories = slices.Insert(a.table, i, e), slices.Insert(a.memories, i, memory)
 	c.extents++
@@ -77,10 +79,14 @@ func (w *Window) Attach(memory []byte, signature layout.Signature) (int, error) 
 // Detach removes what Attach added at an offset.
 func (w *Window) Detach(start int) error {
 	a, c := &w.attached, w.self.control
-	if err := c.guard.lock(w.Engine); err != nil {
+	if err := w.lock(&c.guard); err != nil {
 		return err
 	}
-	defer c.guard.unlock()
+	defer w.unlock(&c.guard)
+	if i := slices.Index(a.empty, start); i >= 0 {
+		a.empty = slices.Delete(a.empty, i, i+1)
+		return nil
+	}
 	i := firstAfter(a.table, start)
 	if i == len(a.table) || a.table[i].Start != start {
 		return fmt.Errorf("%w: no attached memory starts at %#x", ErrAttach, start)
@@ -115,10 +121,10 @@ func (t *Target) Locate(offset int) (Region, error) {
 // lookUp is Locate in the target's own table, if that can be mapped.
 func (t *Target) lookUp(offset int) (r Region, known bool, err error) {
 	w, c := t.window, t.control
-	if err := c.guard.lock(w.Engine); err != nil {
+	if err := w.lock(&c.guard); err != nil {
 		return r, false, err
 	}
-	defer c.guard.unlock()
+	defer w.unlock(&c.guard)
 	var table []Extent
 	if t == w.self {
 		table = w.attached.table

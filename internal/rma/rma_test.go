@@ -17,7 +17,7 @@ type framesOnly struct{ transport.Transport }
 
 func (framesOnly) Direct() transport.Direct { return nil }
 
-func resolve(o Operator) kernel.ReduceFunc { return kernel.Reducer(o.Op, o.Kind) }
+func resolve(o Operator) (kernel.ReduceFunc, int) { return kernel.Reducer(o.Op, o.Kind), o.Kind.Size() }
 
 // remote returns the target whose memory this is, as an origin sees it that must
 // send messages.
@@ -72,7 +72,7 @@ func FuzzParse(f *testing.F) {
 	f.Fuzz(func(t *testing.T, verb, op, kind uint8, fetch bool, count int, message []byte) {
 		o := order{verb: Verb(verb), operator: Operator{Op: kernel.Op(op), Kind: kernel.Kind(kind)}, fetch: fetch, runs: count}
 		p := new(parcel)
-		a, runs, ok := parse(o, resolve(o.operator), p.body[:copy(p.body[:], message)], make([]byte, piece))
+		a, runs, ok := parse(o, resolve, p.body[:copy(p.body[:], message)], make([]byte, piece))
 		if !ok {
 			return
 		}

@@ -47,6 +47,7 @@ func (s *service) run() error {
 		if err != nil {
 			return err
 		}
+		s.ordered()
 		switch origin, n := s.Group.Member(result.Peer), result.Size-sizeOf[order](); {
 		case n < 0 || p.order.kind > unlockOrder:
 			err = nonsense(origin, p.order)
@@ -83,11 +84,12 @@ func (s *service) respond(origin int, o order) (err error) {
 		err = s.self.Unlock()
 	}
 	s.answer[0] = a
+	s.ordered()
 	return cmp.Or(err, s.Engine.Send(s.envelope(origin, replyTag), layout.Of(s.answer[:])))
 }
 
 func (s *service) access(origin int, o order, body []byte) error {
-	a, runs, ok := parse(o, s.Resolve(o.operator), body, s.fetched[:])
+	a, runs, ok := parse(o, s.Resolve, body, s.fetched[:])
 	if !ok {
 		return nonsense(origin, o)
 	}
@@ -111,7 +113,7 @@ func (s *service) access(origin int, o order, body []byte) error {
 			return err
 		}
 	}
-	if !o.fetch {
+	if s.ordered(); !o.fetch {
 		return nil
 	}
 	return s.Engine.Send(s.envelope(origin, replyTag), reply)
@@ -119,14 +121,15 @@ func (s *service) access(origin int, o order, body []byte) error {
 
 // parse returns the access in a message, whose result goes to fetched, and
 // reports whether its parts fit together.
-func parse(o order, combine kernel.ReduceFunc, body, fetched []byte) (a Access, runs []Run, ok bool) {
+func parse(o order, resolve Resolver, body, fetched []byte) (a Access, runs []Run, ok bool) {
 	if o.runs < 1 || o.runs > len(body)/runSize {
 		return a, nil, false
 	}
 	runs, body = layout.As[Run](body)[:o.runs], body[o.runs*runSize:]
+	combine, unit := resolve(o.operator)
 	n := 0
 	for _, run := range runs {
-		if run.Len < 1 || run.Len > len(fetched)-n {
+		if run.Len < 1 || run.Len > len(fetched)-n || combine != nil && run.Len%unit != 0 {
 			return a, nil, false
 		}
 		n += run.Len

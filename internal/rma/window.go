@@ -20,7 +20,6 @@ import (
 
 	"github.com/parley-mpi/parley/internal/coll"
 	"github.com/parley-mpi/parley/internal/engine"
-	"github.com/parley-mpi/parley/internal/kernel"
 	"github.com/parley-mpi/parley/internal/layout"
 	"github.com/parley-mpi/parley/internal/transport"
 	"github.com/parley-mpi/parley/internal/transport/shm"
@@ -42,8 +41,7 @@ type Config struct {
 	// Go starts a goroutine that may wait for as long as the window lives.
 	Go func(func())
 
-	// Resolve returns the function that an Operator stands for, or nil.
-	Resolve func(Operator) kernel.ReduceFunc
+	Resolve Resolver
 
 	// A dynamic window's memory is what is attached. Any other's is Memory.
 	Dynamic   bool
@@ -77,7 +75,7 @@ type Window struct {
 	owned    [][]byte      // from the arena
 	scratch  sync.Pool     // of *staging
 	fences   atomic.Uint64
-	flushes  atomic.Uint32
+	syncs    atomic.Uint32
 }
 
 // A Target is a rank whose memory is accessed.
@@ -111,15 +109,15 @@ func Open(config Config) (*Window, Card) {
 	w.self = &w.Targets[w.Rank]
 	w.self.Extent, w.self.Mapped = Extent{Size: len(w.Memory), Signature: w.Signature}, w.Memory
 	if w.Parts == nil {
-		w.self.Address = w.Engine.Expose(w.Memory)
+		w.self.Address = w.expose(w.Memory)
 	}
 
 	block := w.own(controlSize(len(w.Targets)))
 	w.self.setControl(block)
-	card := Card{Extent: w.self.Extent, Control: w.Engine.Expose(block)}
-	if w.Arena != nil && w.self.Address != 0 && !w.Arena.Holds(w.Memory) {
+	card := Card{Extent: w.self.Extent, Control: w.expose(block)}
+	if w.Arena != nil && len(w.Targets) > 1 && w.self.Address != 0 && !w.Arena.Holds(w.Memory) {
 		block = w.own(inboxSize)
-		w.self.inbox, card.Inbox = inboxIn(block), w.Engine.Expose(block)
+		w.self.inbox, card.Inbox = inboxIn(block), w.expose(block)
 	}
 	w.Engine.OnSummons(w.Context, w.startService)
 	return w, card
@@ -191,6 +189,11 @@ func (w *Window) own(bytes int) []byte {
 		return block
 	}
 	return layout.Of(make([]uint64, (bytes+7)/8)).Bytes()[:bytes]
+}
+
+func (w *Window) expose(memory []byte) transport.Address {
+	address, _ := w.Engine.Expose(memory)
+	return address
 }
 
 func (w *Window) envelope(rank, tag int) engine.Envelope {
