@@ -125,7 +125,7 @@ func ExampleComm_Intercept() {
 			fmt.Println(call.Name, call.Bytes)
 			return nil
 		})
-		defer world.Intercept(nil)
+		defer func() { world.Intercept(nil) }()
 		x := make([]float64, 4)
 		return mpi.Waitall(mpi.Isend(world, x[:2], 0, 0), mpi.Irecv(world, x[2:], 0, 0))
 	})

@@ -101,6 +101,7 @@ func (g *Goroutine) housekeeping() bool {
 	return entry == "os/signal.loop" || entry == "runtime/pprof.profileWriter" ||
 		entry == module+"internal/engine.(*Engine).help" ||
 		strings.HasPrefix(entry, module+"internal/wireup.") ||
+		strings.HasPrefix(entry, "testing.runExample.") || // it collects the output
 		slices.ContainsFunc(g.Frames, func(f Frame) bool { return strings.HasPrefix(f.Function, module+"internal/deadlock.(*Watchdog).") })
 }
 
