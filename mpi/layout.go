@@ -140,7 +140,7 @@ type Measures struct {
 func (l Layout) Measure() (Measures, error) {
 	plan, err := l.inBytes()
 	if err != nil {
-		return Measures{}, (*Comm)(nil).failed("Measure", fmt.Errorf("%w: %w", ErrArg, err))
+		return Measures{}, localError("Measure", fmt.Errorf("%w: %w", ErrArg, err))
 	}
 	return Measures(plan.Measures), nil
 }

@@ -63,7 +63,7 @@ func PackExternalSize(buf Buffer) int {
 // extend lengthens packed by n bytes for buf, and returns those too.
 func extend[B ~byte](call string, packed []B, buf Buffer, n int) (longer []B, room []byte, err error) {
 	if err := buf.check(false); err != nil {
-		return packed, nil, (*Comm)(nil).failed(call, err)
+		return packed, nil, localError(call, err)
 	}
 	longer = slices.Grow(packed, n)[:len(packed)+n]
 	return longer, layout.Of(longer[len(packed):]).Bytes(), nil
@@ -75,7 +75,7 @@ func consume[B ~byte](call string, packed []B, buf Buffer, n int) (rest []B, tak
 		err = fmt.Errorf("%w: it takes %d bytes, but only %d are left", ErrBuffer, n, len(packed))
 	}
 	if err != nil {
-		return packed, nil, (*Comm)(nil).failed(call, err)
+		return packed, nil, localError(call, err)
 	}
 	return packed[n:], layout.Of(packed[:n]).Bytes(), nil
 }

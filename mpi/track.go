@@ -48,7 +48,7 @@ func (c *Comm) track(r Request, sent Buffer) Request {
 func (c *Comm) irecvGuarded(buf Buffer, source, tag int) Request {
 	data := buf.data()
 	stage, touched := contiguous(data.Len()), race.Touch(func() { layout.Copy(data, packed(data)) })
-	r := Request{c.engine.Irecv(c.envelope(buf, source, tag), stage), c, buf.elem}
+	r := Request{c.engine.Irecv(c.envelope(buf, source, tag), stage.TypedAs(data)), c, buf.elem}
 	c.member.enter(r.handle).ended = func(result engine.Result, err error) {
 		<-touched
 		if _, long := errors.AsType[*engine.TruncateError](err); long || err == nil {

@@ -117,6 +117,13 @@ func (p *Plan) lay(s Strip) {
 	}
 }
 
+// densePlan returns the plan of elements of type t that lie side by side.
+func (t *Type) densePlan(align int) *Plan {
+	p := &Plan{Measures: Measures{Size: t.Size, Extent: t.Size, TrueExtent: t.Size}, Elem: t, types: t.types, align: align}
+	p.lay(Strip{Count: 1, Width: t.Size})
+	return p
+}
+
 func collide(runs []interval) bool {
 	slices.SortFunc(runs, func(a, b interval) int { return cmp.Compare(a.low, b.low) })
 	for i := 1; i < len(runs); i++ {

@@ -62,6 +62,14 @@ func (p *Plan) place(memory unsafe.Pointer, origin, count int) Data {
 	return d
 }
 
+// TypedAs returns the contiguous d in a form that accepts what e does.
+func (d Data) TypedAs(e Data) Data {
+	if e.plan != nil && e.plan.Elem.Partial {
+		d.plan = e.plan.Elem.densePlan(1)
+	}
+	return d
+}
+
 // Strips yields the memory of d in packed order. Offsets count from d's base,
 // which is the first byte of what it was sliced from, or if d is contiguous, its own.
 func (d Data) Strips() iter.Seq[Strip] {

@@ -79,9 +79,7 @@ func describe(t reflect.Type) *Type {
 	}
 	d.Signature = signatureOf(types.of.digest)
 	d.Kind = kindOf(d.Signature)
-	p := &Plan{Measures: Measures{Size: d.Size, Extent: d.Size, TrueExtent: d.Size}, Elem: d, types: types, align: t.Align()}
-	p.lay(Strip{Count: 1, Width: d.Size})
-	d.Layout.plans.Store(&compiled{plan: p})
+	d.Layout.plans.Store(&compiled{plan: d.densePlan(t.Align())})
 	return d
 }
 

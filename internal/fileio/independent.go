@@ -1,0 +1,103 @@
+package fileio
+
+import "github.com/parley-mpi/parley/internal/layout"
+
+// Independent carries out an access alone, and returns the number of bytes that
+// it moved. A read stops at the end of the file.
+func (f *File) Independent(a Access) (moved int, err error) {
+	if a.Data.Len() == 0 {
+		return 0, nil
+	}
+	solid := a.Plan.Dense(a.Position + a.Data.Len())
+	if a.Exclusive = a.Exclusive && !solid; a.Write && a.Exclusive {
+		f.writing.Lock()
+		defer f.writing.Unlock()
+	} else if a.Write {
+		f.writing.RLock()
+		defer f.writing.RUnlock()
+	}
+	sieves := !solid && a.ascends() && (!a.Write || a.Exclusive)
+	if !sieves && a.Data.Contiguous() {
+		return f.piecewise(&a, a.Data.Bytes())
+	}
+
+	s := f.scratch()
+	defer f.scratches.Put(s)
+	for a.Data.Len() > 0 {
+		var part Access
+		if sieves {
+			part = a.takeBelow(a.Offset(a.Position) + windowSize)
+		} else {
+			part = a.take(min(a.Data.Len(), windowSize))
+		}
+		var n int
+		if sieves && s.worthSieving(&part) {
+			n, err = f.sieve(s, &part)
+		} else {
+			n, err = f.stage(s, &part)
+		}
+		if moved += n; err != nil || n < part.Data.Len() {
+			break
+		}
+	}
+	return moved, err
+}
+
+// piecewise makes a system call for each piece. Packed stands for a's data.
+func (f *File) piecewise(a *Access, packed []byte) (moved int, err error) {
+	for at, width := range a.Plan.Runs(a.Position, len(packed)) {
+		n, err := f.transfer(a.Write, packed[moved:][:width], a.Disp+at)
+		if moved += n; err != nil || n < width {
+			return moved, err
+		}
+	}
+	return moved, nil
+}
+
+// stage is piecewise for data that may be scattered, and that fits a window.
+func (f *File) stage(s *scratch, a *Access) (int, error) {
+	if a.Data.Contiguous() {
+		return f.piecewise(a, a.Data.Bytes())
+	}
+	packed := resize(&s.window, a.Data.Len())
+	if a.Write {
+		a.Data.Pack(packed)
+	}
+	n, err := f.piecewise(a, packed)
+	if !a.Write {
+		a.Data.Unpack(packed[:n])
+	}
+	return n, err
+}
+
+// worthSieving sets the stencil to the pieces of a, and reports whether moving
+// the gaps between them costs less than a system call for each.
+func (s *scratch) worthSieving(a *Access) bool {
+	low, high := a.span()
+	pieces := 0
+	s.stencil.Reset()
+	for strip := range a.strips(low) {
+		s.stencil.Add(strip)
+		pieces += strip.Count
+	}
+	return (pieces-1)*callBytes > high-low
+}
+
+// sieve moves all that an access spans, once worthSieving has approved it.
+func (f *File) sieve(s *scratch, a *Access) (int, error) {
+	low, high := a.span()
+	window := resize(&s.window, high-low)
+	pieces := s.stencil.Over(window)
+	if !a.Write {
+		n, err := f.transfer(false, window, low)
+		n = a.search(a.Position, a.Data.Len(), low+n)
+		layout.Copy(a.Data.Slice(0, n), pieces.Slice(0, n))
+		return n, err
+	}
+	if err := f.load(window, low); err != nil {
+		return 0, err
+	}
+	layout.Copy(pieces, a.Data)
+	n, err := f.transfer(true, window, low)
+	return a.search(a.Position, a.Data.Len(), low+n), err
+}
