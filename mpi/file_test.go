@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/parley-mpi/parley/internal/layout"
+	"github.com/parley-mpi/parley/internal/race"
 	"github.com/parley-mpi/parley/mpi"
 )
 
@@ -363,5 +364,22 @@ func TestTheInterceptorSeesEachFileCallOnce(t *testing.T) {
 		value(f.ReadOrdered(mpi.Slice(make([]byte, 1))))
 		must(f.Close())
 		equalSlices(seen, []string{"OpenFile0", "SetView0", "IwriteAll4", "Wait0", "ReadOrdered1", "Close0"})
+	})
+}
+
+func TestSmallFileAccessesDoNotAllocate(t *testing.T) {
+	if race.Enabled {
+		t.Skip("the race detector makes pools forget")
+	}
+	runWithFile(t, 1, func(r rank, path string) {
+		f, x := value(r.OpenFile(path, readWrite)), make([]int64, 8)
+		must(f.SetView(0, int64s, mpi.Vector(8, 1, 2), mpi.Native))
+		if n := testing.AllocsPerRun(20, func() {
+			value(mpi.WriteAtAll(f, 0, x))
+			value(mpi.ReadAt(f, 0, x))
+		}); n != 0 {
+			t.Errorf("%v allocations", n)
+		}
+		must(f.Close())
 	})
 }

@@ -37,10 +37,10 @@ func (a *Access) sketch() sketch {
 	}
 	k := sketch{bytes: a.Data.Len(), jumbled: !a.ascends()}
 	k.low, k.high = a.span()
-	for s := range a.strips(0) {
+	a.eachStrip(0, func(s layout.Strip) {
 		k.pieces += s.Count
 		k.edges |= s.At | s.Stride | s.Width
-	}
+	})
 	return k
 }
 

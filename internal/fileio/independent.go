@@ -76,10 +76,10 @@ func (s *scratch) worthSieving(a *Access) bool {
 	low, high := a.span()
 	pieces := 0
 	s.stencil.Reset()
-	for strip := range a.strips(low) {
+	a.eachStrip(low, func(strip layout.Strip) {
 		s.stencil.Add(strip)
 		pieces += strip.Count
-	}
+	})
 	return (pieces-1)*callBytes > high-low
 }
 

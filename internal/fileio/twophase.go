@@ -93,9 +93,9 @@ func (t *twoPhase) nextRound(a *Access) (int, error) {
 // describe sets *pieces to those of an access to the window that starts at start.
 func (a *Access) describe(start int, pieces *[]piece) []piece {
 	*pieces = (*pieces)[:0]
-	for s := range a.strips(start) {
+	a.eachStrip(start, func(s layout.Strip) {
 		*pieces = append(*pieces, piece{int32(s.At), int32(s.Count), int32(s.Stride), int32(s.Width)})
-	}
+	})
 	return *pieces
 }
 

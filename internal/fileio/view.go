@@ -4,7 +4,6 @@
 package fileio
 
 import (
-	"iter"
 	"sort"
 
 	"github.com/parley-mpi/parley/internal/layout"
@@ -81,16 +80,12 @@ func (a *Access) takeBelow(offset int) Access {
 	return a.take(a.search(a.Position, a.Data.Len(), offset))
 }
 
-// strips yields the pieces of the file, at offsets that count from origin.
-func (a *Access) strips(origin int) iter.Seq[layout.Strip] {
-	return func(yield func(layout.Strip) bool) {
-		for s := range a.Plan.Strips(a.Position, a.Data.Len()) {
-			if s.At += a.Disp - origin; s.Count == 1 {
-				s.Stride = 0
-			}
-			if !yield(s) {
-				return
-			}
+// eachStrip visits the pieces of the file, at offsets that count from origin.
+func (a *Access) eachStrip(origin int, visit func(layout.Strip)) {
+	for s := range a.Plan.Strips(a.Position, a.Data.Len()) {
+		if s.At += a.Disp - origin; s.Count == 1 {
+			s.Stride = 0
 		}
+		visit(s)
 	}
 }

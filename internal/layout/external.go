@@ -3,7 +3,6 @@ package layout
 import (
 	"encoding/binary"
 	"reflect"
-	"slices"
 )
 
 // The external form is the standard's external32: each basic value in big-endian
@@ -75,10 +74,8 @@ func (d Data) eachIn(t term, at int, visit func(Data, int)) {
 
 // reorder converts numbers of this width between native and big-endian order.
 func reorder(b []byte, width int) {
-	for x := range slices.Chunk(b, width) {
+	for x := b; width > 1 && len(x) > 0; x = x[width:] {
 		switch width {
-		case 1:
-			return
 		case 2:
 			binary.BigEndian.PutUint16(x, binary.NativeEndian.Uint16(x))
 		case 4:

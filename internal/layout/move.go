@@ -20,7 +20,7 @@ const (
 func (d Data) move(way direction, packed []byte) {
 	d = d.Slice(0, len(packed))
 	d.plan.tiles.cut(0, d.offset, d.size, func(s Strip) bool {
-		way.move(&s, unsafe.Add(d.base, s.At), packed, s.Width)
+		way.move(s, unsafe.Add(d.base, s.At), packed, s.Width)
 		packed = packed[s.Len():]
 		return true
 	})
@@ -32,16 +32,15 @@ const batchBytes = 4 << 10
 
 // move copies the blocks of s, which start at first, to or from packed, where
 // they are pitch bytes apart.
-func (way direction) move(s *Strip, first unsafe.Pointer, packed []byte, pitch int) {
+func (way direction) move(s Strip, first unsafe.Pointer, packed []byte, pitch int) {
 	if s.inner == nil {
-		way.moveSolid(s, first, packed, pitch)
+		way.moveSolid(&s, first, packed, pitch)
 		return
 	}
 	batch := max(batchBytes/s.Width, 1)
 	for i := 0; i < s.Count; i += batch {
 		blocks, start := min(batch, s.Count-i), i*pitch
-		for k := range s.inner.strips {
-			part := &s.inner.strips[k]
+		for _, part := range s.inner.strips {
 			at := i*s.Stride + part.At
 			if part.Count >= blocks {
 				for j := range blocks {
@@ -50,7 +49,7 @@ func (way direction) move(s *Strip, first unsafe.Pointer, packed []byte, pitch i
 			} else { // the longer loop goes inside: one field of many structs at a time
 				across := Strip{Count: blocks, Stride: s.Stride, Width: part.Width, inner: part.inner}
 				for j := range part.Count {
-					way.move(&across, unsafe.Add(first, at+j*part.Stride), packed[start+j*part.Width:], pitch)
+					way.move(across, unsafe.Add(first, at+j*part.Stride), packed[start+j*part.Width:], pitch)
 				}
 			}
 			start += part.Len()
