@@ -113,7 +113,7 @@ func (c *Comm) OpenFile(name string, mode FileMode) (_ *File, err error) {
 	if err != nil {
 		return nil, c.adopt(call, err)
 	}
-	f := &File{comm: c, peers: filePeers{Comm: private}, mode: mode}
+	f := &File{comm: c, peers: filePeers{Comm: private, call: call}, mode: mode}
 	f.turns.moved.L = &f.turns.mu
 	if err := f.open(name); err != nil {
 		f.os.Close()
@@ -280,6 +280,7 @@ func (f *File) together(call string, body func() error) (err error) {
 	f.turns.await(f.turns.take())
 	defer f.turns.pass()
 	if err = f.check(); err == nil {
+		f.peers.call = call
 		err = body()
 	}
 	return f.failed(call, err)

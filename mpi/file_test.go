@@ -12,8 +12,8 @@ import (
 	"testing"
 
 	"github.com/parley-mpi/parley/internal/layout"
-	"github.com/parley-mpi/parley/internal/race"
 	"github.com/parley-mpi/parley/mpi"
+	"github.com/parley-mpi/parley/mpi/mpitest"
 )
 
 func init() {
@@ -42,9 +42,7 @@ func inScratch(run func(r rank, path string)) func(rank) {
 func runWithFile(t *testing.T, ranks int, run func(r rank, path string)) {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "data")
-	if err := mpi.Run(ranks, func(c *mpi.Comm) error { run(rank{Comm: c}, path); return nil }); err != nil {
-		t.Fatal(err)
-	}
+	mpitest.Config{Strict: true}.Run(t, ranks, func(_ testing.TB, c *mpi.Comm) { run(rank{Comm: c}, path) })
 }
 
 const readWrite = mpi.ModeReadWrite | mpi.ModeCreate
@@ -209,6 +207,14 @@ func fileAtomicity(r rank, path string) {
 	must(f.Close())
 }
 
+func TestFilesUnderShuffledMessages(t *testing.T) {
+	mpitest.Config{Strict: true, Shuffles: 3}.Run(t, 3, func(_ testing.TB, c *mpi.Comm) {
+		for _, run := range []func(rank, string){filePointers, randomViews(2)} {
+			inScratch(run)(rank{Comm: c})
+		}
+	})
+}
+
 func TestSmallPiecesAreMerged(t *testing.T) {
 	const n = 10_000
 	for _, test := range []struct {
@@ -263,8 +269,11 @@ func TestAFileErrorReachesEveryRank(t *testing.T) {
 		fails(errorOf(mpi.WriteAtAll(f, 0, x)), syscall.ENOSPC, "on rank 1")
 		fails(errorOf(f.IreadAtAll(0, mpi.Slice(x)).Wait()), mpi.ErrIO, "on rank 1")
 
-		// A bad argument fails only the rank that gave it.
 		spy.Err = nil
+		access := []func(int, mpi.Buffer) (mpi.Status, error){f.ReadAtAll, f.ReadAtAll, f.WriteAtAll}[r.Rank()]
+		fails(errorOf(access(0, mpi.Slice(r.buffer(n, r.Rank())))), mpi.ErrMismatch, "rank 2 called a write")
+
+		// A bad argument fails only the rank that gave it.
 		if _, err := mpi.ReadAtAll(f, min(r.Rank()-1, 0), x); r.Rank() == 0 {
 			fails(err, mpi.ErrArg, "offset -1")
 		} else {
@@ -368,7 +377,7 @@ func TestTheInterceptorSeesEachFileCallOnce(t *testing.T) {
 }
 
 func TestSmallFileAccessesDoNotAllocate(t *testing.T) {
-	if race.Enabled {
+	if race {
 		t.Skip("the race detector makes pools forget")
 	}
 	runWithFile(t, 1, func(r rank, path string) {

@@ -113,6 +113,9 @@ func (a *fileAccess) finish() (Status, error) {
 		if err := f.check(); err != nil {
 			return Status{}, f.failed(a.call, err)
 		}
+		if f.peers.call = "a read"; a.manner&fileWrites != 0 {
+			f.peers.call = "a write"
+		}
 		if a.manner&fileAtShared != 0 {
 			offset, err := f.claimInOrder(a.length)
 			a.offset, a.err = offset, cmp.Or(a.err, err)

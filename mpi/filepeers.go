@@ -1,6 +1,7 @@
 package mpi
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"slices"
@@ -14,6 +15,7 @@ import (
 // turn it is. It implements [fileio.Peers].
 type filePeers struct {
 	*Comm
+	call    string
 	started []Request
 	votes   []fileVote
 }
@@ -55,6 +57,7 @@ func (p *filePeers) Probe(peer, tag int) (int, error) {
 
 // A fileVote is a rank's value, and what the others need to know of its error.
 type fileVote struct {
+	call   [16]byte
 	value  int
 	length int // of the error's text; 0 if there is none
 	class  int
@@ -80,6 +83,7 @@ func (e *relayedError) Unwrap() []error { return e.causes }
 func (p *filePeers) vote(value int, own error) error {
 	p.votes = slices.Grow(p.votes[:0], p.Size())[:p.Size()]
 	mine, text := fileVote{value: value}, []byte(nil)
+	copy(mine.call[:], p.call)
 	if own != nil {
 		text = fmt.Appendf(nil, "on rank %d: %v", p.rank, own)
 		mine.length = len(text)
@@ -89,6 +93,10 @@ func (p *filePeers) vote(value int, own error) error {
 	p.votes[p.rank] = mine
 	if err := Allgather(p.Comm, p.votes, p.votes); err != nil {
 		return errors.Join(own, err)
+	}
+	if i := slices.IndexFunc(p.votes, func(v fileVote) bool { return v.call != mine.call }); i >= 0 {
+		theirs := string(bytes.TrimRight(p.votes[i].call[:], "\x00"))
+		return errors.Join(own, fmt.Errorf("%w: rank %d called %s, but rank %d called %s", ErrMismatch, i, theirs, p.rank, p.call))
 	}
 	first := slices.IndexFunc(p.votes, func(v fileVote) bool { return v.length > 0 })
 	if first < 0 {

@@ -27,15 +27,16 @@ type Peers interface {
 type sketch struct {
 	low, high     int
 	bytes, pieces int
-	edges         int  // the "or" of all offsets at which a piece starts or ends
+	edges         int // the "or" of all offsets at which a piece starts or ends
+	write         bool
 	jumbled       bool // the access does not ascend
 }
 
 func (a *Access) sketch() sketch {
 	if a.Data.Len() == 0 {
-		return sketch{low: math.MaxInt}
+		return sketch{low: math.MaxInt, write: a.Write}
 	}
-	k := sketch{bytes: a.Data.Len(), jumbled: !a.ascends()}
+	k := sketch{bytes: a.Data.Len(), write: a.Write, jumbled: !a.ascends()}
 	k.low, k.high = a.span()
 	a.eachStrip(0, func(s layout.Strip) {
 		k.pieces += s.Count
@@ -44,20 +45,22 @@ func (a *Access) sketch() sketch {
 	return k
 }
 
-// combine returns the sketch of all the accesses together, and whether they
-// interleave so finely that it pays to merge them.
-func combine(sketches []sketch) (all sketch, merge bool) {
+// combine returns the sketch of all the accesses together, and whether it pays
+// to merge them: their pieces must be small, and interleave, unless a write may
+// fill the gaps. Ranks that disagree on the direction must not exchange anything.
+func combine(sketches []sketch, fills bool) (all sketch, merge bool) {
 	all.low = math.MaxInt
 	spans := 0.0
 	for _, k := range sketches {
 		all = sketch{
 			min(all.low, k.low), max(all.high, k.high), all.bytes + k.bytes, all.pieces + k.pieces,
-			all.edges | k.edges, all.jumbled || k.jumbled,
+			all.edges | k.edges, k.write, all.jumbled || k.jumbled || k.write != sketches[0].write,
 		}
 		spans += float64(max(k.high-k.low, 0))
 	}
 	span := all.high - all.low
-	return all, all.bytes > 0 && !all.jumbled && spans > float64(span) && all.pieces > span/callBytes
+	tangled := spans > float64(span) || fills && all.pieces > len(sketches)
+	return all, all.bytes > 0 && !all.jumbled && tangled && all.pieces > span/callBytes
 }
 
 // Collective is [File.Independent] for an access that all peers make at once.
@@ -75,11 +78,12 @@ func (f *File) Collective(peers Peers, a Access) (moved int, err error) {
 	if err := peers.Allgather(layout.Of(s.sketches)); err != nil {
 		return 0, err
 	}
-	all, merge := combine(s.sketches)
+	all, merge := combine(s.sketches, a.Write && a.Exclusive)
 	if !merge {
-		if a.Exclusive = a.Exclusive && peers.Size() == 1; err != nil {
+		if err != nil {
 			return 0, err
 		}
+		a.Exclusive = false // the others write meanwhile
 		return f.Independent(a)
 	}
 

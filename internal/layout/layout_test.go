@@ -199,7 +199,7 @@ func checkCopies(t *rapid.T, p *Plan, count int, offsets []int) {
 	}
 	origin := -slices.Min(offsets)
 	source := make([]byte, origin+slices.Max(offsets)+1)
-	rand.NewChaCha8([32]byte{}).Read(source)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(source)
 	target, wantTarget := make([]byte, len(source)), make([]byte, len(source))
 	got, want := make([]byte, len(offsets)), make([]byte, len(offsets))
 	for i, at := range offsets {
