@@ -139,12 +139,12 @@ func collectiveViews(r rank) {
 func mismatches(r rank) {
 	c, me := r.Comm, r.Rank()
 	x := r.buffer(4, me)
-	fails(mpi.Allreduce(c, x[:2+me], x[:2+me], mpi.Sum), mpi.ErrMismatch, "Allreduce", "rank 0 has a piece of 16", "rank 1 has a piece of 24")
+	fails(mpi.Allreduce(c, x[:2+me], x[:2+me], mpi.Sum), mpi.ErrMismatch, "Allreduce", "rank 0 gave 16 bytes", "rank 1 gave 24 bytes")
 	fails(mpi.Allreduce(c, x, x, []mpi.Op{mpi.Sum, mpi.Max}[me]), mpi.ErrMismatch, "rank 0 gave operation Sum", "rank 1 gave operation Max")
 	if me == 0 {
 		fails(c.Barrier(), mpi.ErrMismatch, "rank 1 called Alltoall, but rank 0 called Barrier")
 		fails(errorOf(mpi.AllreduceValue(c, 1.0, mpi.Sum)), mpi.ErrMismatch, "int64", "float64")
-		fails(mpi.Gather(c, x, x, 0), mpi.ErrTruncate, "Gather", "holds 4 int64", "receives 8 int64")
+		fails(mpi.Gather(c, x, slices.Clone(x), 0), mpi.ErrTruncate, "Gather", "holds 4 int64", "receives 8 int64")
 	} else {
 		fails(mpi.Alltoall(c, x, x), mpi.ErrMismatch, "rank 0 called Barrier, but rank 1 called Alltoall")
 		fails(errorOf(mpi.AllreduceValue(c, int64(1), mpi.Sum)), mpi.ErrMismatch, "int64", "float64")

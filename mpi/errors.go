@@ -13,7 +13,7 @@ var (
 	ErrArg      = errors.New("invalid argument")
 	ErrBuffer   = errors.New("invalid buffer")
 	ErrComm     = errors.New("invalid communicator")
-	ErrOp       = errors.New("invalid operation")
+	ErrOp       = coll.ErrOp
 	ErrRank     = errors.New("invalid rank")
 	ErrRequest  = errors.New("invalid request")
 	ErrRoot     = errors.New("invalid root")
@@ -64,6 +64,8 @@ func spell(n int) string {
 		return "AnyTag"
 	case ProcNull:
 		return "ProcNull"
+	case Root:
+		return "Root"
 	case Undefined:
 		return "Undefined"
 	}

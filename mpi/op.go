@@ -10,7 +10,13 @@ import (
 // An Op is the operation of a reduction. It applies element by element, also to
 // arrays and structs that consist of one basic type. A result that is NaN is
 // the quiet NaN without a payload.
-type Op struct{ builtin kernel.Op }
+//
+// Every reduction combines its operands in rank order, so an operation must be
+// associative but need not be commutative.
+type Op struct {
+	builtin kernel.Op
+	user    *userOp // if builtin is kernel.User
+}
 
 // The built-in operations.
 var (
@@ -27,6 +33,15 @@ var (
 	BitAnd = Op{builtin: kernel.BitAnd} // of integers
 	BitOr  = Op{builtin: kernel.BitOr}
 	BitXor = Op{builtin: kernel.BitXor}
+
+	MinLoc = Op{builtin: kernel.MinLoc} // of [Loc] pairs
+	MaxLoc = Op{builtin: kernel.MaxLoc}
+
+	// ExactSum is the sum of floats or complex numbers, rounded once. So it
+	// does not depend on the number or order of the ranks, and overflows only
+	// if the true sum does. On more than two ranks each number travels as 584
+	// bytes (a float32 as 128), a megabyte at a time. See also [ExactTotal].
+	ExactSum = Op{builtin: kernel.ExactSum}
 )
 
 // The operations of one-sided accumulation, which reductions refuse.
@@ -35,21 +50,52 @@ var (
 	NoOp    = Op{builtin: kernel.NoOp}    // keeps the target's
 )
 
-func (op Op) String() string { return op.builtin.String() }
+func (op Op) String() string {
+	if op.user != nil {
+		return fmt.Sprintf("an operation on %v", op.user.elem.Go)
+	}
+	return op.builtin.String()
+}
+
+// Commutative reports whether the order of the operands does not matter.
+func (op Op) Commutative() bool {
+	if op.user != nil {
+		return op.user.commutative
+	}
+	return op != Replace && op != NoOp
+}
 
 // on returns the function that applies op to elements of type elem. Its first
 // operand is that of the lower rank, or the target's.
 func (op Op) on(elem *layout.Type) (kernel.ReduceFunc, error) {
-	switch {
-	case elem == nil: // there is nothing to combine
-		return func(_, _, _ []byte) {}, nil
+	combine, _, err := op.resolve(elem)
+	return combine, err
+}
+
+// maxBasicSize is a multiple of the size of every basic type.
+const maxBasicSize = 16
+
+// resolve is on, and also returns the length at whose multiples operands may be
+// cut. That is the same on all ranks, however they group their elements.
+func (op Op) resolve(elem *layout.Type) (combine kernel.ReduceFunc, unit int, err error) {
+	switch unit = maxBasicSize; {
+	case elem == nil || elem.Size == 0: // there is nothing to combine
+		combine = func(_, _, _ []byte) {}
+	case op.builtin < kernel.MinLoc:
+		combine = kernel.Reducer(op.builtin, elem.Kind)
+	case op == MinLoc || op == MaxLoc:
+		combine, unit = locator(elem.Go, op == MaxLoc)
+	case op == ExactSum && exactFormat(elem) != nil: // of two numbers, so is the plain sum
+		combine = kernel.Reducer(kernel.Sum, elem.Kind)
 	case op == Replace:
-		return func(dst, _, b []byte) { copy(dst, b) }, nil
+		combine = func(dst, _, b []byte) { copy(dst, b) }
 	case op == NoOp:
-		return func(dst, a, _ []byte) { copy(dst, a) }, nil
+		combine = func(dst, a, _ []byte) { copy(dst, a) }
+	case op.user != nil && op.user.accepts(elem):
+		combine, unit = op.user.combine, op.user.elem.Size
 	}
-	if f := kernel.Reducer(op.builtin, elem.Kind); f != nil {
-		return f, nil
+	if combine == nil {
+		return nil, 0, fmt.Errorf("%w: %v is not defined on %v", ErrOp, op, elem.Go)
 	}
-	return nil, fmt.Errorf("%w: %v is not defined on %v", ErrOp, op, elem.Go)
+	return combine, unit, nil
 }

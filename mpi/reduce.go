@@ -1,6 +1,8 @@
 package mpi
 
 import (
+	"fmt"
+
 	"github.com/parley-mpi/parley/internal/coll"
 	"github.com/parley-mpi/parley/internal/layout"
 )
@@ -18,10 +20,13 @@ func Allreduce[T any](c *Comm, send, recv []T, op Op) error {
 }
 
 // AllreduceValue is [Allreduce] for a single value.
-func AllreduceValue[T any](c *Comm, value T, op Op) (T, error) {
+func AllreduceValue[T any](c *Comm, value T, op Op) (_ T, err error) {
 	t := layout.TypeFor[T]()
 	if !c.usable() || t.Err != nil || t.Size == 0 {
 		return value, Allreduce(c, []T{}, nil, op) // for its error
+	}
+	if c.observed() {
+		defer c.observe("Allreduce", Undefined, Undefined, t.Size).end(&err)
 	}
 	c.collective.Lock()
 	defer c.collective.Unlock()
@@ -31,54 +36,84 @@ func AllreduceValue[T any](c *Comm, value T, op Op) (T, error) {
 	}
 	pair := layout.As[T](layout.Of(c.collective.value).Bytes())
 	pair[0] = value
-	var x collective
-	x.reduces(coll.Allreduce, Buffer{layout.WholeOf(pair[:1]), t}, Buffer{layout.WholeOf(pair[1:2]), t}, op, true)
-	if err := c.runLocked(&x); err != nil {
+	send, recv := Buffer{layout.WholeOf(pair[:1]), t}, Buffer{layout.WholeOf(pair[1:2]), t}
+	if err := c.runLocked(&arguments{kind: coll.Allreduce, send: send, recv: recv, op: op}, nil); err != nil {
 		return value, err
 	}
 	return pair[1], nil
 }
 
-// Reduce is [Reduce] for Buffers.
+// ReduceScatter is a [Reduce] whose result is dealt out: rank i's recv gets the
+// next counts[i] elements. All ranks give the same counts.
+func ReduceScatter[T any](c *Comm, send, recv []T, counts []int, op Op) error {
+	return c.ReduceScatter(Slice(send), Slice(recv), counts, op)
+}
+
+// Scan gives rank i the reduction of the send of ranks 0 to i. Send and recv may
+// be the same slice.
+func Scan[T any](c *Comm, send, recv []T, op Op) error {
+	return c.Scan(Slice(send), Slice(recv), op)
+}
+
+// Exscan is a [Scan] of ranks 0 to i-1. Rank 0's recv is not used.
+func Exscan[T any](c *Comm, send, recv []T, op Op) error {
+	return c.Exscan(Slice(send), Slice(recv), op)
+}
+
+// Reduce is [Reduce] for Buffers. The root's send may be [InPlace].
 func (c *Comm) Reduce(send, recv Buffer, op Op, root int) error {
-	return c.reduce(coll.Reduce, send, recv, op, root)
+	return c.call(&arguments{kind: coll.Reduce, send: send, recv: recv, op: op, root: root}, nil)
 }
 
-// Allreduce is [Allreduce] for Buffers.
+// Allreduce is [Allreduce] for Buffers. Send may be [InPlace].
 func (c *Comm) Allreduce(send, recv Buffer, op Op) error {
-	return c.reduce(coll.Allreduce, send, recv, op, 0)
+	return c.call(&arguments{kind: coll.Allreduce, send: send, recv: recv, op: op}, nil)
 }
 
-func (c *Comm) reduce(kind coll.Kind, send, recv Buffer, op Op, root int) error {
-	var x collective
-	x.Root = root
-	x.reduces(kind, send, recv, op, kind == coll.Allreduce || c.Rank() == root)
-	result := x.Out
-	if !result.Contiguous() {
-		x.Out = contiguous(result.Len())
-	}
-	err := c.run(&x)
-	if err == nil {
-		layout.Copy(result, x.Out)
-	}
-	return err
+// ReduceScatter is [ReduceScatter] for Buffers. If send is [InPlace], the
+// operand is in recv, at whose start the result goes.
+func (c *Comm) ReduceScatter(send, recv Buffer, counts []int, op Op) error {
+	return c.call(&arguments{kind: coll.ReduceScatter, send: send, recv: recv, op: op}, &division{send: parts{counts: counts}})
 }
 
-// reduces takes the arguments of a reduction, and makes its input contiguous.
-func (x *collective) reduces(kind coll.Kind, send, recv Buffer, op Op, receives bool) {
-	x.Kind, x.Op, x.Bytes, x.Unit = kind, op.builtin, send.data().Len(), maxBasicSize
-	if x.sends(send, 1); receives {
-		x.receives(recv, 1)
-	}
-	if x.err != nil {
-		return
-	}
-	x.Combine, x.err = op.on(x.elem)
-	if x.separate(0); !x.In.Contiguous() {
-		x.In = packed(x.In)
-	}
-	x.InPlace = receives && x.In.Same(x.Out)
+// ReduceScatterBlock is a [Comm.ReduceScatter] in equal parts.
+func (c *Comm) ReduceScatterBlock(send, recv Buffer, op Op) error {
+	return c.call(&arguments{kind: coll.ReduceScatterBlock, send: send, recv: recv, op: op}, nil)
 }
 
-// maxBasicSize is a multiple of the size of every basic type.
-const maxBasicSize = 16
+// Scan is [Scan] for Buffers. Send may be [InPlace].
+func (c *Comm) Scan(send, recv Buffer, op Op) error {
+	return c.call(&arguments{kind: coll.Scan, send: send, recv: recv, op: op}, nil)
+}
+
+// Exscan is [Exscan] for Buffers. Send may be [InPlace].
+func (c *Comm) Exscan(send, recv Buffer, op Op) error {
+	return c.call(&arguments{kind: coll.Exscan, send: send, recv: recv, op: op}, nil)
+}
+
+// ReduceLocal sets inout[i] = in[i] op inout[i], and involves no other rank.
+func ReduceLocal(in, inout Buffer, op Op) error {
+	x := plan{Call: coll.Call{Bytes: in.data().Len()}}
+	a, b := x.take(in, x.Bytes, false), x.take(inout, x.Bytes, true)
+	if x.err == nil && a.Overlaps(b) {
+		x.fail(fmt.Errorf("%w: the two buffers overlap", ErrBuffer))
+	}
+	if x.err == nil {
+		x.operate(op)
+	}
+	if x.err == nil {
+		result := gathered(b)
+		if x.err = coll.Guard(x.Combine, result.Bytes(), gathered(a).Bytes(), result.Bytes()); x.err == nil {
+			layout.Copy(b, result)
+		}
+	}
+	return (*Comm)(nil).failed("ReduceLocal", x.err)
+}
+
+// gathered returns data, or a copy if it is not contiguous.
+func gathered(data layout.Data) layout.Data {
+	if data.Contiguous() {
+		return data
+	}
+	return packed(data)
+}

@@ -78,9 +78,7 @@ func (c *Comm) firstRanks(kind coll.Kind, nodes int, digest uint64, fault error)
 	if fault != nil {
 		words[faultyRank] = uint64(c.Size() - c.rank)
 	}
-	var x collective
-	x.reduces(kind, Slice(words), Slice(words), Max, true)
-	switch err := cmp.Or(fault, c.run(&x)); {
+	switch err := cmp.Or(fault, c.allreduce(kind, Slice(words), Max)); {
 	case err != nil:
 		return nil, err
 	case words[faultyRank] != 0:

@@ -1,166 +1,158 @@
 package coll
 
 import (
-	"errors"
-	"fmt"
 	"math"
 	"math/bits"
-	"weak"
+	"slices"
+	"sync"
+	"sync/atomic"
 
 	"github.com/parley-mpi/parley/internal/engine"
 	"github.com/parley-mpi/parley/internal/kernel"
-	"github.com/parley-mpi/parley/internal/layout"
 )
 
-// A Runner carries out the collectives of one communicator, one at a time.
+// A Runner carries out the collectives of one communicator. Its methods must be
+// called one at a time, but what Start has started goes on by itself.
 type Runner struct {
 	Engine  *engine.Engine
 	Group   *Group
+	Remote  *Group // nil unless this is an intercommunicator
 	Context uint64 // used for nothing else
 
-	sequence  int32        // the tag of the present collective's messages
+	// Word makes the error of a call that has failed.
+	Word func(call string, err error) error
+
+	sequence  atomic.Uint32 // the tag of the latest collective's messages
+	history   [remembered]atomic.Uint64
+	abandoned atomic.Bool // some call has been
+
+	blocking  execution
 	schedules [8]*Schedule // recent ones, since programs repeat themselves
-	transfers []engine.Transfer
-	small     []uint64 // scratch space
-	large     weak.Pointer[[]uint64]
-}
 
-// Operands are the memory of a collective.
-type Operands struct {
-	In, Out   layout.Data
-	Signature layout.Signature
-	Combine   kernel.ReduceFunc // needs contiguous operands
-}
-
-// Skip passes over a collective that this rank cannot take part in, so that
-// its messages are not taken for those of the next one.
-func (r *Runner) Skip() { r.sequence = (r.sequence + 1) & math.MaxInt32 }
-
-// Run does this rank's part in a collective. After an error it carries on, so
-// that no rank is left waiting for it, and returns the first.
-func (r *Runner) Run(call *Call, operands *Operands) (err error) {
-	r.Skip()
-	s := r.scheduleFor(call)
-	buffers := [...]layout.Data{In: operands.In, Out: operands.Out, Scratch: {}}
-	if s.ScratchSize > 0 {
-		buffers[Scratch] = layout.Of(r.reserve(s.ScratchSize))
+	idle struct {
+		sync.Mutex
+		tasks []*task
 	}
-	data := func(s *Span) layout.Data { return buffers[s.Buffer].Slice(s.Offset, s.Len) }
-	check := stamp{call.Kind, call.Op, call.Root, operands.Signature}.check()
-
-	for i := range s.Steps {
-		switch step := &s.Steps[i]; step.Action {
-		case Send:
-			r.start(step.Peer, check, data(&step.A), false)
-		case Receive:
-			r.start(step.Peer, check, data(&step.Dst), true)
-		case Wait:
-			if failure := r.wait(call.Rank); err == nil {
-				err = failure
-			}
-		case Copy:
-			layout.Copy(data(&step.Dst), data(&step.A))
-		case Combine:
-			operands.Combine(data(&step.Dst).Bytes(), data(&step.A).Bytes(), data(&step.B).Bytes())
-		}
-	}
-	return err
 }
 
-func (r *Runner) scheduleFor(call *Call) *Schedule {
-	slot := &r.schedules[(int(call.Kind)+3*call.Root+bits.Len(uint(call.Bytes)))%len(r.schedules)]
+const (
+	lastTag    = math.MaxInt32
+	remembered = 16 // calls whose stamps are kept
+	maxIdle    = 16 // tasks that are kept
+)
+
+// enter gives a call its tag and stamp.
+func (r *Runner) enter(call *Call, o *Operands) (int32, stamp) {
+	tag, mark := (r.sequence.Load()+1)&lastTag, stampOf(call)
+	kernel.StoreRelease(&r.sequence, tag)
+	if past, typed := &r.history[tag%remembered], uint64(mark.of(o.Signature)); past.Load() != typed {
+		past.Store(typed)
+	}
+	if r.abandoned.Load() { // tags come round again
+		r.Engine.Admit(r.Context, int32((tag+lastTag/2)&lastTag))
+	}
+	return int32(tag), mark
+}
+
+func (r *Runner) jobRank(peer int) int32 {
+	if local := r.Group.Size(); peer >= local {
+		return r.Remote.JobRank(peer - local)
+	}
+	return r.Group.JobRank(peer)
+}
+
+// Refuse passes over a collective that this rank cannot take part in. Its
+// messages are not taken for those of the next one, and the ranks that wait for
+// this one are told the reason.
+func (r *Runner) Refuse(call *Call, reason error) {
+	tag, _ := r.enter(call, new(Operands))
+	r.abandon(tag, reason)
+}
+
+// Run does this rank's part in a collective.
+func (r *Runner) Run(call *Call, o *Operands) error {
+	slot := &r.schedules[(int(call.Kind)+3*call.Root+bits.Len(uint(call.Bytes)))&(len(r.schedules)-1)]
 	if *slot == nil {
-		*slot = new(Schedule)
+		*slot, r.blocking.runner = new(Schedule), r
 	}
-	if (*slot).Call != *call {
-		(*slot).Write(*call)
+	if !(*slot).serves(call, o) {
+		(*slot).Write(*call, o.offsets())
 	}
-	return *slot
-}
-
-// keptScratch is the most scratch space that outlasts a collection.
-const keptScratch = 16 << 10
-
-func (r *Runner) reserve(n int) []uint64 {
-	words := (n + 7) / 8
-	if n <= keptScratch {
-		if len(r.small) < words {
-			r.small = make([]uint64, words)
+	tag, mark := r.enter(call, o)
+	r.blocking.begin(*slot, o, tag, mark)
+	for {
+		round, err := r.blocking.next(o)
+		if len(round) == 0 {
+			return r.word(call, err)
 		}
-		return r.small
+		r.Engine.Exchange(round)
 	}
-	large := r.large.Value()
-	if large == nil || len(*large) < words {
-		large = new(make([]uint64, words))
-		r.large = weak.Make(large)
-	}
-	return *large
 }
 
-func (r *Runner) start(peer int, check uint64, data layout.Data, receive bool) {
-	if n := len(r.transfers); n < cap(r.transfers) {
-		r.transfers = r.transfers[:n+1]
-	} else {
-		r.transfers = append(r.transfers, engine.Transfer{})
-	}
-	t := &r.transfers[len(r.transfers)-1]
-	t.Context, t.Check, t.Peer, t.Tag = r.Context, check, r.Group.JobRank(peer), r.sequence
-	t.Data, t.Receive = data, receive
+func (s *Schedule) serves(call *Call, o *Operands) bool {
+	return s.Call == *call && slices.Equal(s.Offsets, o.offsets())
 }
 
-func (r *Runner) wait(rank int) (err error) {
-	r.Engine.Exchange(r.transfers)
-	for i := range r.transfers {
-		t := &r.transfers[i]
-		if err == nil && (t.Err != nil || t.Receive && t.Result.Size != t.Data.Len()) {
-			err = r.explain(rank, t)
-		}
-		t.Data = layout.Data{}
+func (r *Runner) word(call *Call, err error) error {
+	if err == nil {
+		return nil
 	}
-	r.transfers = r.transfers[:0]
-	return err
+	return r.Word(call.As.Name(call.Nonblocking), err)
 }
 
-// ErrMismatch is the cause of a collective whose ranks disagree.
-var ErrMismatch = errors.New("ranks disagree")
-
-func (r *Runner) explain(rank int, t *engine.Transfer) error {
-	disagree := func(format string, theirs, ours any) error {
-		return fmt.Errorf("%w: rank %d "+format+", but rank %d "+format,
-			ErrMismatch, r.Group.Member(t.Peer), theirs, rank, ours)
-	}
-	if mismatch, ok := errors.AsType[*engine.MismatchError](t.Err); ok {
-		switch theirs, ours := stampOf(mismatch.Sent), stampOf(mismatch.Expected); {
-		case theirs.kind != ours.kind:
-			return disagree("called %v", theirs.kind, ours.kind)
-		case theirs.root != ours.root:
-			return disagree("gave root %d", theirs.root, ours.root)
-		case theirs.op != ours.op:
-			return disagree("gave operation %v", theirs.op, ours.op)
-		default:
-			return disagree("gave elements of %v", theirs.signature, ours.signature)
-		}
-	}
-	if _, long := errors.AsType[*engine.TruncateError](t.Err); long || t.Err == nil {
-		return disagree("has a piece of %d bytes", t.Result.Size, t.Data.Len())
-	}
-	return t.Err
+// A task is a collective that the engine advances. It is used again, with its
+// schedule, once it has ended.
+type task struct {
+	execution
+	own      Schedule
+	operands Operands
+	varying  Varying
 }
 
-// A stamp is what each message of a collective says of its sender's call.
-type stamp struct {
-	kind      Kind
-	op        kernel.Op
-	root      int
-	signature layout.Signature
+// Start returns the task of a collective, which the caller must give to the
+// engine. It keeps nothing of its arguments but the memory.
+func (r *Runner) Start(call *Call, o *Operands) engine.Task {
+	t := r.taskFor(call, o)
+	if t.operands = *o; o.Varying != nil {
+		t.varying.Ins, t.varying.Outs = append(t.varying.Ins, o.Ins...), append(t.varying.Outs, o.Outs...)
+		t.operands.Varying = &t.varying
+	}
+	tag, mark := r.enter(call, o)
+	t.begin(&t.own, &t.operands, tag, mark)
+	return t
 }
 
-const rootBits = 21
-
-func (s stamp) check() uint64 {
-	return uint64(s.kind)<<58 | uint64(s.op)<<53 | uint64(s.root%(1<<rootBits))<<32 | uint64(s.signature)
+func (r *Runner) taskFor(call *Call, o *Operands) (t *task) {
+	r.idle.Lock()
+	i := slices.IndexFunc(r.idle.tasks, func(t *task) bool { return t.own.serves(call, o) })
+	ready := i >= 0
+	if ready || len(r.idle.tasks) >= maxIdle/2 {
+		i = max(i, 0) // failing that, the one that has been idle longest
+		t = r.idle.tasks[i]
+		r.idle.tasks = slices.Delete(r.idle.tasks, i, i+1)
+	}
+	r.idle.Unlock()
+	if t == nil {
+		t = &task{execution: execution{runner: r}}
+	}
+	if !ready {
+		t.own.Write(*call, o.offsets())
+	}
+	return t
 }
 
-func stampOf(check uint64) stamp {
-	return stamp{Kind(check >> 58), kernel.Op(check >> 53 & 31), int(check>>32) % (1 << rootBits), layout.Signature(check)}
+func (t *task) Next() ([]engine.Transfer, error) {
+	round, err := t.next(&t.operands)
+	if len(round) > 0 {
+		return round, nil
+	}
+	r := t.runner
+	err, t.operands = r.word(&t.own.Call, err), Operands{}
+	t.varying.Reset()
+	r.idle.Lock()
+	if len(r.idle.tasks) < maxIdle {
+		r.idle.tasks = append(r.idle.tasks, t)
+	}
+	r.idle.Unlock()
+	return nil, err
 }

@@ -1,7 +1,8 @@
 // Package coll holds the collective algorithms. Each is a function that writes
-// one rank's part of an operation as a [Schedule]; a [Runner] carries schedules
-// out. An algorithm sees only the [Call], on whose fields all ranks agree but
-// for Rank and InPlace, which it must not use to choose its messages.
+// one rank's part of an operation as a [Schedule]; a catalogue chooses among
+// them, and a [Runner] carries schedules out. An algorithm sees only the
+// [Call], on whose fields all ranks agree but for Rank, InPlace and Scattered,
+// which it must not use to choose its messages.
 //
 // Costs are given for P ranks and n bytes, in start-ups (α) and bytes moved by
 // the busiest rank (β).
@@ -9,96 +10,65 @@ package coll
 
 import "github.com/parley-mpi/parley/internal/kernel"
 
-// A Kind names a collective operation.
-type Kind uint8
-
-// The operations. Dup, Split and Finalize move data like Bcast, Allgather and
-// Barrier, but must not be mistaken for them.
-const (
-	Barrier Kind = iota + 1
-	Bcast
-	Reduce
-	Allreduce
-	Gather
-	Scatter
-	Allgather
-	Alltoall
-	Dup
-	Split
-	Finalize
-	Create
-	Merge
-	IntercommCreate
-	CartCreate
-	GraphCreate
-	DistGraphCreate
-	Fence
-	WinFree
-)
-
-var operations = [...]struct {
-	name  string
-	write func(*Schedule)
-}{
-	Barrier:   {"Barrier", barrier},
-	Bcast:     {"Bcast", bcast},
-	Reduce:    {"Reduce", reduce},
-	Allreduce: {"Allreduce", allreduce},
-	Gather:    {"Gather", gather},
-	Scatter:   {"Scatter", scatter},
-	Allgather: {"Allgather", allgather},
-	Alltoall:  {"Alltoall", alltoall},
-	Dup:       {"Dup", bcast},
-	Split:     {"Split", allgather},
-	Finalize:  {"Finalize", barrier},
-
-	Create:          {"Create", allgather},
-	Merge:           {"Merge", allgather},
-	IntercommCreate: {"IntercommCreate", bcast},
-	CartCreate:      {"CartCreate", allreduce},
-	GraphCreate:     {"GraphCreate", allreduce},
-	DistGraphCreate: {"DistGraphCreate", allreduce},
-
-	Fence:   {"Fence", barrier},
-	WinFree: {"WinFree", barrier},
-}
-
-func (k Kind) String() string {
-	if k == 0 || int(k) >= len(operations) {
-		return "Send"
-	}
-	return operations[k].name
-}
-
 // A Call is one rank's arguments to a collective, without the memory.
 type Call struct {
 	Size, Rank int
 	Root       int
-	Bytes      int // of the whole buffer, or of one rank's block if there are blocks
-	Unit       int // bytes that a reduction must not split
-	Kind       Kind
-	Op         kernel.Op
-	InPlace    bool // a reduction's input is in the Out buffer
-	Crowded    bool // ranks share cores, so every round costs a turn of the scheduler
+
+	// Bytes is the length of the whole buffer; of one rank's block, if all have
+	// one length; or of all the blocks, if Offsets tell them apart. It is 0 if
+	// each message is a piece.
+	Bytes int
+	Unit  int // bytes that a reduction must not split
+	Wide  int // if not 0, the bytes that a Unit is widened to for a reduction
+
+	// Remote is the size of an intercommunicator's remote group, whose ranks
+	// are the peers from Size on.
+	Remote     int
+	Neighbours *Neighbours
+
+	Kind        Kind // how the data moves: one of the standard's operations
+	As          Kind // what the program called
+	Op          kernel.Op
+	Nonblocking bool
+	InPlace     bool // the input is in the Out buffer, or the root's own block needs no copy
+	Scattered   bool // an operand of a reduction is not contiguous
+	Crowded     bool // ranks share cores, so every round costs a turn of the scheduler
+
+	// Force, if not 0, counts round the operation's algorithms to the one to use.
+	Force uint8
 }
+
+// On an intercommunicator, Root is a rank of the remote group, or one of these.
+const (
+	RootHere  = -1 - iota // this rank is the root
+	RootAside             // another rank of this group is
+)
 
 // A Buffer names one of the areas of memory that a schedule works on.
 type Buffer uint8
 
-// The buffers. A broadcast has only Out.
+// The buffers. Operations whose messages each have a place and length of their
+// own use pieces instead of In and Out.
 const (
 	In Buffer = iota
 	Out
 	Scratch
+	Stage // a reduction's operand, made contiguous or wide
+	InPiece
+	OutPiece
 )
 
-// A Span is part of a buffer.
+// A Span is part of a buffer, or the whole of the piece whose index is Offset.
 type Span struct {
 	Buffer      Buffer
 	Offset, Len int
 }
 
 func (s Span) part(offset, n int) Span { return Span{s.Buffer, s.Offset + offset, n} }
+
+func inPiece(i int) Span  { return Span{Buffer: InPiece, Offset: i} }
+func outPiece(i int) Span { return Span{Buffer: OutPiece, Offset: i} }
 
 // An Action is what a step does.
 type Action uint8
@@ -110,6 +80,8 @@ const (
 	Wait
 	Copy    // Dst = A
 	Combine // Dst = A op B
+	Widen   // Dst = A, in units of Wide bytes
+	Narrow  // the reverse
 )
 
 // A Step is one instruction of a schedule.
@@ -122,14 +94,24 @@ type Step struct {
 // A Schedule is one rank's part in one collective.
 type Schedule struct {
 	Call
-	Steps       []Step
-	ScratchSize int
+	// Offsets has the start of each rank's block in the packed sequence of all,
+	// and then its end. It is empty unless the blocks differ in length.
+	Offsets []int
+
+	Steps                  []Step
+	ScratchSize, StageSize int
 }
 
 // Write replaces s with the schedule for call.
-func (s *Schedule) Write(call Call) {
-	s.Call, s.Steps, s.ScratchSize = call, s.Steps[:0], 0
-	operations[call.Kind].write(s)
+func (s *Schedule) Write(call Call, offsets []int) {
+	*s = Schedule{Call: call, Offsets: append(s.Offsets[:0], offsets...), Steps: s.Steps[:0]}
+	if s.Remote > 0 {
+		catalogue[s.Kind].between(s)
+		return
+	}
+	chosen := s.choose()
+	s.rehearse(chosen)
+	chosen.write(s)
 }
 
 func (s *Schedule) add(action Action, peer int, dst, a, b Span) {
@@ -160,7 +142,25 @@ func (s *Schedule) scratch(offset, n int) Span {
 
 // blocks returns count of the per-rank blocks of a buffer.
 func (s *Schedule) blocks(b Buffer, first, count int) Span {
+	if len(s.Offsets) > 0 {
+		return Span{b, s.Offsets[first], s.Offsets[first+count] - s.Offsets[first]}
+	}
 	return Span{b, first * s.Bytes, count * s.Bytes}
+}
+
+// inBlock and outBlock return the memory for one peer: its piece, or its block.
+func (s *Schedule) inBlock(peer int) Span {
+	if s.Pieces() {
+		return inPiece(peer)
+	}
+	return s.blocks(In, peer, 1)
+}
+
+func (s *Schedule) outBlock(peer int) Span {
+	if s.Pieces() {
+		return outPiece(peer)
+	}
+	return s.blocks(Out, peer, 1)
 }
 
 // shift returns the rank that is distance places on; |distance| <= Size.
@@ -215,3 +215,10 @@ func (s *Schedule) fanOut(root int, mine Span, at func(rank int) Span) {
 		s.send(s.shift(distance), at(s.shift(distance)))
 	}
 }
+
+// inOwn and outOwn return the memory of a rank that has only its own block.
+func (s *Schedule) inOwn() Span  { return s.inBlock(0) }
+func (s *Schedule) outOwn() Span { return s.outBlock(0) }
+
+// each returns the function that gives every rank the same span.
+func each(span Span) func(int) Span { return func(int) Span { return span } }

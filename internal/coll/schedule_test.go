@@ -3,6 +3,7 @@ package coll
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 )
 
@@ -11,12 +12,21 @@ import (
 
 type player struct {
 	Schedule
-	buffers [3][]string
+	buffers [InPiece][]string
 	next    int
 	started []*Step
 }
 
-func (p *player) at(s Span) []string { return p.buffers[s.Buffer][s.Offset/p.Unit:][:s.Len/p.Unit] }
+// at takes a piece to be the block of the same index.
+func (p *player) at(s Span) []string {
+	if s.Buffer >= InPiece {
+		if s.Buffer == InPiece && p.Kind == Allgatherv {
+			s.Offset = p.Rank
+		}
+		s = p.blocks(s.Buffer-InPiece, s.Offset, 1)
+	}
+	return p.buffers[s.Buffer][s.Offset/p.Unit:][:s.Len/p.Unit]
+}
 
 // advance runs steps until one must wait, and reports whether any ran.
 func (p *player) advance() (ran bool) {
@@ -43,20 +53,18 @@ func (p *player) advance() (ran bool) {
 func symbol(rank, i int) string { return fmt.Sprintf("<%d.%d>", rank, i) }
 
 // play runs a call on all ranks, and returns their Out buffers.
-func play(t *testing.T, call Call) (outs [][]string) {
+func play(t *testing.T, call Call, offsets []int) (outs [][]string) {
 	players := make([]player, call.Size)
 	for rank := range players {
 		p := &players[rank]
 		call.Rank = rank
-		p.Write(call)
-		units := call.Size * call.Bytes / call.Unit
-		p.buffers = [3][]string{make([]string, units), make([]string, units), make([]string, p.ScratchSize/call.Unit)}
-		input := p.buffers[In]
-		if call.InPlace || call.Kind == Bcast {
-			input = p.buffers[Out]
+		p.Write(call, offsets)
+		all := max(p.blocks(In, 0, call.Size).Len, call.Bytes)
+		for b, size := range []int{In: all, Out: all, Scratch: p.ScratchSize, Stage: p.StageSize} {
+			p.buffers[b] = make([]string, size/call.Unit)
 		}
-		for i := range input {
-			input[i] = symbol(rank, i)
+		for i := range p.buffers[p.input()] {
+			p.buffers[p.input()][i] = symbol(rank, i)
 		}
 	}
 	for busy := true; busy; {
@@ -73,7 +81,7 @@ func play(t *testing.T, call Call) (outs [][]string) {
 				if i < 0 {
 					return false
 				}
-				if q.started[i].Dst.Len != send.A.Len {
+				if len(q.at(q.started[i].Dst)) != len(p.at(send.A)) {
 					t.Fatalf("%+v: rank %d sends %v to %v of rank %d", call, rank, send.A, q.started[i].Dst, send.Peer)
 				}
 				copy(q.at(q.started[i].Dst), p.at(send.A))
@@ -91,13 +99,18 @@ func play(t *testing.T, call Call) (outs [][]string) {
 	return outs
 }
 
-// shapes yields calls for many rank counts, roots and algorithms.
+// shapes yields calls for many rank counts and roots, with each algorithm forced
+// and then with the catalogue's own choice.
 func shapes(kind Kind, units, unit int) func(func(Call) bool) {
 	return func(yield func(Call) bool) {
 		for _, size := range []int{1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 33, maxFan + 2} {
-			for _, root := range slices.Compact([]int{0, size / 3, size - 1}) {
-				for _, crowded := range []bool{false, true} {
-					if !yield(Call{Kind: kind, Size: size, Root: root, Bytes: units * unit, Unit: unit, Crowded: crowded}) {
+			roots := []int{0}
+			if kind.Rooted() || kind == Barrier {
+				roots = slices.Compact([]int{0, min(1, size-1), size / 3, size - 1})
+			}
+			for _, root := range roots {
+				for force := range uint8(len(catalogue[kind].algorithms) + 1) {
+					if !yield(Call{Kind: kind, Size: size, Root: root, Bytes: units * unit, Unit: unit, Force: force}) {
 						return
 					}
 				}
@@ -106,73 +119,150 @@ func shapes(kind Kind, units, unit int) func(func(Call) bool) {
 	}
 }
 
+// uneven returns the offsets of blocks of 0 to 3 units, and sets the call's length.
+func uneven(call *Call) []int {
+	offsets := []int{0}
+	for rank := range call.Size {
+		offsets = append(offsets, offsets[rank]+(rank*rank+rank/2+1)%4*call.Unit)
+	}
+	call.Bytes = offsets[call.Size]
+	return offsets
+}
+
+func when(condition bool, s string) string {
+	if condition {
+		return s
+	}
+	return ""
+}
+
 func TestDataMovement(t *testing.T) {
 	const n = 2 // units in a block
 	// Each oracle gives element i of a rank's output, or "" if it has none.
 	for kind, oracle := range map[Kind]func(c Call, rank, i int) string{
-		Bcast:     func(c Call, rank, i int) string { return symbol(map[bool]int{true: c.Root, false: rank}[i < n], i) },
-		Gather:    func(c Call, rank, i int) string { return map[bool]string{true: symbol(i/n, i%n)}[rank == c.Root] },
-		Scatter:   func(c Call, rank, i int) string { return map[bool]string{true: symbol(c.Root, rank*n+i)}[i < n] },
+		Gather:    func(c Call, rank, i int) string { return when(rank == c.Root, symbol(i/n, i%n)) },
+		Scatter:   func(c Call, rank, i int) string { return when(i < n, symbol(c.Root, rank*n+i)) },
 		Allgather: func(_ Call, _, i int) string { return symbol(i/n, i%n) },
 		Alltoall:  func(_ Call, rank, i int) string { return symbol(i/n, rank*n+i%n) },
 	} {
-		for call := range shapes(kind, n, 8) {
-			for rank, out := range play(t, call) {
-				for i, got := range out {
-					if want := oracle(call, rank, i); got != want {
-						t.Fatalf("%+v: element %d of rank %d is %q, want %q", call, i, rank, got, want)
-					}
-				}
+		for _, unit := range []int{8, ringBlock} {
+			for call := range shapes(kind, n, unit) {
+				expect(t, call, nil, func(rank, i int) string { return oracle(call, rank, i) })
+			}
+		}
+	}
+	const long = 21
+	for call := range shapes(Bcast, long, 1) {
+		expect(t, call, nil, func(rank, i int) string { return when(rank != call.Root && i < long, symbol(call.Root, i)) })
+	}
+	for call := range shapes(Allgatherv, 0, 8) {
+		offsets := uneven(&call)
+		expect(t, call, offsets, func(_, i int) string {
+			return symbol(slices.IndexFunc(offsets, func(offset int) bool { return offset > 8*i })-1, i)
+		})
+	}
+}
+
+func expect(t *testing.T, call Call, offsets []int, want func(rank, i int) string) {
+	for rank, out := range play(t, call, offsets) {
+		for i, got := range out {
+			if got != want(rank, i) {
+				t.Fatalf("%+v: element %d of rank %d is %q, want %q", call, i, rank, got, want(rank, i))
 			}
 		}
 	}
 }
 
-func TestReductionsKeepOrderAndGrouping(t *testing.T) {
-	for _, kind := range []Kind{Reduce, Allreduce} {
-		grouping := make(map[int]string) // of the first result, by rank count
-		// Short, halved, and in several segments.
-		for _, unit := range []int{8, halvingBytes / 2, segmentSize / 2} {
-			const n = 5
-			for call := range shapes(kind, n, unit) {
-				call.InPlace = call.Root > 0
-				for rank, out := range play(t, call) {
-					for i := 0; i < n && (kind == Allreduce || rank == call.Root); i++ {
-						shape, operands := parse(out[i])
-						want := ""
-						for r := range call.Size {
-							want += symbol(r, i)
-						}
-						if grouping[call.Size] == "" {
-							grouping[call.Size] = shape
-						}
-						if operands != want || shape != grouping[call.Size] {
-							t.Fatalf("%+v: element %d of rank %d is %s, want all ranks in order, as in %s", call, i, rank, out[i], grouping[call.Size])
-						}
-					}
-				}
-			}
-		}
+// operands returns element i of the first so many ranks.
+func operands(ranks, i int) (s string) {
+	for rank := range ranks {
+		s += symbol(rank, i)
 	}
+	return s
 }
 
 // parse separates an expression's brackets from its operands.
 func parse(expression string) (shape, operands string) {
-	var s, o []byte
-	for _, c := range []byte(expression) {
-		if c == '(' || c == ')' || c == '<' {
-			s = append(s, c)
+	only := func(keep func(rune) bool) string {
+		return strings.Map(func(c rune) rune {
+			if keep(c) {
+				return c
+			}
+			return -1
+		}, expression)
+	}
+	return only(func(c rune) bool { return c == '(' || c == ')' || c == '<' }), only(func(c rune) bool { return c != '(' && c != ')' })
+}
+
+// The units make operands that are short, halved, and in several segments.
+var units = []int{8, halvingBytes / 2, segmentSize / 2}
+
+func TestReductionsKeepOrderAndGrouping(t *testing.T) {
+	const n = 5
+	grouping := make(map[int]string) // of the first result, by rank count
+	check := func(call Call, got string, i int) {
+		shape, sequence := parse(got)
+		if grouping[call.Size] == "" {
+			grouping[call.Size] = shape
 		}
-		if c != '(' && c != ')' {
-			o = append(o, c)
+		if sequence != operands(call.Size, i) || shape != grouping[call.Size] {
+			t.Fatalf("%+v: element %d is %s, want all ranks in order, as in %s", call, i, got, grouping[call.Size])
 		}
 	}
-	return string(s), string(o)
+	for variant, unit := range units {
+		for _, kind := range []Kind{Reduce, Allreduce} {
+			for call := range shapes(kind, n, unit) {
+				call.InPlace, call.Scattered = (call.Size+variant)%2 == 0, (call.Size+variant)%3 == 0
+				for rank, out := range play(t, call, nil) {
+					for i := 0; i < n && (kind == Allreduce || rank == call.Root); i++ {
+						check(call, out[i], i)
+					}
+				}
+			}
+		}
+		for call := range shapes(ReduceScatter, 0, unit) {
+			offsets := uneven(&call)
+			for rank, out := range play(t, call, offsets) {
+				for i := offsets[rank] / unit; i < offsets[rank+1]/unit; i++ {
+					check(call, out[i-offsets[rank]/unit], i)
+				}
+			}
+		}
+	}
+}
+
+func TestScansKeepOrder(t *testing.T) {
+	const n = 3
+	for variant, unit := range units {
+		for kind, own := range map[Kind]int{Scan: 1, Exscan: 0} {
+			for call := range shapes(kind, n, unit) {
+				call.InPlace, call.Scattered = variant == 1, variant == 2
+				for rank, out := range play(t, call, nil) {
+					for i := 0; i < n && rank+own > 0; i++ {
+						if _, got := parse(out[i]); got != operands(rank+own, i) {
+							t.Fatalf("%+v: element %d of rank %d is %s", call, i, rank, out[i])
+						}
+					}
+				}
+			}
+		}
+	}
+}
+
+func TestScratchSpaceIsBounded(t *testing.T) {
+	for _, kind := range []Kind{Reduce, Allreduce, Scan, Exscan, ReduceScatter} {
+		var s Schedule
+		call := Call{Kind: kind, Size: 7, Rank: 2, Bytes: 7 << 20, Unit: 8, Wide: 584, Scattered: true}
+		s.Write(call, []int{0, 1 << 20, 2 << 20, 3 << 20, 4 << 20, 5 << 20, 6 << 20, 7 << 20})
+		if n := s.ScratchSize + s.StageSize; n > 2*segmentSize {
+			t.Errorf("%v needs %d bytes", kind, n)
+		}
+	}
 }
 
 func TestNobodyLeavesABarrierEarly(t *testing.T) {
 	for call := range shapes(Barrier, 0, 1) {
-		play(t, call)
+		play(t, call, nil)
 		// Without one rank, and with every send buffered, all must still be stuck.
 		absent, sent, next := call.Root, make(map[[2]int]int), make([]int, call.Size)
 		for busy := true; busy; {
@@ -180,7 +270,7 @@ func TestNobodyLeavesABarrierEarly(t *testing.T) {
 			for rank := range call.Size {
 				var s Schedule
 				call.Rank = rank
-				for s.Write(call); rank != absent && next[rank] < len(s.Steps); next[rank]++ {
+				for s.Write(call, nil); rank != absent && next[rank] < len(s.Steps); next[rank]++ {
 					if step := s.Steps[next[rank]]; step.Action == Send {
 						sent[[2]int{rank, step.Peer}]++
 					} else if step.Action == Receive && sent[[2]int{step.Peer, rank}] == 0 {
@@ -196,13 +286,10 @@ func TestNobodyLeavesABarrierEarly(t *testing.T) {
 	}
 }
 
-func TestGroupsTranslateBothWays(t *testing.T) {
-	for _, ranks := range [][]int32{{4}, {2, 3, 4}, {1, 4, 7}, {6, 4, 2, 0}, {3, 0, 1}, {0, 1, 2, 4}} {
-		g := NewGroup(ranks)
-		for i, rank := range ranks {
-			if g.Size() != len(ranks) || g.JobRank(i) != rank || g.Member(rank) != i {
-				t.Errorf("%v: member %d is job rank %d, and job rank %d is member %d", ranks, i, g.JobRank(i), rank, g.Member(rank))
-			}
+func TestEveryAlgorithmCanBeForced(t *testing.T) {
+	for kind, row := range catalogue {
+		if len(row.algorithms) > MaxAlgorithms {
+			t.Errorf("%v has %d algorithms", Kind(kind), len(row.algorithms))
 		}
 	}
 }

@@ -93,14 +93,24 @@ func (r *request) match(k key, check uint64, size int) {
 		r.data = r.allocate(size)
 	}
 	take := size
-	if wrong := check ^ r.result.Check; wrong != 0 &&
-		(wrong>>32 != 0 || size > 0 && !r.data.Accepts(layout.Signature(r.result.Check), layout.Signature(check), size)) {
+	if check != r.result.Check && !r.tolerates(check, size) {
 		r.err, take = &MismatchError{Sent: check, Expected: r.result.Check}, 0
 	} else if size > r.data.Len() {
 		r.err, take = &TruncateError{Size: size, Capacity: r.data.Len()}, r.data.Len()
 	}
 	r.data, r.remaining = r.data.Slice(0, take), size
 	r.result = Result{Peer: k.peer, Tag: k.tag, Size: size, Check: check}
+}
+
+// tolerates reports whether a message's check differs from the receive's only in
+// a type that the buffer accepts.
+func (r *request) tolerates(check uint64, size int) bool {
+	own, typeMask := r.result.Check, uint64(1<<32-1)
+	if own > typeMask {
+		typeMask = 1<<ShortTypeBits - 1
+	}
+	return (check^own)&^typeMask == 0 &&
+		(size == 0 || r.data.Accepts(layout.Signature(own&typeMask), layout.Signature(check&typeMask), size))
 }
 
 // An incoming says where the rest of a peer's latest eager message goes.
@@ -116,7 +126,7 @@ func (e *Engine) receiveEager(p *peer, f *transport.Frame) bool {
 	if size > EagerLimit || len(f.Payload) > size || f.Tag < 0 || p.incoming != (incoming{}) {
 		return false
 	}
-	if r := e.matcher.takeReceive(keyOf(f)); r != nil {
+	if r := e.receiveFor(keyOf(f)); r != nil {
 		r.match(keyOf(f), f.Check, size)
 		e.acceptEager(p, r, len(f.Payload))
 		e.fill(r, f.Payload)

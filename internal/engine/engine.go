@@ -53,6 +53,8 @@ type Engine struct {
 	arrived event          // a message found no receive
 	probes  map[key]*event // of those that are parked
 
+	discarded map[key]bool // see Discard
+
 	requests  []*request // by id
 	spare     []*request
 	completed event // any request

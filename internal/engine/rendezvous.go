@@ -58,7 +58,7 @@ func (e *Engine) sendOffer(p *peer, v Envelope, data layout.Data) Handle {
 }
 
 func (e *Engine) receiveOffer(p *peer, f *transport.Frame, size int, o offer) {
-	if r := e.matcher.takeReceive(keyOf(f)); r != nil {
+	if r := e.receiveFor(keyOf(f)); r != nil {
 		r.match(keyOf(f), f.Check, size)
 		e.accept(p, r, o)
 		return

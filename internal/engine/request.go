@@ -10,11 +10,15 @@ import (
 type Envelope struct {
 	Context uint64
 	// Check plays no part in matching, but a receive fails with a
-	// [MismatchError] if the message's differs. An empty message has no type,
-	// so then the low 32 bits, which are meant for one, are not compared.
+	// [MismatchError] if the message's differs. It is a type's signature, or if
+	// it is wider than 32 bits, has one in its low ShortTypeBits. The types need
+	// only be compatible, and an empty message has none.
 	Check     uint64
 	Peer, Tag int32
 }
+
+// ShortTypeBits is the room for a type in a Check that says more.
+const ShortTypeBits = 11
 
 func (v Envelope) key() key { return key{v.Context, v.Peer, v.Tag} }
 

@@ -1,0 +1,136 @@
+package coll
+
+import "slices"
+
+// The thresholds, in bytes and ranks.
+const (
+	manyRanks = 16 // from here on, lg P rounds beat one round of P messages
+
+	treeBlock    = 1 << 10  // the longest block that Gather and Scatter pass through other ranks
+	bruckBlock   = 256      // the same for Alltoall
+	ringBlock    = 64 << 10 // the shortest mean block that is passed round a ring
+	halvingBytes = 16 << 10 // from here on, moving fewer bytes is worth twice the rounds
+)
+
+// An algorithm is one way to carry out an operation. Each is right for any
+// call, and suits says where it is also fast.
+type algorithm struct {
+	write func(*Schedule)
+	suits func(*Schedule) bool // nil in an operation's last, which suits the rest
+
+	// Algorithms of an operation that have the same pattern exchange their
+	// first messages between the same ranks in the same order.
+	pattern pattern
+}
+
+type pattern uint8
+
+const (
+	direct pattern = iota
+	star
+	tree
+	hypercube
+	dissemination
+	ring
+)
+
+var (
+	allgathers = []algorithm{
+		{allgatherFlat, (*Schedule).flat, star},
+		{allgatherRing, func(s *Schedule) bool { return s.Size <= 2 || s.blocks(Out, 0, s.Size).Len/s.Size >= ringBlock }, ring},
+		{allgatherBruck, nil, dissemination},
+	}
+	reduceScatters = only(reduceScatterHalving)
+)
+
+// The catalogue has each operation's algorithms, of which the first that suits
+// is used, and the one for intercommunicators.
+var catalogue = [...]struct {
+	algorithms []algorithm
+	between    func(*Schedule)
+}{
+	Barrier: {[]algorithm{
+		{barrierFlat, (*Schedule).flat, star},
+		{barrierDissemination, nil, dissemination},
+	}, barrierBetween},
+	Bcast: {[]algorithm{
+		{bcastFlat, (*Schedule).flat, star},
+		{bcastRing, func(s *Schedule) bool { return s.Size >= manyRanks/2 && s.Bytes/s.Size >= ringBlock }, tree},
+		{bcastTree, nil, tree},
+	}, bcastBetween},
+	Gather: {[]algorithm{
+		{gatherTree, shortBlocks(treeBlock), tree},
+		{gatherDirect, nil, direct},
+	}, gatherBetween},
+	Scatter: {[]algorithm{
+		{scatterTree, shortBlocks(treeBlock), tree},
+		{scatterDirect, nil, direct},
+	}, scatterBetween},
+	Alltoall: {[]algorithm{
+		{alltoallBruck, shortBlocks(bruckBlock), dissemination},
+		{alltoallDirect, nil, direct},
+	}, alltoallBetween},
+	Reduce: {[]algorithm{
+		{reduceHalving, func(s *Schedule) bool { return !s.Crowded && s.Size >= 4 && s.width()/s.Size >= ringBlock }, hypercube},
+		{reduceTree, nil, tree},
+	}, reduceBetween},
+	Allreduce: {[]algorithm{
+		{allreduceFlat, func(s *Schedule) bool { return s.flat() && s.Size*s.width() <= segmentSize/2 }, star},
+		{allreduceHalving, func(s *Schedule) bool { return s.width() >= halvingBytes }, hypercube},
+		{allreduceDoubling, nil, hypercube},
+	}, allreduceBetween},
+
+	Gatherv:            {only(gatherDirect), gatherBetween},
+	Scatterv:           {only(scatterDirect), scatterBetween},
+	Allgather:          {allgathers, allgatherBetween},
+	Allgatherv:         {allgathers, allgatherBetween},
+	Alltoallv:          {only(alltoallDirect), alltoallBetween},
+	Alltoallw:          {only(alltoallDirect), alltoallBetween},
+	ReduceScatter:      {reduceScatters, reduceScatterBetween},
+	ReduceScatterBlock: {reduceScatters, reduceScatterBetween},
+	Scan:               {algorithms: only(scanDoubling)},
+	Exscan:             {algorithms: only(exscanDoubling)},
+	NeighborAllgather:  {algorithms: only(neighborAllgather)},
+	NeighborAllgatherv: {algorithms: only(neighborAllgather)},
+	NeighborAlltoall:   {algorithms: only(neighborAlltoall)},
+	NeighborAlltoallv:  {algorithms: only(neighborAlltoall)},
+	NeighborAlltoallw:  {algorithms: only(neighborAlltoall)},
+}
+
+// MaxAlgorithms is the most algorithms that an operation has.
+const MaxAlgorithms = 3
+
+func only(write func(*Schedule)) []algorithm { return []algorithm{{write: write}} }
+
+func shortBlocks(limit int) func(*Schedule) bool {
+	return func(s *Schedule) bool { return s.Size >= manyRanks && s.Bytes <= limit && !s.flat() }
+}
+
+// Between reports whether the operation is defined on intercommunicators.
+func (k Kind) Between() bool { return catalogue[k].between != nil }
+
+func (s *Schedule) choose() *algorithm {
+	algorithms := catalogue[s.Kind].algorithms
+	if s.Force > 0 {
+		return &algorithms[int(s.Force-1)%len(algorithms)]
+	}
+	i := 0
+	for algorithms[i].suits != nil && !algorithms[i].suits(s) {
+		i++
+	}
+	return &algorithms[i]
+}
+
+// rehearse makes sure that ranks that disagree on the length still meet, and
+// find out, though they have chosen different algorithms. One whose pattern is
+// not that of an empty call starts with that call's messages. This costs little,
+// as only long calls need it.
+func (s *Schedule) rehearse(chosen *algorithm) {
+	bytes, offsets := s.Bytes, s.Offsets
+	s.Bytes, s.Offsets = 0, nil
+	if short := s.choose(); short.pattern != chosen.pattern {
+		short.write(s)
+		s.Steps = slices.DeleteFunc(s.Steps, func(step Step) bool { return step.Action > Wait })
+	}
+	s.Bytes, s.Offsets = bytes, offsets
+}

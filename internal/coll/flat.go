@@ -1,0 +1,52 @@
+package coll
+
+// The flat algorithms are for ranks that share cores, where a round costs a
+// turn of the scheduler and a message little. One rank deals with all the
+// others, in at most two rounds. Each round costs it (P-1)(α + nβ).
+
+func barrierFlat(s *Schedule) {
+	s.fanIn(0, Span{}, each(Span{}))
+	s.fanOut(0, Span{}, each(Span{}))
+}
+
+func bcastFlat(s *Schedule) {
+	data := s.message(s.Rank == s.Root)
+	s.fanOut(s.Root, data, each(data))
+}
+
+func allgatherFlat(s *Schedule) {
+	s.allgatherIn(func(all Buffer, mine Span) {
+		s.fanIn(0, mine, func(rank int) Span { return s.blocks(all, rank, 1) })
+		if s.Rank == 0 {
+			s.copy(s.blocks(all, 0, 1), mine)
+		}
+		whole := s.blocks(all, 0, s.Size)
+		s.fanOut(0, whole, each(whole))
+	})
+}
+
+func allreduceFlat(s *Schedule) {
+	c := s.cube(0)
+	s.segments(true, func(in, out Span) {
+		operand := func(rank int) Span {
+			if rank == 0 {
+				return out
+			}
+			return s.scratch((rank-1)*in.Len, in.Len)
+		}
+		s.fanIn(0, in, operand)
+		if s.Rank == 0 {
+			s.copy(out, in)
+			merge := func(low, high int) { s.combine(operand(low), operand(low), operand(high)) }
+			for pair := range c.pairs {
+				merge(2*pair, 2*pair+1)
+			}
+			for width := 1; width < c.corners; width *= 2 {
+				for corner := 0; corner < c.corners; corner += 2 * width {
+					merge(c.rank(corner), c.rank(corner+width))
+				}
+			}
+		}
+		s.fanOut(0, out, each(out))
+	})
+}

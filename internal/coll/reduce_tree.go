@@ -1,0 +1,30 @@
+package coll
+
+// reduceTree goes up the binomial tree of the cube's corners, at a cost of
+// ⌈lg P⌉(α + nβ).
+func reduceTree(s *Schedule) {
+	s.segments(s.Rank == s.Root, func(in, out Span) {
+		if sum := s.reduceTo(s.Root, in, out); s.Rank == s.Root {
+			s.copy(out, sum)
+		}
+	})
+}
+
+// reduceTo returns where the root has the result: in or out.
+func (s *Schedule) reduceTo(root int, in, out Span) Span {
+	c := s.cube(root)
+	sum, stands := s.fold(c, in, out)
+	if !stands {
+		return sum
+	}
+	for l := range (binomial{c.corners, c.corner(root), c.corner(s.Rank)}).up {
+		if l.parent {
+			s.send(c.rank(l.peer), sum)
+			s.wait()
+		} else {
+			s.absorb(c.rank(l.peer), out, sum)
+			sum = out
+		}
+	}
+	return sum
+}

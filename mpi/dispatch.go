@@ -1,0 +1,157 @@
+package mpi
+
+import (
+	"sync"
+
+	"github.com/parley-mpi/parley/internal/coll"
+	"github.com/parley-mpi/parley/internal/engine"
+)
+
+// Every collective takes one path: its method lists the arguments, a plan checks
+// them against the operation's form, and the communicator's runner does the
+// rest, at once or as a task of the engine.
+
+// arguments are those of a collective call.
+type arguments struct {
+	kind       coll.Kind
+	as         coll.Kind // if not 0, the call of which this is a step
+	root       int
+	send, recv Buffer
+	op         Op
+	fault      error // if not nil, why this rank must refuse
+}
+
+// A division says how a call's buffers are shared among the peers. It is apart
+// from the arguments so that it need not escape to the heap with the buffers.
+type division struct{ send, recv parts }
+
+type parts struct {
+	counts, displs []int
+	buffers        []Buffer
+}
+
+// collectives is a communicator's state between collectives.
+type collectives struct {
+	sync.Mutex
+	setup      sync.Once
+	runner     coll.Runner
+	neighbours coll.Neighbours
+	varying    coll.Varying
+	value      []uint64 // holds the operand and result of AllreduceValue
+	force      uint8    // see coll.Call
+}
+
+func (c *Comm) runner() *coll.Runner {
+	r := &c.collective.runner
+	c.collective.setup.Do(func() {
+		r.Engine, r.Group, r.Context, r.Word = c.engine, &c.group, c.context+1, (&Comm{communicator: c.communicator}).failed
+		if c.inter {
+			r.Remote = &c.peers
+		}
+		if n := c.neighbours; n != nil {
+			c.collective.neighbours = coll.Neighbours{Sources: n.sources, Destinations: n.destinations, Cartesian: n.cartesian}
+		}
+	})
+	return r
+}
+
+// call carries out a blocking collective for the user.
+func (c *Comm) call(a *arguments, d *division) (err error) {
+	if c.observed() {
+		defer c.observeCollective(a, d, false).end(&err)
+	}
+	return c.run(a, d)
+}
+
+func (c *Comm) observeCollective(a *arguments, d *division, nonblocking bool) observation {
+	root, sent, received := Undefined, a.send.data().Len(), a.recv.data().Len()
+	if a.kind.Rooted() {
+		root = a.root
+	}
+	if d != nil {
+		sent, received = sent+d.send.bytes(), received+d.recv.bytes()
+	}
+	if sent == 0 {
+		sent = received
+	}
+	return c.observe(a.kind.Name(nonblocking), root, Undefined, sent)
+}
+
+func (p *parts) bytes() (n int) {
+	for _, buf := range p.buffers {
+		n += buf.data().Len()
+	}
+	return n
+}
+
+// run is an unobserved call.
+func (c *Comm) run(a *arguments, d *division) error {
+	if !c.usable() {
+		return c.failed(a.name().String(), c.check())
+	}
+	c.collective.Lock()
+	err := c.runLocked(a, d)
+	c.collective.Unlock()
+	return err
+}
+
+func (a *arguments) name() coll.Kind {
+	if a.as != 0 {
+		return a.as
+	}
+	return a.kind
+}
+
+func (c *Comm) runLocked(a *arguments, d *division) (err error) {
+	var x plan
+	switch r := c.runner(); {
+	case !x.prepare(c, a, d):
+		err = c.refuse(&x)
+	case c.ctx != nil:
+		err = c.runDetached(&x)
+	default:
+		err = r.Run(&x.Call, &x.Operands)
+	}
+	x.release()
+	return err
+}
+
+func (c *Comm) refuse(x *plan) error {
+	c.runner().Refuse(&x.Call, x.err)
+	return c.failed(x.As.Name(x.Nonblocking), x.err)
+}
+
+// runDetached works on copies, so that a cancelled call can go on alone.
+func (c *Comm) runDetached(x *plan) error {
+	deliver := x.Detach()
+	r, err := c.start(c.runner().Start(&x.Call, &x.Operands)), error(nil)
+	if !c.complete(engine.All, true, []Request{r}, func(_ int, _ engine.Result, failure error) { err = failure }) {
+		r.Free()
+		err = c.ctx.Err()
+	}
+	if err != nil {
+		return c.adopt(x.As.String(), err)
+	}
+	deliver()
+	return nil
+}
+
+// launch starts a nonblocking collective for the user.
+func (c *Comm) launch(a *arguments, d *division) Request {
+	if c.observed() {
+		defer c.observeCollective(a, d, true).end(nil)
+	}
+	if !c.usable() {
+		return c.finished(c.failed(a.kind.Name(true), c.check()))
+	}
+	c.collective.Lock()
+	defer c.collective.Unlock()
+	var x plan
+	defer x.release()
+	x.Nonblocking = true
+	r := c.runner()
+	if !x.prepare(c, a, d) {
+		return c.finished(c.refuse(&x))
+	}
+	return c.start(r.Start(&x.Call, &x.Operands))
+}
