@@ -97,14 +97,20 @@ func (x *access) checkOp() error {
 	case x.op.builtin == kernel.NoOp, x.op.builtin == kernel.Replace, x.bytes == 0:
 		return nil
 	}
-	x.operator.Kind = x.plan.Elem.Kind
+	if x.operator.Kind = x.plan.Elem.Kind; x.op == MinLoc || x.op == MaxLoc {
+		x.operator.Value, x.operator.Index = pairOf(x.plan.Elem.Go)
+	}
 	if x.combine, _ = combinerOf(x.operator); x.combine == nil {
 		return fmt.Errorf("%w: %v is not defined on %v", ErrOp, x.op, x.plan.Elem.Go)
 	}
 	return nil
 }
 
+// combinerOf is the [rma.Resolver].
 func combinerOf(o rma.Operator) (kernel.ReduceFunc, int) {
+	if o.Op == kernel.MinLoc || o.Op == kernel.MaxLoc {
+		return locator(o.Value, o.Index, o.Op == kernel.MaxLoc)
+	}
 	return kernel.Reducer(o.Op, o.Kind), o.Kind.Size()
 }
 

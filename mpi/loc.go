@@ -19,33 +19,30 @@ type Loc[T cmp.Ordered] struct {
 	Index int
 }
 
-// locator returns MinLoc or MaxLoc for t, and the size of a pair, or nil.
-func locator(t reflect.Type, greatest bool) (kernel.ReduceFunc, int) {
+// pairOf returns the kinds of the two fields of t, or zeros if it is no pair.
+func pairOf(t reflect.Type) (value, index reflect.Kind) {
 	for t.Kind() == reflect.Array {
 		t = t.Elem()
 	}
 	if t.Kind() != reflect.Struct || t.NumField() != 2 {
-		return nil, 0
+		return 0, 0
 	}
-	var least, most kernel.ReduceFunc
-	switch value, index := t.Field(0).Type, t.Field(1).Type; sized(index) {
-	case reflect.Int32:
-		least, most = locatorsFor[int32](value)
-	case reflect.Int64:
-		least, most = locatorsFor[int64](value)
-	case reflect.Float32:
-		if value.Kind() == reflect.Float32 {
-			least, most = minLoc[float32, float32], maxLoc[float32, float32]
-		}
-	case reflect.Float64:
-		if value.Kind() == reflect.Float64 {
-			least, most = minLoc[float64, float64], maxLoc[float64, float64]
-		}
+	return sized(t.Field(0).Type), sized(t.Field(1).Type)
+}
+
+// locator returns MinLoc or MaxLoc for such pairs, and the size of one, or nil.
+func locator(value, index reflect.Kind, greatest bool) (kernel.ReduceFunc, int) {
+	switch {
+	case index == reflect.Int32:
+		return locatorFor[int32](value, greatest)
+	case index == reflect.Int64:
+		return locatorFor[int64](value, greatest)
+	case index == reflect.Float32 && value == index:
+		return pairLocator[float32, float32](greatest)
+	case index == reflect.Float64 && value == index:
+		return pairLocator[float64, float64](greatest)
 	}
-	if greatest {
-		return most, int(t.Size())
-	}
-	return least, int(t.Size())
+	return nil, 0
 }
 
 // sized returns the kind of t, with int and its like replaced by their sizes.
@@ -60,41 +57,50 @@ func sized(t reflect.Type) reflect.Kind {
 	return t.Kind()
 }
 
-func locatorsFor[I int32 | int64](value reflect.Type) (least, most kernel.ReduceFunc) {
-	switch sized(value) {
+func locatorFor[I int32 | int64](value reflect.Kind, greatest bool) (kernel.ReduceFunc, int) {
+	switch value {
 	case reflect.Int8:
-		return minLoc[int8, I], maxLoc[int8, I]
+		return pairLocator[int8, I](greatest)
 	case reflect.Int16:
-		return minLoc[int16, I], maxLoc[int16, I]
+		return pairLocator[int16, I](greatest)
 	case reflect.Int32:
-		return minLoc[int32, I], maxLoc[int32, I]
+		return pairLocator[int32, I](greatest)
 	case reflect.Int64:
-		return minLoc[int64, I], maxLoc[int64, I]
+		return pairLocator[int64, I](greatest)
 	case reflect.Uint8:
-		return minLoc[uint8, I], maxLoc[uint8, I]
+		return pairLocator[uint8, I](greatest)
 	case reflect.Uint16:
-		return minLoc[uint16, I], maxLoc[uint16, I]
+		return pairLocator[uint16, I](greatest)
 	case reflect.Uint32:
-		return minLoc[uint32, I], maxLoc[uint32, I]
+		return pairLocator[uint32, I](greatest)
 	case reflect.Uint64:
-		return minLoc[uint64, I], maxLoc[uint64, I]
+		return pairLocator[uint64, I](greatest)
 	case reflect.Float32:
-		return minLoc[float32, I], maxLoc[float32, I]
+		return pairLocator[float32, I](greatest)
 	case reflect.Float64:
-		return minLoc[float64, I], maxLoc[float64, I]
+		return pairLocator[float64, I](greatest)
 	}
-	return nil, nil
+	return nil, 0
+}
+
+type pair[V, I cmp.Ordered] struct {
+	value V
+	index I
+}
+
+func pairLocator[V, I cmp.Ordered](greatest bool) (kernel.ReduceFunc, int) {
+	size := int(reflect.TypeFor[pair[V, I]]().Size())
+	if greatest {
+		return maxLoc[V, I], size
+	}
+	return minLoc[V, I], size
 }
 
 func minLoc[V, I cmp.Ordered](dst, a, b []byte) { locate[V, I](dst, a, b, false) }
 func maxLoc[V, I cmp.Ordered](dst, a, b []byte) { locate[V, I](dst, a, b, true) }
 
 func locate[V, I cmp.Ordered](dst, a, b []byte, greatest bool) {
-	type pair struct {
-		value V
-		index I
-	}
-	result, left, right := layout.As[pair](dst), layout.As[pair](a), layout.As[pair](b)
+	result, left, right := layout.As[pair[V, I]](dst), layout.As[pair[V, I]](a), layout.As[pair[V, I]](b)
 	for i := range result {
 		x, y := left[i], right[i]
 		order := cmp.Compare(y.value, x.value)                                        // which puts NaN first

@@ -84,7 +84,8 @@ func (op Op) resolve(elem *layout.Type) (combine kernel.ReduceFunc, unit int, er
 	case op.builtin < kernel.MinLoc:
 		combine = kernel.Reducer(op.builtin, elem.Kind)
 	case op == MinLoc || op == MaxLoc:
-		combine, unit = locator(elem.Go, op == MaxLoc)
+		value, index := pairOf(elem.Go)
+		combine, unit = locator(value, index, op == MaxLoc)
 	case op == ExactSum && exactFormat(elem) != nil: // of two numbers, so is the plain sum
 		combine = kernel.Reducer(kernel.Sum, elem.Kind)
 	case op == Replace:

@@ -438,6 +438,10 @@ func winTypes(r rank) {
 	equal(value(mpi.FetchAndOp(w, 0i, other, at(16), mpi.NoOp)), 2+4i)
 	equal(value(mpi.FetchAndOp(w, mixed{1, 2}, other, at(32), mpi.Replace)), mixed{})
 	equal(value(mpi.FetchAndOp(w, mixed{}, other, at(32), mpi.NoOp)), mixed{1, 2})
+	for index, x := range []float32{3, 5, 5, 4} {
+		must(mpi.Accumulate(w, []mpi.Loc[float32]{{Value: x, Index: index}}, other, at(48), mpi.MaxLoc))
+	}
+	equal(value(mpi.FetchAndOp(w, mpi.Loc[float32]{}, other, at(48), mpi.MinLoc)), mpi.Loc[float32]{Value: 5, Index: 1})
 	equal(value(mpi.CompareAndSwap(w, true, true, other, at(64))), false)
 	equal(value(mpi.CompareAndSwap(w, true, false, other, at(64))), false)
 	equal(value(mpi.CompareAndSwap(w, false, false, other, at(64))), true)

@@ -58,6 +58,8 @@ func winErrors(r rank) {
 		fails(w.Put(mpi.Slice(x), other, at, 1, mpi.Vector(2, 2, 1)), mpi.ErrArg, "overlap")
 		fails(mpi.Accumulate(w.Win, x, other, at, mpi.NoOp), mpi.ErrOp)
 		fails(mpi.Accumulate(w.Win, x, other, at, mpi.Op{}), mpi.ErrOp)
+		fails(mpi.Accumulate(w.Win, x, other, at, mpi.MinLoc), mpi.ErrOp, "int64")
+		fails(w.Put(mpi.InPlace, other, at, 0, mpi.Layout{}), mpi.ErrBuffer)
 		fails(mpi.GetAccumulate(w.Win, x[:1], x[2:], other, at, mpi.Sum), mpi.ErrBuffer)
 		fails(errorOf(mpi.CompareAndSwap(w.Win, 1.0, 0, other, at)), mpi.ErrType, "neither an integer")
 		fails(w.CompareAndSwap(mpi.Slice(x[:1]), mpi.Buffer{}, mpi.Slice(x[1:2]), other, at), mpi.ErrBuffer)
@@ -120,7 +122,7 @@ func TestAbortEndsWaitForLock(t *testing.T) {
 
 func TestWinReports(t *testing.T) {
 	for want, program := range map[string]func(c *mpi.Comm, w *mpi.Win) error{
-		`rank 0 waits in \S*Lock at window_test.go:\d+ for the lock of rank 1 on window "grid"`: func(c *mpi.Comm, w *mpi.Win) error {
+		`rank 0 waits in \S*Lock at \w+_test.go:\d+ for the lock of rank 1 on window "grid"`: func(c *mpi.Comm, w *mpi.Win) error {
 			return errors.Join(w.Lock(mpi.LockExclusive, c.Rank(), 0), c.Barrier(), w.Lock(mpi.LockShared, 1-c.Rank(), 0))
 		},
 		`waits in \S*Start at .* for rank 0 to Post`: func(_ *mpi.Comm, w *mpi.Win) error { return w.Start(w.Group(), 0) },
