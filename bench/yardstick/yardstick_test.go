@@ -28,7 +28,10 @@ func TestRuns(t *testing.T) {
 		// On two ranks the yardstick's bare flag never yields, which on a busy machine costs
 		// seconds for each size. This case has one.
 		{2, "strided", []string{"strided"}},
-		{5, "", []string{"barrier", "halo", "bcast", "allreduce", "allgather", "alltoall", "split"}},
+		{5, "", []string{
+			"barrier", "halo", "bcast", "allreduce", "allgather", "alltoall", "split",
+			"iallreduce", "uneven", "faces", "put", "get", "accumulate", "fence", "write",
+		}},
 		{32, "b", []string{"barrier", "bcast"}},
 	} {
 		for _, goroutines := range []bool{false, true} {
@@ -56,6 +59,9 @@ func TestRuns(t *testing.T) {
 				}
 				if cases = slices.Compact(cases); !slices.Equal(cases, test.want) {
 					t.Errorf("ran %v, want %v", cases, test.want)
+				}
+				if left, err := os.ReadDir(filepath.Dir(page)); err != nil || len(left) != 1 {
+					t.Errorf("left %v beside the page, or %v", left, err)
 				}
 			})
 		}
