@@ -103,8 +103,8 @@ func locate[V, I cmp.Ordered](dst, a, b []byte, greatest bool) {
 	result, left, right := layout.As[pair[V, I]](dst), layout.As[pair[V, I]](a), layout.As[pair[V, I]](b)
 	for i := range result {
 		x, y := left[i], right[i]
-		order := cmp.Compare(y.value, x.value)                                        // which puts NaN first
-		if numbers := x.value == x.value && y.value == y.value; greatest && numbers { //nolint:staticcheck // NaN
+		order := cmp.Compare(y.value, x.value) // which puts NaN first
+		if numbers := x.value == x.value && y.value == y.value; greatest && numbers {
 			order = -order
 		}
 		if order < 0 || order == 0 && y.index < x.index {

@@ -65,18 +65,13 @@ func (op Op) Commutative() bool {
 	return op != Replace && op != NoOp
 }
 
-// on returns the function that applies op to elements of type elem. Its first
-// operand is that of the lower rank, or the target's.
-func (op Op) on(elem *layout.Type) (kernel.ReduceFunc, error) {
-	combine, _, err := op.resolve(elem)
-	return combine, err
-}
-
 // maxBasicSize is a multiple of the size of every basic type.
 const maxBasicSize = 16
 
-// resolve is on, and also returns the length at whose multiples operands may be
-// cut. That is the same on all ranks, however they group their elements.
+// resolve returns the function that applies op to elements of type elem, whose
+// first operand is that of the lower rank, and the length at whose multiples
+// operands may be cut. That is the same on all ranks, however they group their
+// elements.
 func (op Op) resolve(elem *layout.Type) (combine kernel.ReduceFunc, unit int, err error) {
 	switch unit = maxBasicSize; {
 	case elem == nil || elem.Size == 0: // there is nothing to combine
