@@ -153,13 +153,10 @@ func (w *Win) Flush(target int) error { return w.flush("Flush", target, false) }
 func (w *Win) FlushLocal(target int) error { return w.flush("FlushLocal", target, true) }
 
 func (w *Win) flush(call string, target int, local bool) error {
-	if !w.locked(target) || w.observed() {
+	if !w.locked(target) || w.observed() || !w.parts[target].Settled() {
 		return w.flushChecked(call, target, local)
-	}
-	if err := w.parts[target].Flush(local); err != nil {
-		return w.failed(call, err)
-	} else if err := w.rma.Sync(); err != nil {
-		return w.failed(call, err)
+	} else if w.rma.MemoryBarrier() {
+		return w.failed(call, w.rma.Engine.Relax())
 	}
 	return nil
 }
