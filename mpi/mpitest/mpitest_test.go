@@ -108,7 +108,7 @@ func failing(t *testing.T, f func()) (output []byte, passed bool) {
 		f()
 		t.SkipNow()
 	}
-	cmd := exec.Command(os.Args[0], "-test.run="+regexp.MustCompile("[^/]+").ReplaceAllString(t.Name(), "^$0$$"))
+	cmd := exec.Command(os.Args[0], "-test.timeout=1m", "-test.run="+regexp.MustCompile("[^/]+").ReplaceAllString(t.Name(), "^$0$$"))
 	cmd.Env = append(os.Environ(), variable+"=1", "GORACE=atexit_sleep_ms=0")
 	output, err := cmd.CombinedOutput()
 	return output, err == nil
