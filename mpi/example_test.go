@@ -65,7 +65,7 @@ func ExampleSend() {
 		fmt.Printf("%+v: %v\n", status, buf[:status.Count])
 		return err
 	})
-	// Output: {Source:0 Tag:7 Count:1 Rest:0}: [{1 2 -1}]
+	// Output: {Source:0 Tag:7 Count:1}: [{1 2 -1}]
 }
 
 func ExampleProbe() {

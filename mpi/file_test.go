@@ -290,7 +290,7 @@ func TestFileSizes(t *testing.T) {
 		value(mpi.WriteAtAll(f, 0, []byte("0123456789a")))
 		must(f.Preallocate(4))
 		equal(value(f.Size()), 11)
-		equal(value(mpi.ReadAt(f, 0, make([]int32, 5))), mpi.Status{Count: 2, Rest: 3})
+		equal(value(mpi.ReadAt(f, 0, make([]int32, 5))), mpi.Status{Count: 2})
 		must(f.Preallocate(700_000))
 		equal(value(f.Size()), 700_000)
 		must(f.SetSize(12))

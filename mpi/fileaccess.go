@@ -132,7 +132,7 @@ func (a *fileAccess) finish() (Status, error) {
 			a.buf.data().Slice(0, n).UnpackExternal(elem, x.Data.Bytes())
 		}
 	}
-	return Status{Count: n / elem.Size, Rest: n % elem.Size}, f.failed(a.call, err)
+	return Status{Count: n / elem.Size}, f.failed(a.call, err)
 }
 
 // prepare returns the access in bytes. If that is not valid, it has no data.

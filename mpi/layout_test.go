@@ -80,11 +80,11 @@ func mixedTypes(r rank) {
 	}
 	equal(value(receive()), mpi.Status{Count: len(sent)})
 	equalSlices(got, sent)
-	equal(value(receive()), mpi.Status{Count: 2, Rest: 10})
+	equal(value(receive()), mpi.Status{Count: mpi.Undefined})
 	equalSlices(got[:4], []sample{sent[0], sent[1], {3, 1, false}, {}})
 	equal(fields.Elements(2*11+10), 8)
 	equal(fields.Elements(3), mpi.Undefined)
-	equal(value(receive()), mpi.Status{Rest: 2})
+	equal(value(receive()), mpi.Status{Count: mpi.Undefined})
 	fails(errorOf(receive()), mpi.ErrType, "the message holds int16")
 	equal(value(receive()), mpi.Status{Count: 2})
 	equalSlices(got[:2], sent[:2])

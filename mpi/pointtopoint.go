@@ -60,7 +60,7 @@ func (c *Comm) Recv(buf Buffer, source, tag int) (Status, error) {
 	}
 	result, err := c.engine.Recv(c.envelope(buf, source, tag), buf.data())
 	if err == nil && result.Size == buf.memory.Len() && result.Size > 0 {
-		return Status{source, tag, result.Size / buf.elem.Size, 0}, nil
+		return Status{source, tag, result.Size / buf.elem.Size}, nil
 	}
 	return c.received("Recv", buf.elem, result, err)
 }

@@ -11,11 +11,10 @@ import (
 // A Status describes a message. That of a send is empty.
 type Status struct {
 	Source, Tag int
-	Count       int // elements
 
-	// Rest is the number of bytes after those. It is 0 unless the message ends
-	// inside an instance of a layout that mixes types.
-	Rest int
+	// Count is the number of elements. It is Undefined if the message ends
+	// inside an instance of a layout that mixes types; see [Layout.Elements].
+	Count int
 }
 
 // nobody stands for ProcNull in the engine's results.
@@ -37,7 +36,7 @@ func (c *Comm) received(call string, elem *layout.Type, result engine.Result, er
 		return status, nil
 	}
 	if err == nil && elem.Partial {
-		status.Rest = result.Size % size
+		status.Count = Undefined
 	} else if err == nil {
 		err = fmt.Errorf("%w: a message of %d bytes is not a whole number of %v", ErrType, result.Size, elem.Go)
 	} else if long, ok := errors.AsType[*engine.TruncateError](err); ok {

@@ -178,18 +178,17 @@ func (d Data) Same(e Data) bool {
 		(d.plan == e.plan || d.plan != nil && e.plan != nil && d.plan.tiles.equal(e.plan.tiles))
 }
 
-// Overlaps reports whether d and e are known to share a byte. Scattered data
-// may interleave without sharing any, so it overlaps only if it starts at the
-// same place.
+// Overlaps reports whether d and e may share a byte. It never misses one, and it
+// knows that the columns of a matrix and the faces of an array share none.
 func (d Data) Overlaps(e Data) bool {
 	if d.size == 0 || e.size == 0 {
 		return false
 	}
 	a, b := uintptr(d.base), uintptr(e.base)
-	if d.plan != nil || e.plan != nil {
-		return a == b
+	if d.plan == nil && e.plan == nil {
+		return a < b+uintptr(e.size) && b < a+uintptr(d.size)
 	}
-	return a < b+uintptr(e.size) && b < a+uintptr(d.size)
+	return d.footprint(0).meets(e.footprint(int(b - a)))
 }
 
 // Repeats reports whether d is known to cover some byte of memory more than once.
