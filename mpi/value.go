@@ -132,10 +132,13 @@ func errUnencoded(rank int) error {
 	return fmt.Errorf("%w: rank %d could not encode its value", ErrEncoding, rank)
 }
 
+// A wrapped value may be a nil pointer, which gob takes only as a field.
+type wrapped[T any] struct{ Value T }
+
 // encode returns an empty message if it fails, which no value has.
 func encode[T any](value T) ([]byte, error) {
 	var message bytes.Buffer
-	if err := gob.NewEncoder(&message).Encode(&value); err != nil {
+	if err := gob.NewEncoder(&message).Encode(&wrapped[T]{value}); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrEncoding, err)
 	}
 	return message.Bytes(), nil
@@ -145,8 +148,9 @@ func decode[T any](message []byte, source int) (value T, err error) {
 	if len(message) == 0 {
 		return value, errUnencoded(source)
 	}
-	if err := gob.NewDecoder(bytes.NewReader(message)).Decode(&value); err != nil {
+	var w wrapped[T]
+	if err := gob.NewDecoder(bytes.NewReader(message)).Decode(&w); err != nil {
 		return value, fmt.Errorf("%w: from rank %d: %w", ErrEncoding, source, err)
 	}
-	return value, nil
+	return w.Value, nil
 }

@@ -131,6 +131,9 @@ func (s *Schedule) rehearse(chosen *algorithm) {
 	if short := s.choose(); short.pattern != chosen.pattern {
 		short.write(s)
 		s.Steps = slices.DeleteFunc(s.Steps, func(step Step) bool { return step.Action > Wait })
+		for i, step := range s.Steps {
+			s.Steps[i] = Step{Action: step.Action, Peer: step.Peer}
+		}
 	}
 	s.Bytes, s.Offsets = bytes, offsets
 }

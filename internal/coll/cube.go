@@ -33,6 +33,9 @@ func (c cube) stands(rank int) bool { return c.rank(c.corner(rank)) == rank }
 // across returns the rank that is one step away along a dimension, a power of two.
 func (c cube) across(rank, dimension int) int { return c.rank(c.corner(rank) ^ dimension) }
 
+// tree returns the tree of the corners, as a rank that stands for one sees it.
+func (c cube) tree(rank int) binomial { return binomial{c.corners, c.corner(c.root), c.corner(rank)} }
+
 // fold reduces each pair's operands into the span out of the rank that stands
 // for it. It returns where the corner's operand is, or false on the other rank.
 func (s *Schedule) fold(c cube, in, out Span) (operand Span, stands bool) {

@@ -2,16 +2,32 @@ package coll
 
 // reduceHalving is Rabenseifner's algorithm: along each dimension of the cube
 // either side reduces half of what is left, and the halves are then gathered
-// towards the root. It costs 2 lg P α + 2nβ.
+// towards the root. It costs 2 lg P α + 2nβ, and 2 lg P α more to find out
+// whether all have chosen it.
 func reduceHalving(s *Schedule) {
-	// The root's word that all agree, as a rank that chose the tree may be gone.
-	s.broadcast(s.Root, Span{})
 	c := s.cube(s.Root)
+	s.confirm(c)
 	s.segments(s.Rank == s.Root, func(in, out Span) {
 		if in, stands := s.fold(c, in, out); stands {
 			s.reduceAlong(c, 1, in, out)
 		}
 	})
+}
+
+// confirm passes the root's word that all agree on the length back along the
+// links of reduceTree, since a rank that has chosen that one may have left.
+func (s *Schedule) confirm(c cube) {
+	if c.stands(s.Rank) {
+		for l := range c.tree(s.Rank).down {
+			if l.parent {
+				s.receive(c.rank(l.peer), Span{})
+				s.wait()
+			} else {
+				s.send(c.rank(l.peer), Span{})
+			}
+		}
+	}
+	s.unfold(c, Span{})
 }
 
 // reduceAlong reduces along one dimension of the cube and all higher ones.

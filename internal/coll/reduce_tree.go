@@ -17,7 +17,7 @@ func (s *Schedule) reduceTo(root int, in, out Span) Span {
 	if !stands {
 		return sum
 	}
-	for l := range (binomial{c.corners, c.corner(root), c.corner(s.Rank)}).up {
+	for l := range c.tree(s.Rank).up {
 		if l.parent {
 			s.send(c.rank(l.peer), sum)
 			s.wait()

@@ -1,0 +1,391 @@
+package mpi_test
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/parley-mpi/parley/mpi"
+)
+
+// Each trial calls a collective with random arguments: blocking, nonblocking or
+// with a context; in place or not; in layouts that differ from rank to rank.
+// Every rank works out for itself, sequentially, what it should have got.
+
+func init() {
+	conform("CollectiveTrials", func(r rank) { newTrials(r.Comm, r.Comm, 1).run(0, 3, 9000) }, 3)
+}
+
+func TestCollectivesAgreeWithTheOracle(t *testing.T) {
+	for size := 1; size <= 17; size++ {
+		err := mpi.RunAs(size, true, size%3 > 0, func(c *mpi.Comm) error {
+			trials := newTrials(c, c, uint64(size))
+			for force := 1; force <= mpi.MaxAlgorithms; force++ {
+				mpi.Force(c, force)
+				trials.run(0, 1, 2, 21, 70)
+			}
+			return nil
+		})
+		if err != nil {
+			t.Errorf("%d ranks: %v", size, err)
+		}
+	}
+}
+
+func TestCollectivesAroundEachThreshold(t *testing.T) {
+	const ring, segment = 8 << 10, 128 << 10 // in elements
+	for _, test := range []struct {
+		size    int
+		crowded bool
+		length  int
+		calls   string
+	}{
+		{17, false, 32, "Alltoall"},
+		{17, false, 128, "Gather Scatter"},
+		{5, false, 2048, "Allreduce"},
+		{4, true, segment / 8, "Allreduce"},
+		{5, false, ring, "Allgather Allgatherv Alltoall Alltoallv"},
+		{9, false, 9 * ring, "Bcast"},
+		{5, false, 5 * ring, "Reduce"},
+		{3, false, segment, "Reduce Allreduce Scan Exscan"},
+		{4, false, segment / 4, "ReduceScatter ReduceScatterBlock"},
+	} {
+		err := mpi.RunAs(test.size, test.crowded, true, func(c *mpi.Comm) error {
+			trials := newTrials(c, c, 7)
+			trials.calls = strings.Fields(test.calls)
+			trials.run(test.length-1, test.length, test.length+1)
+			return nil
+		})
+		if err != nil {
+			t.Errorf("%+v: %v", test, err)
+		}
+	}
+}
+
+func TestCollectivesBetweenGroups(t *testing.T) {
+	for _, sizes := range [][2]int{{1, 1}, {1, 4}, {2, 2}, {3, 2}, {5, 7}} {
+		err := mpi.Run(sizes[0]+sizes[1], func(world *mpi.Comm) error {
+			side := min(world.Rank()/sizes[0], 1)
+			c := value(value(world.Split(side, 0)).IntercommCreate(0, world, (1-side)*sizes[0], 0))
+			trials := newTrials(world, c, 3)
+			trials.calls = slices.DeleteFunc(trials.calls, func(call string) bool { return strings.HasSuffix(call, "can") })
+			trials.ours, trials.theirs = ids(side*sizes[0], sizes[side]), ids((1-side)*sizes[0], sizes[1-side])
+			if trials.run(0, 1, 3, 6, 60); sizes[0] == 3 {
+				trials.calls = []string{"Bcast", "Reduce", "Allreduce", "ReduceScatter", "ReduceScatterBlock"}
+				trials.run(25_000, 140_001)
+			}
+			x := []float64{1}
+			fails(mpi.Scan(c, x, x, mpi.Sum), mpi.ErrComm, "intercommunicator")
+			fails(c.Allreduce(mpi.InPlace, mpi.Slice(x), mpi.Sum), mpi.ErrBuffer, "InPlace")
+			equal(value(mpi.AllreduceValue(c, 0.5, mpi.ExactSum)), float64(c.RemoteSize())/2)
+			equal(len(value(mpi.AllgatherValue(c, "x"))), c.RemoteSize())
+			return nil
+		})
+		if err != nil {
+			t.Errorf("groups of %v: %v", sizes, err)
+		}
+	}
+}
+
+func ids(first, count int) []int {
+	x := make([]int, count)
+	for i := range x {
+		x[i] = first + i
+	}
+	return x
+}
+
+type trials struct {
+	c            *mpi.Comm
+	self, all    int   // in the world
+	ours, theirs []int // the world ranks of the group and of the peers
+	calls        []string
+	common, own  *rand.Rand // the first draws alike on all ranks
+	pending      []func()
+}
+
+func newTrials(world, c *mpi.Comm, seed uint64) *trials {
+	return &trials{
+		c: c, self: world.Rank(), all: world.Size(), ours: ids(0, c.Size()), theirs: ids(0, c.Size()),
+		common: rand.New(rand.NewPCG(seed, 0)), own: rand.New(rand.NewPCG(seed, uint64(world.Rank()+1))),
+		calls: strings.Fields(`Barrier Bcast Gather Gatherv Scatter Scatterv Allgather Allgatherv Alltoall Alltoallv
+			Alltoallw Reduce Allreduce ReduceScatter ReduceScatterBlock Scan Exscan`),
+	}
+}
+
+func (t *trials) inter() bool { return t.ours[0] != t.theirs[0] }
+
+func (t *trials) run(lengths ...int) {
+	for _, n := range lengths {
+		for _, call := range t.calls {
+			x := trial{trials: t, call: call, n: n, root: t.common.IntN(t.all), salt: t.common.IntN(100)}
+			x.inPlace = t.common.IntN(2) == 0 && !t.inter()
+			switch {
+			case call == "Barrier":
+				x.invoke()
+			case strings.Contains(strings.ToLower(call), "reduce") || strings.HasSuffix(call, "can"):
+				x.reduce()
+			default:
+				x.move()
+			}
+		}
+		t.own.Shuffle(len(t.pending), func(i, j int) { t.pending[i], t.pending[j] = t.pending[j], t.pending[i] })
+		for _, finish := range t.pending {
+			finish()
+		}
+		t.pending = nil
+	}
+}
+
+type trial struct {
+	*trials
+	call          string
+	n, root, salt int
+	inPlace       bool
+	memory, want  [][]int64
+}
+
+// buffer returns a Buffer in a random layout, which holds before and must come
+// to hold after.
+func (x *trial) buffer(before, after []int64) mpi.Buffer {
+	n := len(before)
+	places, l := ids(0, n), mpi.Layout{}
+	switch style := x.own.IntN(4); {
+	case style == 0:
+		for i := range places {
+			places[i] *= 2
+		}
+		l = mpi.Vector(n, 1, 2)
+	case style == 1 && n < 1000:
+		places = x.own.Perm(2 * n)[:n]
+		l = mpi.IndexedBlock(1, places)
+	default:
+		l = mpi.Vector(1, n, n)
+	}
+	memory, want := make([]int64, 2*n+1), make([]int64, 2*n+1)
+	for i, place := range places {
+		memory[place], want[place] = before[i], after[i]
+	}
+	x.memory, x.want = append(x.memory, memory), append(x.want, want)
+	return mpi.View(memory, l)
+}
+
+func (x *trial) invoke(args ...any) {
+	c, name, style := x.c, x.call, x.common.IntN(3)
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
+	if style == 0 {
+		name = "I" + strings.ToLower(name[:1]) + name[1:]
+	} else if x.own.IntN(3) == 0 {
+		c = c.WithContext(ctx)
+	}
+	values := make([]reflect.Value, len(args))
+	for i, arg := range args {
+		values[i] = reflect.ValueOf(arg)
+	}
+	check := func(err error) {
+		if err != nil || !slices.EqualFunc(x.memory, x.want, slices.Equal) {
+			panic(fmt.Sprintf("%s of %d, root %d, in place %t: error %v, or wrong data", name, x.n, x.root, x.inPlace, err))
+		}
+	}
+	switch result := reflect.ValueOf(c).MethodByName(name).Call(values)[0].Interface().(type) {
+	case mpi.Request:
+		x.pending = append(x.pending, func() { check(errorOf(result.Wait())) })
+	case error:
+		check(result)
+	default:
+		check(nil)
+	}
+}
+
+// rootArgument also reports whether this rank deals with the root.
+func (x *trial) rootArgument() (root int, member bool) {
+	switch i := slices.Index(x.theirs, x.root); {
+	case i >= 0:
+		return i, true
+	case x.root == x.self:
+		return mpi.Root, false
+	}
+	return mpi.ProcNull, false
+}
+
+// block returns what goes from one rank to another.
+func (x *trial) block(from, to int) []int64 {
+	if x.call == "Bcast" || strings.HasPrefix(x.call, "Allgather") {
+		to = 0
+	}
+	n := x.n
+	if strings.HasSuffix(x.call, "v") || strings.HasSuffix(x.call, "w") { // alike both ways, as in place they must be
+		n = n * ((from + to + from*to + x.salt) % 5) / 2
+	}
+	return table(n, func(i int) int64 { return element(1+from*32+to, i) })
+}
+
+// arrange returns the blocks, side by side or at random places, and where they are.
+func (x *trial) arrange(blocks [][]int64) (all []int64, counts, displs []int) {
+	order := ids(0, len(blocks))
+	scattered := strings.HasSuffix(x.call, "v") && x.own.IntN(3) > 0
+	if scattered {
+		order = x.own.Perm(len(blocks))
+	}
+	counts, displs = make([]int, len(blocks)), make([]int, len(blocks))
+	for _, i := range order {
+		if scattered {
+			all = append(all, make([]int64, x.own.IntN(3))...)
+		}
+		counts[i], displs[i], all = len(blocks[i]), len(all), append(all, blocks[i]...)
+	}
+	return all, counts, displs
+}
+
+func (x *trial) move() {
+	var outgoing, incoming [][]int64
+	for _, peer := range x.theirs {
+		outgoing, incoming = append(outgoing, x.block(x.self, peer)), append(incoming, x.block(peer, x.self))
+	}
+	fixed := func(data []int64) mpi.Buffer { return x.buffer(data, data) }
+	filled := func(data []int64) mpi.Buffer { return x.buffer(make([]int64, len(data)), data) }
+	sent, sendCounts, sendDispls := x.arrange(outgoing)
+	received, counts, displs := x.arrange(incoming)
+	// preloaded returns the receive buffer with those blocks in it that are in place.
+	preloaded := func(first, count int) mpi.Buffer {
+		before := make([]int64, len(received))
+		for i := first; i < first+count; i++ {
+			copy(before[displs[i]:], outgoing[i])
+		}
+		return x.buffer(before, received)
+	}
+	var send, recv mpi.Buffer
+	root, member := x.rootArgument()
+	isRoot := x.self == x.root
+	switch x.call {
+	case "Bcast":
+		if isRoot {
+			recv = fixed(x.block(x.root, 0))
+		} else if member {
+			recv = filled(x.block(x.root, 0))
+		}
+	case "Gather", "Gatherv", "Allgather", "Allgatherv":
+		if strings.HasPrefix(x.call, "All") {
+			isRoot, member = true, true
+		}
+		if isRoot && x.inPlace {
+			send, recv = mpi.InPlace, preloaded(x.self, 1)
+			break
+		}
+		if member {
+			send = fixed(x.block(x.self, x.root))
+		}
+		if isRoot {
+			recv = filled(received)
+		}
+	case "Scatter", "Scatterv":
+		if isRoot {
+			send = fixed(sent)
+		}
+		if isRoot && x.inPlace {
+			recv = mpi.InPlace
+		} else if member {
+			recv = filled(x.block(x.root, x.self))
+		}
+	case "Alltoall", "Alltoallv":
+		if send, recv = fixed(sent), filled(received); x.inPlace {
+			x.memory, x.want = nil, nil
+			send, recv = mpi.InPlace, preloaded(0, len(outgoing))
+		}
+	case "Alltoallw":
+		var sends, recvs []mpi.Buffer
+		for i := range outgoing {
+			if x.inPlace {
+				sends, recvs = []mpi.Buffer{mpi.InPlace}, append(recvs, x.buffer(outgoing[i], incoming[i]))
+			} else {
+				sends, recvs = append(sends, fixed(outgoing[i])), append(recvs, filled(incoming[i]))
+			}
+		}
+		x.invoke(sends, recvs)
+		return
+	}
+	x.invoke(map[string][]any{
+		"Bcast": {recv, root}, "Gather": {send, recv, root}, "Scatter": {send, recv, root},
+		"Gatherv": {send, recv, counts, displs, root}, "Scatterv": {send, sendCounts, sendDispls, recv, root},
+		"Allgather": {send, recv}, "Allgatherv": {send, recv, counts, displs},
+		"Alltoall": {send, recv}, "Alltoallv": {send, sendCounts, sendDispls, recv, counts, displs},
+	}[x.call]...)
+}
+
+// compose is associative but not commutative: each half of an int64 is a
+// coefficient of an affine map.
+func compose(f, g int64) int64 {
+	a, b, c, d := uint32(f>>32), uint32(f), uint32(g>>32), uint32(g)
+	return int64(a*c)<<32 | int64(b*c+d)
+}
+
+var composeTriples = mpi.OpCreate(func(in, inout [][3]int64) {
+	for i := range inout {
+		for j := range 3 {
+			inout[i][j] = compose(in[i][j], inout[i][j])
+		}
+	}
+}, false)
+
+func (x *trial) reduce() {
+	op, combine := mpi.OpFunc(compose, false), compose
+	if x.salt%3 == 0 {
+		op, combine = mpi.Sum, func(a, b int64) int64 { return a + b }
+	} else if x.n%3 == 0 {
+		op = composeTriples
+	}
+	total, first, count, ranks, counts := x.n, 0, x.n, x.theirs, make([]int, len(x.ours))
+	root, member := x.rootArgument()
+	gets, tail := true, []any{op}
+	switch x.call {
+	case "Reduce":
+		gets, tail = x.self == x.root, []any{op, root}
+	case "Scan":
+		ranks = ranks[:x.self+1]
+	case "Exscan":
+		ranks, gets = ranks[:x.self], x.self > 0
+	case "ReduceScatter", "ReduceScatterBlock":
+		if total *= len(x.ours); x.inter() {
+			total *= len(x.theirs)
+		}
+		for i := range counts {
+			counts[i] = total / len(counts)
+		}
+		if x.call == "ReduceScatter" {
+			for i := range counts { // move a block to the next rank here and there
+				if (i+x.salt)%3 == 0 {
+					counts[i], counts[(i+1)%len(counts)] = 0, counts[(i+1)%len(counts)]+counts[i]*min(len(counts)-1, 1)
+				}
+			}
+			tail = []any{counts, op}
+		}
+		for _, n := range counts[:x.c.Rank()] {
+			first += n
+		}
+		count = counts[x.c.Rank()]
+	}
+	operand := func(rank, i int) int64 { return element(2*(rank+i%7)+3, i+rank*rank) }
+	mine := table(total, func(i int) int64 { return operand(x.self, i) })
+	var send, recv mpi.Buffer
+	var result []int64
+	if gets {
+		result = table(count, func(i int) int64 {
+			v := operand(ranks[0], first+i)
+			for _, rank := range ranks[1:] {
+				v = combine(v, operand(rank, first+i))
+			}
+			return v
+		})
+	}
+	if x.inPlace && (gets || x.call == "Exscan") {
+		send, recv = mpi.InPlace, x.buffer(mine, slices.Concat(result, mine[len(result):]))
+	} else if recv = x.buffer(make([]int64, len(result)), result); member || x.call != "Reduce" {
+		send = x.buffer(mine, mine)
+	}
+	x.invoke(append([]any{send, recv}, tail...)...)
+}

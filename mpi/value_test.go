@@ -1,0 +1,71 @@
+package mpi_test
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/parley-mpi/parley/mpi"
+)
+
+func init() { conform("Values", goValues, 3) }
+
+type parcel struct {
+	Label string
+	Table map[string][]int
+	Next  *parcel
+	Extra any
+}
+
+// unencodable is a value that gob refuses, in a type that it accepts.
+func unencodable() parcel { return parcel{Extra: errors.New("not registered")} }
+
+func goValues(r rank) {
+	c, me := r.Comm, r.Rank()
+	parcelOf := func(rank int) parcel {
+		return parcel{strings.Repeat("x", rank*50_000), map[string][]int{"rank": {rank}}, &parcel{Label: "next"}, 1.5}
+	}
+	is := func(p parcel, rank int) {
+		equal(fmt.Sprint(len(p.Label), p.Table, p.Next.Label, p.Extra), fmt.Sprint(rank*50_000, parcelOf(rank).Table, "next", 1.5))
+	}
+	is(value(mpi.BcastValue(c, parcelOf(me), 2)), 2)
+	all, gathered := value(mpi.AllgatherValue(c, parcelOf(me))), value(mpi.GatherValue(c, parcelOf(me), 1))
+	slices, atRoot := value(mpi.AllgatherSlices(c, r.buffer(me*9000, me))), value(mpi.GatherSlices(c, r.buffer(me, me), 1))
+	equal(gathered == nil && atRoot == nil, me != 1)
+	for rank := range c.Size() {
+		is(all[rank], rank)
+		equalSlices(slices[rank], r.buffer(rank*9000, rank))
+		if me == 1 {
+			is(gathered[rank], rank)
+			equalSlices(atRoot[rank], r.buffer(rank, rank))
+		}
+	}
+
+	mine := pick(me == 1, unencodable(), parcelOf(0))
+	reason := pick(me == 1, "not registered", "rank 1 could not encode")
+	fails(errorOf(mpi.BcastValue(c, mine, 1)), mpi.ErrEncoding, "BcastValue", reason)
+	fails(errorOf(mpi.GatherValue(c, mine, 0)), mpi.ErrEncoding, "GatherValue", reason)
+	fails(errorOf(mpi.AllgatherValue(c, mine)), mpi.ErrEncoding, "AllgatherValue", reason)
+	fails(errorOf(mpi.BcastValue(c, make(chan int), 0)), mpi.ErrEncoding)
+	equal(value(mpi.BcastValue(c, pick(me == 0, nil, &mine), 0)), nil)
+	is(value(mpi.BcastValue(c, mine, 0)), 0)
+
+	switch me {
+	case 0:
+		p, status, err := mpi.RecvValue[parcel](c, mpi.AnySource, 7)
+		must(err)
+		is(p, status.Source)
+		_, _, err = mpi.RecvValue[parcel](c, 1, 8)
+		fails(err, mpi.ErrEncoding, reason)
+		_, _, err = mpi.RecvValue[int](c, 1, 9)
+		fails(err, mpi.ErrEncoding, "from rank 1")
+	case 1:
+		must(mpi.SendValue(c, parcelOf(1), 0, 7))
+		fails(mpi.SendValue(c, mine, 0, 8), mpi.ErrEncoding, reason)
+		must(mpi.SendValue(c, "no int", 0, 9))
+	case 2:
+		must(mpi.SendValue(c, "lost", mpi.ProcNull, 0))
+		text, _, err := mpi.RecvValue[string](c, mpi.ProcNull, 0)
+		equal(value(text, err), "")
+	}
+}
