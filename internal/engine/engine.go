@@ -59,17 +59,18 @@ type Engine struct {
 	spare     []*request
 	completed event // any request
 
-	peers   transport.Table[peer]
-	stalled []*peer // with frames that the transport had no room for
-	awaited []*peer // that may need a wake-up to notice what was sent
-	offers  int     // requests in state offered
-	accepts int     // requests in state accepted
-	manner  manner  // of the send that is being started
-	copies  queue[directCopy]
-	tasks   int          // that have not ended
-	ready   queue[*task] // whose round has ended
-	words   []uint8      // indexes of this rank's shared words that are free
-	shares  uint32       // transfers that have used one
+	peers     transport.Table[peer]
+	stalled   []*peer // with frames that the transport had no room for
+	awaited   []*peer // that may need a wake-up to notice what was sent
+	offers    int     // requests in state offered
+	accepts   int     // requests in state accepted
+	manner    manner  // of the send that is being started
+	copies    queue[directCopy]
+	tasks     int // that have not ended
+	idleTasks []*task
+	ready     queue[*task] // whose round has ended
+	words     []uint8      // indexes of this rank's shared words that are free
+	shares    uint32       // transfers that have used one
 
 	summons map[uint64]func() // by context
 

@@ -24,7 +24,12 @@ func (e *Engine) Start(t Task) Handle {
 	round, err := t.Next()
 	e.lock()
 	defer e.leave()
-	running := &task{Task: t, request: e.newRequest(Envelope{Peer: Any}, layout.Data{})}
+	if len(e.idleTasks) == 0 {
+		e.idleTasks = append(e.idleTasks, new(task))
+	}
+	running := e.idleTasks[len(e.idleTasks)-1]
+	e.idleTasks = e.idleTasks[:len(e.idleTasks)-1]
+	running.Task, running.request = t, e.newRequest(Envelope{Peer: Any}, layout.Data{})
 	h := running.request.handle()
 	running.request.state, running.request.runs = promised, running
 	e.tasks++
@@ -35,8 +40,10 @@ func (e *Engine) Start(t Task) Handle {
 func (e *Engine) begin(t *task, round []Transfer, err error) {
 	if len(round) == 0 {
 		e.tasks--
-		t.request.err = err
-		e.complete(t.request)
+		r := t.request
+		r.err, r.runs, *t = err, nil, task{}
+		e.idleTasks = append(e.idleTasks, t)
+		e.complete(r)
 		return
 	}
 	// One count is held back, since starting a transfer may complete another.
