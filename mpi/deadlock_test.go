@@ -38,7 +38,7 @@ func TestDeadlockReports(t *testing.T) {
 			return mpi.Bcast(c, []int{0}, 0)
 		}, []string{
 			"rank 0 waits in Probe at HERE for a message from any rank with any tag",
-			`waits in Bcast at HERE for rank 0`,
+			`waits in Bcast at HERE for rank 0 \(Bcast, root 0`,
 		}},
 		"behind goroutines": {func(c *mpi.Comm) error {
 			d := value(c.Dup())
@@ -102,5 +102,34 @@ func TestWhatCanStillEndIsNoDeadlock(t *testing.T) {
 		if err != nil {
 			t.Errorf("%s: %v", name, err)
 		}
+	}
+}
+
+func TestAMismatchThatNobodyMetSurfacesAtTheEnd(t *testing.T) {
+	for _, free := range []bool{false, true} {
+		err := mpi.Run(2, func(c *mpi.Comm) error {
+			d := value(c.Dup())
+			if must(mpi.Bcast(d, []int{1}, d.Rank())); free {
+				return d.Free()
+			}
+			return nil
+		})
+		if !errors.Is(err, mpi.ErrMismatch) || !regexp.MustCompile(`Finalize.*rank [01] .*root`).MatchString(err.Error()) {
+			t.Errorf("got %v", err)
+		}
+	}
+}
+
+func TestACancelledCollectiveIsNoMismatch(t *testing.T) {
+	err := mpi.Run(2, func(c *mpi.Comm) error {
+		if c.Rank() == 0 {
+			ctx, stop := context.WithTimeout(context.Background(), time.Millisecond)
+			defer stop()
+			fails(c.WithContext(ctx).Barrier(), context.DeadlineExceeded)
+		}
+		return nil
+	})
+	if err != nil {
+		t.Error(err)
 	}
 }

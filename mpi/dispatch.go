@@ -126,6 +126,7 @@ func (c *Comm) runDetached(x *plan) error {
 	deliver := x.Detach()
 	r, err := c.start(c.runner().Start(&x.Call, &x.Operands)), error(nil)
 	if !c.complete(engine.All, true, []Request{r}, func(_ int, _ engine.Result, failure error) { err = failure }) {
+		c.member.withdrawn.Store(true)
 		r.Free()
 		err = c.ctx.Err()
 	}

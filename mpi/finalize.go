@@ -32,12 +32,12 @@ func (m *member) finalize() (err error) {
 	if m.finalized.Swap(true) {
 		return m.world.failed("Finalize", ErrFinalized)
 	}
-	err = m.quiesce()
+	withdrawn, err := m.quiesce()
 	if failure, ok := errors.AsType[*Error](err); ok {
 		err = failure.Err
 	}
 	if err == nil {
-		err = m.audit()
+		err = m.audit(!withdrawn)
 	}
 	m.engine.Stop(ErrFinalized)
 	if err == nil && m.leave != nil {
@@ -47,17 +47,19 @@ func (m *member) finalize() (err error) {
 }
 
 // quiesce returns once every rank has called it, and no handler has work left.
-func (m *member) quiesce() error {
+// It reports whether any rank has had a collective cancelled.
+func (m *member) quiesce() (withdrawn bool, err error) {
 	c := m.newComm(m.world.group, m.rank, finalizeContext)
 	c.private = true
 	handlers := func(yield func(*Handler) bool) {
 		m.handlers.Range(func(h, _ any) bool { return yield(h.(*Handler)) })
 	}
-	again, err := AllreduceValue(c, m.strict || len(slices.Collect(handlers)) > 0, Or)
+	anywhere, err := AllreduceValue(c, [2]bool{m.strict || len(slices.Collect(handlers)) > 0, m.withdrawn.Load()}, Or)
+	again, withdrawn := anywhere[0], anywhere[1]
 	for settled := uint64(0); again && err == nil; again, err = AllreduceValue(c, again, Or) {
 		// A message from each rank pushes in all that it has sent before.
 		if err := Alltoall(c, make([]byte, m.size), make([]byte, m.size)); err != nil {
-			return err
+			return withdrawn, err
 		}
 		for h := range handlers {
 			h.drain(false)
@@ -65,14 +67,20 @@ func (m *member) quiesce() error {
 		handled := m.handled.Load()
 		again, settled = handled != settled, handled
 	}
-	return err
+	return withdrawn, err
 }
 
-// audit looks for what the program has left behind.
-func (m *member) audit() error {
+// audit looks for what the program has left behind. The messages of a
+// collective that nobody took are an error, if strays is set.
+func (m *member) audit(strays bool) error {
 	var leaks []string
 	early, claims := m.engine.Early()
 	for _, op := range early {
+		if strays && op.Context%2 == 1 {
+			if err := m.stray(op); err != nil {
+				return err
+			}
+		}
 		if m.strict && op.Context%2 == 0 && len(leaks) < 1000 {
 			leaks = append(leaks, "never received "+m.describe(op, true))
 		}

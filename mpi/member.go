@@ -35,6 +35,7 @@ type member struct {
 	self        *Comm
 	comms       registry
 	contexts    atomic.Uint64 // how many this rank has made up
+	withdrawn   atomic.Bool   // a collective has been cancelled, and others may never join it
 	finalized   atomic.Bool
 	watched     atomic.Bool   // there is an interceptor, or the rank is strict
 	goroutine   atomic.Int64  // the id of the one that runs the program

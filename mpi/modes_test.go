@@ -306,12 +306,13 @@ func TestTheInterceptorSeesEachCallOnce(t *testing.T) {
 		value(mpi.Recv(d, x, 0, 1))
 		must(mpi.Waitall(mpi.Irecv(c, x[:1], 0, 0), c.Issend(mpi.Slice(x[1:]), 0, 0)))
 		value(mpi.Sendrecv(c, x, 0, 0, x, 0, 0))
+		value(mpi.AllreduceValue(c, 1.0, mpi.Sum))
 		fails(c.Bsend(mpi.Slice(x), 1, 0), mpi.ErrRank)
 		return nil
 	})
 	want := []string{
 		"Dup 0 false", "Send 8 false", "Probe 0 false", "Recv 8 false", "Irecv 4 false", "Issend 4 false", "Waitall 0 false",
-		"Sendrecv 8 false", "Bsend 8 true", "Finalize 0 false",
+		"Sendrecv 8 false", "Allreduce 8 false", "Bsend 8 true", "Finalize 0 false",
 	}
 	if err != nil || !slices.Equal(seen, want) {
 		t.Errorf("error %v; saw\n%q, want\n%q", err, seen, want)

@@ -7,6 +7,7 @@ import (
 	"os/signal"
 	"syscall"
 
+	"github.com/parley-mpi/parley/internal/coll"
 	"github.com/parley-mpi/parley/internal/deadlock"
 	"github.com/parley-mpi/parley/internal/engine"
 	"github.com/parley-mpi/parley/internal/layout"
@@ -69,13 +70,16 @@ func (m *member) describe(op engine.Operation, early bool) string {
 	if w, ok := m.windows.Load(op.Context); ok {
 		return w.(*Win).describe(op, early, peer)
 	}
-	c, collective := m.commByContext(op.Context), op.Context%2 == 1
+	c, collective := m.commByContext(op.Context), op.Context%2 == 1 && op.Context&channels != leaderChannel
 	var text string
 	switch {
 	case early && collective:
-		text = "a message of a collective of " + peer
+		text = fmt.Sprintf("word of a failed collective from %s", peer)
+		if err := m.stray(op); err != nil {
+			text = fmt.Sprintf("a collective's message (%v)", err)
+		}
 	case collective:
-		text = "for " + peer
+		text = fmt.Sprintf("for %s (%s)", peer, coll.Describe(op.Check))
 	case early:
 		text = fmt.Sprintf("%d bytes of %v from %s", op.Size, layout.Signature(op.Check), peer)
 	case op.Send:
@@ -98,4 +102,14 @@ func (m *member) describe(op engine.Operation, early bool) string {
 		text += fmt.Sprintf(" on communicator %d.%d", op.Context&^channels>>contextBits, op.Context%(1<<contextBits)/2)
 	}
 	return text
+}
+
+// stray explains the message of a collective that no receive has taken. It
+// returns nil if its sender knows that the collective has failed.
+func (m *member) stray(op engine.Operation) error {
+	runner := &coll.Runner{Engine: m.engine, Group: &m.world.group} // for a communicator that is gone
+	if c := m.commByContext(op.Context); c != nil && c.context+1 == op.Context {
+		runner = c.runner()
+	}
+	return runner.Stray(engine.Result{Peer: op.Peer, Tag: op.Tag, Size: op.Size, Check: op.Check})
 }
