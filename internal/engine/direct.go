@@ -58,6 +58,7 @@ func (e *Engine) startDirect(p *peer, r *request, o offer) {
 		e.copies.push(c)
 		return
 	}
+	address, _ := e.address(r.data)
 	e.shares++
 	c.index, c.number = e.words[len(e.words)-1], e.shares
 	e.words = e.words[:len(e.words)-1]
@@ -65,7 +66,7 @@ func (e *Engine) startDirect(p *peer, r *request, o offer) {
 	c.word.Store(uint64(c.number)<<numberShift | uint64(c.chunks()))
 	e.transmit(p, outgoing{
 		header:    transport.Header{Kind: shareFrame, Context: uint64(o.id), Tag: int32(c.index), Check: uint64(c.number)},
-		arguments: arguments{uint64(r.id), uint64(e.expose(r.data, leaving)), uint64(c.size)},
+		arguments: arguments{uint64(r.id), uint64(address), uint64(c.size)},
 	})
 	e.copies.push(c)
 }

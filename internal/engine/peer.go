@@ -14,11 +14,11 @@ type peer struct {
 	credit int // what we may still spend
 	grace  int // what more we may consume before we give credit back
 
-	backlog queue[outgoing] // envelopes, in order, and short frames
-	streams queue[outgoing] // data frames, which hold up nothing else
-	stalled bool            // listed in Engine.stalled
-	awaited bool            // listed in Engine.awaited
-	offers  int
+	backlog         queue[outgoing] // envelopes, in order, and short frames
+	streams         queue[outgoing] // data frames, which hold up nothing else
+	stalled         bool            // listed in Engine.stalled
+	awaited         bool            // listed in Engine.awaited
+	offers, accepts int             // as in Engine
 
 	incoming incoming
 	note     []byte // as much as has arrived

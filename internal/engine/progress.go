@@ -158,7 +158,7 @@ func (e *Engine) disarm() {
 // ranks would keep each other awake.
 func (e *Engine) rouse() {
 	for _, p := range e.awaited {
-		if p.awaited = false; p.stalled || p.offers > 0 {
+		if p.awaited = false; p.stalled || p.offers+p.accepts > 0 {
 			e.Transport.Wake(p.rank)
 		}
 	}

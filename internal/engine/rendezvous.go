@@ -17,28 +17,34 @@ type offer struct {
 	address transport.Address // 0 if the buffer cannot be reached
 }
 
-// A manner says what a rank does once it has started a transfer.
+// A manner says what a rank does once it has started a send.
 type manner uint8
 
 const (
-	waiting  manner = iota // and so can copy for it
-	crossing               // waits too, and has a receive to copy for
-	leaving
+	waiting  manner = 0
+	crossing manner = 1 // it has a receive to copy for too
+	leaving  manner = 2 // it may go and compute
 )
 
 // expose returns the address of data for a peer, or 0 if frames would serve
-// better. They keep both ranks busy, so they never do if this one is leaving
-// or has no core of its own.
+// better. Frames keep both ranks busy, so they never do if this one has no core
+// of its own, or is leaving a long message behind.
 func (e *Engine) expose(data layout.Data, m manner) transport.Address {
-	if e.direct == nil || !data.Contiguous() || data.Len() <= EagerLimit {
-		return 0
-	}
-	address, cost := e.direct.Expose(data.Bytes())
-	if m != leaving && e.spins > 0 &&
-		(cost == transport.PerPage || cost == transport.PerCall && m == crossing && data.Len() < directChunk) {
+	address, cost := e.address(data)
+	switch n := data.Len(); {
+	case e.spins == 0:
+	case cost == transport.PerPage && (m&leaving == 0 || n < 2*directChunk),
+		cost == transport.PerCall && m&crossing != 0 && n < directChunk:
 		return 0
 	}
 	return address
+}
+
+func (e *Engine) address(data layout.Data) (transport.Address, transport.Cost) {
+	if e.direct == nil || !data.Contiguous() || data.Len() <= EagerLimit {
+		return 0, transport.Free
+	}
+	return e.direct.Expose(data.Bytes())
 }
 
 func (e *Engine) sendOffer(p *peer, v Envelope, data layout.Data) Handle {
@@ -71,6 +77,7 @@ func (e *Engine) receiveOffer(p *peer, f *transport.Frame, size int, o offer) {
 func (e *Engine) accept(p *peer, r *request, o offer) {
 	r.state = accepted
 	e.accepts++
+	p.accepts++
 	wanted := r.data.Len()
 	if refused := r.remaining - wanted; refused > 0 || wanted == 0 {
 		e.settle(p, r, o.id, refused)
@@ -101,6 +108,7 @@ func (e *Engine) receiveDone(f *transport.Frame) bool {
 
 // pull asks the peer's request id for part of the message that r receives.
 func (e *Engine) pull(p *peer, r *request, id uint32, offset, n int) {
+	e.expect(p)
 	e.transmit(p, outgoing{
 		header:    transport.Header{Kind: pullFrame, Context: uint64(id)},
 		arguments: arguments{uint64(r.id), uint64(offset), uint64(n)},

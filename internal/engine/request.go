@@ -104,6 +104,7 @@ func (e *Engine) complete(r *request) {
 		e.peers.Get(int(r.key.peer)).offers--
 	case accepted:
 		e.accepts--
+		e.peers.Get(int(r.result.Peer)).accepts--
 	}
 	r.state = settled
 	if t := r.task; t != nil {

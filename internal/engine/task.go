@@ -53,7 +53,9 @@ func (e *Engine) begin(t *task, round []Transfer, err error) {
 		if x.Err = nil; x.Receive {
 			x.handle = e.receive(x.Envelope, x.Data)
 		} else {
-			e.manner = leaving
+			if e.manner = leaving; round[len(round)-1].Receive {
+				e.manner |= crossing
+			}
 			x.handle, e.manner = e.send(x.Envelope, x.Data), waiting
 		}
 		if x.handle.pending() {
