@@ -33,6 +33,7 @@ type parts struct {
 // collectives is a communicator's state between collectives.
 type collectives struct {
 	sync.Mutex
+	ready      bool // setup has been done
 	setup      sync.Once
 	runner     coll.Runner
 	neighbours coll.Neighbours
@@ -41,6 +42,7 @@ type collectives struct {
 	force      uint8    // see coll.Call
 }
 
+// runner returns the communicator's runner, which is made ready on first use.
 func (c *Comm) runner() *coll.Runner {
 	r := &c.collective.runner
 	c.collective.setup.Do(func() {
@@ -104,13 +106,13 @@ func (a *arguments) name() coll.Kind {
 
 func (c *Comm) runLocked(a *arguments, d *division) (err error) {
 	var x plan
-	switch r := c.runner(); {
+	switch {
 	case !x.prepare(c, a, d):
 		err = c.refuse(&x)
 	case c.ctx != nil:
 		err = c.runDetached(&x)
 	default:
-		err = r.Run(&x.Call, &x.Operands)
+		err = c.collective.runner.Run(&x.Call, &x.Operands)
 	}
 	x.release()
 	return err
@@ -150,9 +152,8 @@ func (c *Comm) launch(a *arguments, d *division) Request {
 	var x plan
 	defer x.release()
 	x.Nonblocking = true
-	r := c.runner()
 	if !x.prepare(c, a, d) {
 		return c.finished(c.refuse(&x))
 	}
-	return c.start(r.Start(&x.Call, &x.Operands))
+	return c.start(c.collective.runner.Start(&x.Call, &x.Operands))
 }

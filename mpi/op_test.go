@@ -53,7 +53,7 @@ func TestReduceLocal(t *testing.T) {
 	equalSlices(x, []int{1, -9, 2, -18})
 	equal(minus.Commutative(), false)
 	equal(mpi.Sum.Commutative(), true)
-	fails(mpi.ReduceLocal(mpi.Slice(x), mpi.Slice(x), mpi.Sum), mpi.ErrBuffer, "overlap")
+	fails(mpi.ReduceLocal(mpi.Slice(x), mpi.Slice(x), mpi.Sum), mpi.ErrBuffer, "are the same")
 	fails(mpi.ReduceLocal(mpi.InPlace, mpi.Slice(x), mpi.Sum), mpi.ErrBuffer, "InPlace")
 	fails(mpi.ReduceLocal(mpi.Slice(x[:2]), mpi.Slice(x[3:]), mpi.Sum), mpi.ErrTruncate)
 }

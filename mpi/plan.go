@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/parley-mpi/parley/internal/coll"
+	"github.com/parley-mpi/parley/internal/kernel"
 	"github.com/parley-mpi/parley/internal/layout"
 )
 
@@ -22,6 +23,10 @@ func (x *plan) fail(err error) { x.err = cmp.Or(x.err, err) }
 
 // prepare fills in the plan, and reports whether the call can go ahead.
 func (x *plan) prepare(c *Comm, a *arguments, d *division) bool {
+	if !c.collective.ready {
+		c.runner()
+		c.collective.ready = true
+	}
 	x.Size, x.Rank, x.Crowded, x.Force = c.group.Size(), c.rank, c.member.crowded, c.collective.force
 	x.Kind, x.As, x.form, x.err = a.kind, a.name(), forms[a.kind], a.fault
 	if c.inter || x.flow != amongAll {
@@ -30,7 +35,9 @@ func (x *plan) prepare(c *Comm, a *arguments, d *division) bool {
 	switch {
 	case x.err != nil || x.Kind == coll.Barrier:
 	case x.reduces:
-		x.reduction(c, a, d)
+		if x.Kind != coll.Allreduce || !x.plainReduction(a) {
+			x.reduction(c, a, d)
+		}
 	case x.Kind == coll.Bcast:
 		x.broadcast(a.send)
 	case x.Pieces():
@@ -190,6 +197,22 @@ func tooShort(buf Buffer, bytes int, receive bool) error {
 		class, verb = ErrBuffer, "sends"
 	}
 	return fmt.Errorf("%w: the buffer holds %s, but the call %s %s", class, amount(buf.data().Len(), buf.elem), verb, amount(bytes, buf.elem))
+}
+
+// plainReduction is the quick form of reduction, for two like slices and a
+// built-in operation. Otherwise it returns false.
+func (x *plan) plainReduction(a *arguments) bool {
+	elem, in, out := a.send.elem, a.send.data(), a.recv.data()
+	if elem == nil || elem != a.recv.elem || elem.Err != nil || in.Len() != out.Len() || !in.Contiguous() || !out.Contiguous() {
+		return false
+	}
+	x.Combine = kernel.Reducer(a.op.builtin, elem.Kind)
+	if x.Combine == nil || in != out && in.Overlaps(out) {
+		return false
+	}
+	x.Memory[coll.In], x.Memory[coll.Out], x.Signature = in, out, elem.Signature
+	x.Bytes, x.Unit, x.Op, x.InPlace = in.Len(), maxBasicSize, a.op.builtin, in == out
+	return true
 }
 
 // reduction takes the buffers and the operation of a reduction.

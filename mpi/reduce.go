@@ -96,7 +96,10 @@ func ReduceLocal(in, inout Buffer, op Op) error {
 	x := plan{Call: coll.Call{Bytes: in.data().Len()}}
 	a, b := x.take(in, x.Bytes, false), x.take(inout, x.Bytes, true)
 	if x.err == nil && a.Overlaps(b) {
-		x.fail(fmt.Errorf("%w: the two buffers overlap", ErrBuffer))
+		if a.Same(b) {
+			x.fail(fmt.Errorf("%w: the two buffers are the same", ErrBuffer))
+		}
+		a = packed(a)
 	}
 	if x.err == nil {
 		x.operate(op)

@@ -17,14 +17,13 @@ type execution struct {
 	schedule  *Schedule
 	step      int
 	tag       int32
-	stamp     stamp
 	transfers []engine.Transfer // the present round
 	space     space
 	hearing   []byte // receives a peer's reason for giving up
 }
 
-func (x *execution) begin(s *Schedule, o *Operands, tag int32, mark stamp) {
-	x.schedule, x.step, x.tag, x.stamp = s, 0, tag, mark
+func (x *execution) begin(s *Schedule, o *Operands) {
+	x.schedule, x.step, x.tag = s, 0, x.runner.enter(s.stamp.of(o.Signature))
 	if s.ScratchSize+s.StageSize > 0 || o.Overlapping {
 		o.furnish(s, &x.space)
 	}
@@ -40,7 +39,6 @@ func (x *execution) next(o *Operands) ([]engine.Transfer, error) {
 		t.Data = layout.Data{}
 	}
 	x.transfers = x.transfers[:0]
-
 	for steps := x.schedule.Steps; x.step < len(steps); {
 		step := &steps[x.step]
 		switch x.step++; step.Action {
@@ -53,7 +51,7 @@ func (x *execution) next(o *Operands) ([]engine.Transfer, error) {
 		case Copy:
 			layout.Copy(o.at(&step.Dst), o.at(&step.A))
 		case Combine:
-			dst, a, b := o.at(&step.Dst).Bytes(), o.at(&step.A).Bytes(), o.at(&step.B).Bytes()
+			dst, a, b := o.within(&step.Dst).Bytes(), o.within(&step.A).Bytes(), o.within(&step.B).Bytes()
 			if x.schedule.Op != kernel.User {
 				o.Combine(dst, a, b)
 			} else if err := Guard(o.Combine, dst, a, b); err != nil {
@@ -75,8 +73,15 @@ func (x *execution) start(peer int, o *Operands, span *Span, receive bool) {
 		x.transfers = append(x.transfers, engine.Transfer{})
 	}
 	t, r := &x.transfers[len(x.transfers)-1], x.runner
-	t.Context, t.Check, t.Peer, t.Tag = r.Context, uint64(x.stamp.of(o.signature(span))), r.jobRank(peer), x.tag
-	t.Data, t.Receive = o.at(span), receive
+	t.Context, t.Peer, t.Tag, t.Receive = r.Context, r.jobRank(peer), x.tag, receive
+	signature := o.Signature
+	if span.Buffer < InPiece {
+		t.Data = o.within(span)
+	} else {
+		piece := o.piece(span)
+		t.Data, signature = piece.Data, piece.Signature
+	}
+	t.Check = uint64(x.schedule.stamp.of(signature))
 }
 
 // ErrOp is the cause of a reduction whose operation is at fault.

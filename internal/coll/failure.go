@@ -57,7 +57,7 @@ func (x *execution) giveUp(err error) ([]engine.Transfer, error) {
 	clear(x.transfers)
 	x.transfers, x.hearing = x.transfers[:0], nil
 	x.runner.abandon(x.tag, err)
-	return nil, err
+	return nil, x.runner.Word(x.schedule.stamp.call(), err)
 }
 
 // abandon ends this rank's part in the call with the given tag.

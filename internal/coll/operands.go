@@ -59,21 +59,17 @@ func (o *Operands) at(s *Span) layout.Data {
 	if s.Buffer >= InPiece {
 		return o.piece(s).Data
 	}
-	return o.Memory[s.Buffer].Slice(s.Offset, s.Len)
+	return o.within(s)
 }
+
+// within is at for a span that is not a piece.
+func (o *Operands) within(s *Span) layout.Data { return o.Memory[s.Buffer].Slice(s.Offset, s.Len) }
 
 func (o *Operands) piece(s *Span) *Piece {
 	if s.Buffer == InPiece {
 		return &o.Ins[s.Offset]
 	}
 	return &o.Outs[s.Offset]
-}
-
-func (o *Operands) signature(s *Span) layout.Signature {
-	if s.Buffer >= InPiece {
-		return o.piece(s).Signature
-	}
-	return o.Signature
 }
 
 // pieces returns those that go with the buffer b, In or Out.

@@ -41,17 +41,17 @@ const (
 	maxIdle    = 16 // tasks that are kept
 )
 
-// enter gives a call its tag and stamp.
-func (r *Runner) enter(call *Call, o *Operands) (int32, stamp) {
-	tag, mark := (r.sequence.Load()+1)&lastTag, stampOf(call)
+// enter records a call, and returns its tag.
+func (r *Runner) enter(mark stamp) int32 {
+	tag := (r.sequence.Load() + 1) & lastTag
 	kernel.StoreRelease(&r.sequence, tag)
-	if past, typed := &r.history[tag%remembered], uint64(mark.of(o.Signature)); past.Load() != typed {
-		past.Store(typed)
+	if past := &r.history[tag%remembered]; past.Load() != uint64(mark) {
+		past.Store(uint64(mark))
 	}
 	if r.abandoned.Load() { // tags come round again
 		r.Engine.Admit(r.Context, int32((tag+lastTag/2)&lastTag))
 	}
-	return int32(tag), mark
+	return int32(tag)
 }
 
 func (r *Runner) jobRank(peer int) int32 {
@@ -64,10 +64,7 @@ func (r *Runner) jobRank(peer int) int32 {
 // Refuse passes over a collective that this rank cannot take part in. Its
 // messages are not taken for those of the next one, and the ranks that wait for
 // this one are told the reason.
-func (r *Runner) Refuse(call *Call, reason error) {
-	tag, _ := r.enter(call, new(Operands))
-	r.abandon(tag, reason)
-}
+func (r *Runner) Refuse(call *Call, reason error) { r.abandon(r.enter(stampOf(call)), reason) }
 
 // Run does this rank's part in a collective.
 func (r *Runner) Run(call *Call, o *Operands) error {
@@ -78,26 +75,22 @@ func (r *Runner) Run(call *Call, o *Operands) error {
 	if !(*slot).serves(call, o) {
 		(*slot).Write(*call, o.offsets())
 	}
-	tag, mark := r.enter(call, o)
-	r.blocking.begin(*slot, o, tag, mark)
+	r.blocking.begin(*slot, o)
 	for {
 		round, err := r.blocking.next(o)
 		if len(round) == 0 {
-			return r.word(call, err)
+			return err
 		}
 		r.Engine.Exchange(round)
 	}
 }
 
-func (s *Schedule) serves(call *Call, o *Operands) bool {
-	return s.Call == *call && slices.Equal(s.Offsets, o.offsets())
-}
-
-func (r *Runner) word(call *Call, err error) error {
-	if err == nil {
-		return nil
-	}
-	return r.Word(call.As.Name(call.Nonblocking), err)
+// serves reports whether s is the schedule for another call on its communicator.
+// Comparing the whole Call would stall on the narrow stores that have just made it.
+func (s *Schedule) serves(c *Call, o *Operands) bool {
+	return s.Kind == c.Kind && s.Bytes == c.Bytes && s.As == c.As && s.Root == c.Root && s.InPlace == c.InPlace &&
+		s.Unit == c.Unit && s.Op == c.Op && s.Wide == c.Wide && s.Scattered == c.Scattered && s.Force == c.Force &&
+		(o.Varying == nil || slices.Equal(s.Offsets, o.Offsets))
 }
 
 // A task is a collective that the engine advances. It is used again, with its
@@ -117,8 +110,7 @@ func (r *Runner) Start(call *Call, o *Operands) engine.Task {
 		t.varying.Ins, t.varying.Outs = append(t.varying.Ins, o.Ins...), append(t.varying.Outs, o.Outs...)
 		t.operands.Varying = &t.varying
 	}
-	tag, mark := r.enter(call, o)
-	t.begin(&t.own, &t.operands, tag, mark)
+	t.begin(&t.own, &t.operands)
 	return t
 }
 
@@ -147,7 +139,7 @@ func (t *task) Next() ([]engine.Transfer, error) {
 		return round, nil
 	}
 	r := t.runner
-	err, t.operands = r.word(&t.own.Call, err), Operands{}
+	t.operands = Operands{}
 	t.varying.Reset()
 	r.idle.Lock()
 	if len(r.idle.tasks) < maxIdle {

@@ -100,11 +100,12 @@ type Schedule struct {
 
 	Steps                  []Step
 	ScratchSize, StageSize int
+	stamp                  stamp
 }
 
 // Write replaces s with the schedule for call.
 func (s *Schedule) Write(call Call, offsets []int) {
-	*s = Schedule{Call: call, Offsets: append(s.Offsets[:0], offsets...), Steps: s.Steps[:0]}
+	*s = Schedule{Call: call, Offsets: append(s.Offsets[:0], offsets...), Steps: s.Steps[:0], stamp: stampOf(&call)}
 	if s.Remote > 0 {
 		catalogue[s.Kind].between(s)
 		return
