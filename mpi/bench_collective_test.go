@@ -24,6 +24,10 @@ func BenchmarkCollective(b *testing.B) {
 		{"Allreduce", func(c *mpi.Comm, send, recv []int) (int, error) {
 			return send[0] * c.Size(), mpi.Allreduce(c, send, recv, mpi.Sum)
 		}},
+		{"Alltoallv", func(c *mpi.Comm, send, recv []int) (int, error) {
+			ones, zeros := []int{1, 1}[:c.Size()], []int{0, 0}[:c.Size()]
+			return send[0], mpi.Alltoallv(c, send, ones, zeros, recv[:2], ones, nil)
+		}},
 		{"Iallreduce", func(c *mpi.Comm, send, recv []int) (int, error) {
 			return send[0] * c.Size(), mpi.Waitall(mpi.Iallreduce(c, send, recv, mpi.Sum))
 		}},

@@ -129,6 +129,11 @@ func TestAnotherCountOrRootIsAnError(t *testing.T) {
 	}
 }
 
+func TestTwoRootsAreFoundAtTheEnd(t *testing.T) {
+	err := mpi.Run(2, func(c *mpi.Comm) error { return mpi.Bcast(c, []int{1}, c.Rank()) })
+	fails(err, mpi.ErrMismatch, "rank 0 gave root 0", "rank 1 gave root 1")
+}
+
 func TestARankThatRefusesReleasesTheOthers(t *testing.T) {
 	err := mpi.Run(4, func(c *mpi.Comm) error {
 		x := make([]float64, 20_000)

@@ -36,6 +36,16 @@ func TestCollectivesAgreeWithTheOracle(t *testing.T) {
 	}
 }
 
+func TestCollectivesPassStrictModeUnderRandomDelays(t *testing.T) {
+	err := mpi.Options{Strict: true, Shuffle: 1}.Run(5, func(c *mpi.Comm) error {
+		newTrials(c, c, 5).run(3, 9000)
+		return nil
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
 func TestCollectivesAroundEachThreshold(t *testing.T) {
 	const ring, segment = 8 << 10, 128 << 10 // in elements
 	for _, test := range []struct {
@@ -153,7 +163,7 @@ type trial struct {
 // to hold after.
 func (x *trial) buffer(before, after []int64) mpi.Buffer {
 	n := len(before)
-	places, l := ids(0, n), mpi.Layout{}
+	places, l := ids(0, n), mpi.Vector(1, n, n)
 	switch style := x.own.IntN(4); {
 	case style == 0:
 		for i := range places {
@@ -163,8 +173,6 @@ func (x *trial) buffer(before, after []int64) mpi.Buffer {
 	case style == 1 && n < 1000:
 		places = x.own.Perm(2 * n)[:n]
 		l = mpi.IndexedBlock(1, places)
-	default:
-		l = mpi.Vector(1, n, n)
 	}
 	memory, want := make([]int64, 2*n+1), make([]int64, 2*n+1)
 	for i, place := range places {

@@ -2,7 +2,7 @@ package mpi
 
 import (
 	"fmt"
-	"math"
+	"math/bits"
 
 	"github.com/parley-mpi/parley/internal/coll"
 )
@@ -37,9 +37,9 @@ func (x *plan) pieces(c *Comm, a *arguments, d *division) {
 	if x.send == unused || x.recv == unused {
 		return
 	}
-	var from, to coll.Piece
+	from, to := new(coll.Piece), new(coll.Piece)
 	if x.twoSided() { // a whole buffer is the one piece
-		from, to = x.Ins[min(x.Rank, len(x.Ins)-1)], x.Outs[min(x.Rank, len(x.Outs)-1)]
+		from, to = &x.Ins[min(x.Rank, len(x.Ins)-1)], &x.Outs[min(x.Rank, len(x.Outs)-1)]
 		x.checkOwn(from, to)
 	}
 	if a.send.data().Overlaps(a.recv.data()) {
@@ -51,7 +51,7 @@ func (x *plan) pieces(c *Comm, a *arguments, d *division) {
 }
 
 // checkOwn compares what a rank sends itself with what it receives.
-func (x *plan) checkOwn(from, to coll.Piece) {
+func (x *plan) checkOwn(from, to *coll.Piece) {
 	switch {
 	case from.Len() != to.Len():
 		class := ErrMismatch
@@ -69,27 +69,30 @@ func (x *plan) cut(pieces []coll.Piece, buf Buffer, s share, p *parts, peers int
 	if s == unused {
 		return pieces
 	}
-	if x.fail(buf.check(receive)); x.err != nil {
+	if !buf.usable(receive) {
+		x.fail(buf.check(receive))
 		return pieces
 	}
-	data, signature := buf.data(), buf.signature()
+	add := func(buf Buffer, offset, n int) { // field by field, which spares a stall
+		pieces = append(pieces, coll.Piece{})
+		piece := &pieces[len(pieces)-1]
+		piece.Data, piece.Signature = buf.data().Slice(offset, n), buf.signature()
+	}
 	switch s {
 	case whole:
-		pieces = append(pieces, coll.Piece{Data: data, Signature: signature})
+		add(buf, 0, buf.data().Len())
 	case even:
 		n := x.divide(buf, peers, "peers")
 		for i := range peers {
-			pieces = append(pieces, coll.Piece{Data: data.Slice(i*n, n), Signature: signature})
+			add(buf, i*n, n)
 		}
 	case counted:
-		x.eachPart(buf, p, peers, receive, func(offset, n int) {
-			pieces = append(pieces, coll.Piece{Data: data.Slice(offset, n), Signature: signature})
-		})
+		x.eachPart(buf, p, peers, receive, func(offset, n int) { add(buf, offset, n) })
 	case separate:
 		x.checkLength("buffers", len(p.buffers), peers)
 		for _, buf := range p.buffers {
 			x.fail(buf.check(receive))
-			pieces = append(pieces, coll.Piece{Data: buf.data(), Signature: buf.signature()})
+			add(buf, 0, buf.data().Len())
 		}
 	}
 	return pieces
@@ -106,22 +109,21 @@ func (x *plan) eachPart(buf Buffer, p *parts, peers int, receive bool, yield fun
 	if x.checkLength("counts", len(p.counts), peers); p.displs != nil {
 		x.checkLength("displacements", len(p.displs), peers)
 	}
-	size, length := 1, 0
+	size := 1
 	if buf.elem != nil {
-		if size, length = buf.elem.Size, math.MaxInt; size > 0 {
-			length = buf.data().Len() / size
-		}
+		size = buf.elem.Size
 	}
 	for i, start := 0, 0; i < peers && x.err == nil; i++ {
 		if p.displs != nil {
 			start = p.displs[i]
 		}
-		switch count := p.counts[i]; {
+		count := p.counts[i]
+		switch overflow, end := bits.Mul(uint(start)+uint(count), uint(size)); {
 		case count == 0: // it may be anywhere
 			yield(0, 0)
 		case count < 0 || start < 0:
 			x.fail(fmt.Errorf("%w: part %d has count %d and displacement %d", ErrArg, i, count, start))
-		case count > length-start:
+		case overflow > 0 || end > uint(buf.data().Len()):
 			class := ErrBuffer
 			if receive {
 				class = ErrTruncate
