@@ -90,7 +90,7 @@ func (r *Runner) Run(call *Call, o *Operands) error {
 func (s *Schedule) serves(c *Call, o *Operands) bool {
 	return s.Kind == c.Kind && s.Bytes == c.Bytes && s.As == c.As && s.Root == c.Root && s.InPlace == c.InPlace &&
 		s.Unit == c.Unit && s.Op == c.Op && s.Wide == c.Wide && s.Scattered == c.Scattered && s.Force == c.Force &&
-		(o.Varying == nil || slices.Equal(s.Offsets, o.Offsets))
+		s.Nonblocking == c.Nonblocking && (o.Varying == nil || slices.Equal(s.Offsets, o.Offsets))
 }
 
 // A task is a collective that the engine advances. It is used again, with its
