@@ -102,3 +102,18 @@ func BenchmarkStream(b *testing.B) {
 		})
 	}
 }
+
+func BenchmarkIallreduce(b *testing.B) {
+	for _, ranks := range []int{1, 2} {
+		b.Run(fmt.Sprintf("ranks=%d", ranks), func(b *testing.B) {
+			benchmark(b, ranks, func(c *mpi.Comm) func(int) error {
+				in, out := []int{0}, []int{0}
+				return func(i int) error {
+					in[0] = i
+					_, err := mpi.Iallreduce(c, in, out, mpi.Sum).Wait()
+					return expect(out[0], i*ranks, err)
+				}
+			})
+		})
+	}
+}
