@@ -5,6 +5,7 @@ import (
 
 	"github.com/parley-mpi/parley/internal/coll"
 	"github.com/parley-mpi/parley/internal/engine"
+	"github.com/parley-mpi/parley/internal/race"
 )
 
 // Every collective takes one path: its method lists the arguments, a plan checks
@@ -154,6 +155,9 @@ func (c *Comm) launch(a *arguments, d *division) Request {
 	x.Nonblocking = true
 	if !x.prepare(c, a, d) {
 		return c.finished(c.refuse(&x))
+	}
+	if race.Enabled && !c.private {
+		return c.launchGuarded(&x)
 	}
 	return c.start(c.collective.runner.Start(&x.Call, &x.Operands))
 }

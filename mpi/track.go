@@ -5,6 +5,7 @@ import (
 	"runtime"
 	"sync"
 
+	"github.com/parley-mpi/parley/internal/coll"
 	"github.com/parley-mpi/parley/internal/engine"
 	"github.com/parley-mpi/parley/internal/layout"
 	"github.com/parley-mpi/parley/internal/race"
@@ -54,6 +55,27 @@ func (c *Comm) irecvGuarded(buf Buffer, source, tag int) Request {
 		if _, long := errors.AsType[*engine.TruncateError](err); long || err == nil {
 			n := min(result.Size, data.Len())
 			layout.Copy(data.Slice(0, n), stage.Slice(0, n))
+		}
+	}
+	return r
+}
+
+// launchGuarded is irecvGuarded for a collective.
+func (c *Comm) launchGuarded(x *plan) Request {
+	ins, outs := x.All(coll.In), x.All(coll.Out)
+	deliver := x.Detach()
+	touched := race.Touch(func() {
+		for _, in := range ins {
+			packed(in.Data)
+		}
+		for _, out := range outs {
+			layout.Copy(out.Data, packed(out.Data))
+		}
+	})
+	r := c.start(c.collective.runner.Start(&x.Call, &x.Operands))
+	c.member.enter(r.handle).ended = func(_ engine.Result, err error) {
+		if <-touched; err == nil {
+			deliver()
 		}
 	}
 	return r

@@ -107,16 +107,18 @@ func (o *Operands) relocate(b Buffer, memory layout.Data) {
 	}
 }
 
+// All returns all the memory of the input or the output.
+func (o *Operands) All(b Buffer) []Piece { return append([]Piece{{Data: o.Memory[b]}}, o.pieces(b)...) }
+
 // Detach replaces the caller's memory with private copies. The function that it
 // returns copies the output back.
 func (o *Operands) Detach() (deliver func()) {
-	output := func() []Piece { return append([]Piece{{Data: o.Memory[Out]}}, o.pieces(Out)...) }
-	callers := output()
+	callers := o.All(Out)
 	for _, b := range []Buffer{In, Out} {
 		o.relocate(b, layout.Of(make([]uint64, o.room(b)/8)))
 	}
 	o.Overlapping = false
-	copies := output()
+	copies := o.All(Out)
 	return func() {
 		for i := range callers {
 			layout.Copy(callers[i].Data, copies[i].Data)

@@ -118,10 +118,16 @@ func TestABufferTouchedInFlightIsARace(t *testing.T) {
 	if !race.Enabled {
 		t.Skip("needs -race")
 	}
+	const collective = 7 // the length that stands for one
 	exchange := func(n int, early, late func(out, in []int)) func(testing.TB, *mpi.Comm) {
 		return func(t testing.TB, world *mpi.Comm) {
 			out, in := make([]int, n), make([]int, n)
-			requests := []mpi.Request{mpi.Irecv(world, in, 1-world.Rank(), 0), mpi.Isend(world, out, 1-world.Rank(), 0)}
+			var requests []mpi.Request
+			if n == collective {
+				requests = append(requests, mpi.Iallreduce(world, out, in, mpi.Sum))
+			} else {
+				requests = append(requests, mpi.Irecv(world, in, 1-world.Rank(), 0), mpi.Isend(world, out, 1-world.Rank(), 0))
+			}
 			early(out, in)
 			if err := mpi.Waitall(requests...); err != nil {
 				t.Error(err)
@@ -130,7 +136,7 @@ func TestABufferTouchedInFlightIsARace(t *testing.T) {
 		}
 	}
 	nothing := func(_, _ []int) {}
-	for size, n := range map[string]int{"short": 1, "long": 100_000} {
+	for size, n := range map[string]int{"short": 1, "long": 100_000, "collective": collective} {
 		for name, touch := range map[string]func(out, in []int){
 			"writing a send":    func(out, _ []int) { out[0]++ },
 			"reading a receive": func(_, in []int) { t.Log(in[0]) },
