@@ -136,6 +136,17 @@ func (e *Engine) poll() {
 	}
 }
 
+// catchUp takes the frames for which a peer may have roused the helper. Waking
+// the helper again would keep it busy: it would only meet the next driver.
+func (e *Engine) catchUp() {
+	for range pollSteps {
+		if !e.receiveFrame() {
+			return
+		}
+	}
+	e.Transport.Wake(e.Rank)
+}
+
 // arm leaves progress to the helper.
 func (e *Engine) arm() {
 	e.armed = true

@@ -109,8 +109,8 @@ func (e *Engine) await(w *wait, handle func(int) Handle) {
 		e.driving = false
 		if !w.over() || len(e.waiters) > 0 {
 			e.arm()
-		} else if e.roused { // perhaps for a frame that we have not come to
-			e.Transport.Wake(e.Rank)
+		} else if e.roused {
+			e.catchUp()
 		}
 		e.roused = false
 	} else {
