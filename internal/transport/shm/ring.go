@@ -11,7 +11,7 @@ import (
 // A slot is the first cache line of a frame in a ring. The receiver polls the
 // stamp in place, so a short frame reaches it in one line.
 type slot struct {
-	stamp   atomic.Uint32 // published | kind<<16 | the frame's number
+	stamp   atomic.Uint32 // published | gap<<24 | kind<<16 | the frame's number
 	tag     int32
 	context uint64
 	check   uint64
@@ -55,16 +55,21 @@ func (r *ring) payload(at uint64, length int) []byte {
 	return r.bytes[r.offset(at)+line:][:length]
 }
 
-// next returns the position that follows a frame.
-func (r *ring) next(at uint64, length int, c cell) uint64 {
-	switch {
-	case c != 0:
-		return at + min(r.size()/cellsPerRing, r.size()-r.offset(at))
-	case length <= transport.Indivisible:
-		return at + line
+// span returns how far the next frame lies from one that starts at the given
+// position. A frame that is not part of a stream leaves a gap of varying length,
+// or the receiver's prefetcher would take the sender's next lines from it.
+func (r *ring) span(at uint64, length int, c cell, gap uint64) uint64 {
+	n := uint64(line)
+	if c != 0 {
+		n = r.size() / cellsPerRing
+	} else if length > transport.Indivisible {
+		n += (uint64(length) + line - 1) &^ (line - 1)
 	}
-	return at + line + (uint64(length)+line-1)&^(line-1)
+	return min(n+gap*line, r.size()/4, r.size()-r.offset(at))
 }
+
+// gapAfter returns the gap, in lines, after the frame with this number.
+func gapAfter(number uint16) uint64 { return 6 + uint64(number*0x9e37)>>13 }
 
 // push sends as much of payload as fits in one frame of the ring.
 func (c *channel) push(h *transport.Header, payload layout.Data, cells *stash) (n int, ok bool) {
@@ -89,10 +94,12 @@ func (c *channel) push(h *transport.Header, payload layout.Data, cells *stash) (
 		n = min(n, max(int(min(r.size()-r.offset(c.tail), r.size()/4))-line, transport.Indivisible))
 		space = r.payload(c.tail, n)
 	}
-	s, next := r.slot(c.tail), r.next(c.tail, n, carrier)
-	if carrier != 0 {
-		kernel.PrefetchWrite(&r.bytes[r.offset(next)], 1)
-	} else if !c.myTurn {
+	var gap uint64
+	if carrier == 0 && c.myTurn {
+		gap = gapAfter(c.sent)
+	}
+	s, next := r.slot(c.tail), c.tail+r.span(c.tail, n, carrier, gap)
+	if carrier == 0 && !c.myTurn {
 		// The receiver's prefetcher keeps taking the lines that we need next.
 		kernel.PrefetchWrite(&r.bytes[r.offset(next)], lookahead)
 	}
@@ -100,14 +107,29 @@ func (c *channel) push(h *transport.Header, payload layout.Data, cells *stash) (
 	kernel.StoreRelease(&r.slot(next).stamp, 0)
 	payload.Pack(space)
 	s.tag, s.context, s.check, s.size, s.length, s.cell = h.Tag, h.Context, h.Check, h.Size, uint16(n), carrier
-	stamp := published | uint32(h.Kind)<<16 | uint32(c.sent)
+	stamp := published | uint32(gap)<<24 | uint32(h.Kind)<<16 | uint32(c.sent)
 	if c.unfenced = n < payload.Len(); c.unfenced {
 		kernel.StoreRelease(&s.stamp, stamp)
 	} else {
 		s.stamp.Store(stamp)
 	}
+	if carrier != 0 || gap != 0 {
+		c.claimAhead(next, n, carrier)
+	}
 	c.tail, c.shunned = next, max(c.shunned, 1)-1
 	return n, true
+}
+
+// claimAhead takes the lines that a frame at the given position would write, if
+// it is like the last one.
+func (c *channel) claimAhead(at uint64, length int, carrier cell) {
+	r, gap := &c.outRing, uint64(0)
+	if carrier == 0 {
+		if gap = gapAfter(c.sent + 1); length > transport.Indivisible {
+			kernel.PrefetchWrite(&r.bytes[r.offset(at+line)], min(length+line-1, maxInline)/line)
+		}
+	}
+	kernel.PrefetchWrite(&r.bytes[r.offset(at+r.span(at, length, carrier, gap))], 1)
 }
 
 func (c *channel) read(f *transport.Frame, s *slot, stamp uint32, cells *stash) {
@@ -116,7 +138,7 @@ func (c *channel) read(f *transport.Frame, s *slot, stamp uint32, cells *stash) 
 	if s.cell != 0 {
 		f.Payload = cells.bytes(s.cell)[:s.length]
 		if r := &c.inRing; s.length == cellSize { // more is likely to follow
-			kernel.Prefetch(&r.bytes[r.offset(r.next(c.head, cellSize, s.cell))], 1)
+			kernel.Prefetch(&r.bytes[r.offset(c.head+r.span(c.head, cellSize, s.cell, 0))], 1)
 		}
 	} else {
 		f.Payload = c.inRing.payload(c.head, int(s.length))
@@ -130,10 +152,11 @@ func (c *channel) advance(cells *stash) bool {
 	if s.cell != 0 {
 		cells.put(s.cell)
 	}
-	c.head = c.inRing.next(before, int(s.length), s.cell)
+	c.head = before + c.inRing.span(before, int(s.length), s.cell, uint64(s.stamp.Load()&^published>>24))
 	if before^c.head < c.inRing.size()/4 {
 		return false
 	}
 	c.in.head.Store(c.head)
 	return true
 }
+
