@@ -1,7 +1,6 @@
 package mpi_test
 
 import (
-	"errors"
 	"fmt"
 	"testing"
 
@@ -117,13 +116,4 @@ func BenchmarkIallreduce(b *testing.B) {
 			})
 		})
 	}
-}
-
-func BenchmarkSplit(b *testing.B) {
-	benchmark(b, 2, func(c *mpi.Comm) func(int) error {
-		return func(int) error {
-			half := value(c.Split(c.Rank(), 0))
-			return expect(half.Size(), 1, errors.Join(half.Barrier(), half.Free()))
-		}
-	})
 }

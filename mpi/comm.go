@@ -55,7 +55,7 @@ type communicator struct {
 	topology   topology
 	neighbours *neighbours
 
-	collective collectives
+	collectives atomic.Pointer[collectives]
 }
 
 // neighbours are a rank's partners in neighbourhood collectives, in the

@@ -34,8 +34,6 @@ type parts struct {
 // collectives is a communicator's state between collectives.
 type collectives struct {
 	sync.Mutex
-	ready      bool // setup has been done
-	setup      sync.Once
 	runner     coll.Runner
 	neighbours coll.Neighbours
 	varying    coll.Varying
@@ -43,19 +41,26 @@ type collectives struct {
 	force      uint8    // see coll.Call
 }
 
-// runner returns the communicator's runner, which is made ready on first use.
-func (c *Comm) runner() *coll.Runner {
-	r := &c.collective.runner
-	c.collective.setup.Do(func() {
-		r.Engine, r.Group, r.Context, r.Word = c.engine, &c.group, c.context+1, (&Comm{communicator: c.communicator}).failed
-		if c.inter {
-			r.Remote = &c.peers
-		}
-		if n := c.neighbours; n != nil {
-			c.collective.neighbours = coll.Neighbours{Sources: n.sources, Destinations: n.destinations, Cartesian: n.cartesian}
-		}
-	})
-	return r
+// collective returns the communicator's state, which is made on first use.
+func (c *Comm) collective() *collectives {
+	if s := c.collectives.Load(); s != nil {
+		return s
+	}
+	return c.firstCollective()
+}
+
+func (c *Comm) firstCollective() *collectives {
+	s := new(collectives)
+	r := &s.runner
+	r.Engine, r.Group, r.Context, r.Word = c.engine, &c.group, c.context+1, (&Comm{communicator: c.communicator}).failed
+	if c.inter {
+		r.Remote = &c.peers
+	}
+	if n := c.neighbours; n != nil {
+		s.neighbours = coll.Neighbours{Sources: n.sources, Destinations: n.destinations, Cartesian: n.cartesian}
+	}
+	c.collectives.CompareAndSwap(nil, s)
+	return c.collectives.Load()
 }
 
 // call carries out a blocking collective for the user.
@@ -92,9 +97,13 @@ func (c *Comm) run(a *arguments, d *division) error {
 	if !c.usable() {
 		return c.failed(a.name().String(), c.check())
 	}
-	c.collective.Lock()
+	if a.kind == coll.Barrier && c.group.Size() == 1 && !c.inter && a.fault == nil {
+		return nil
+	}
+	s := c.collective()
+	s.Lock()
 	err := c.runLocked(a, d)
-	c.collective.Unlock()
+	s.Unlock()
 	return err
 }
 
@@ -113,21 +122,21 @@ func (c *Comm) runLocked(a *arguments, d *division) (err error) {
 	case c.ctx != nil:
 		err = c.runDetached(&x)
 	default:
-		err = c.collective.runner.Run(&x.Call, &x.Operands)
+		err = c.collective().runner.Run(&x.Call, &x.Operands)
 	}
 	x.release()
 	return err
 }
 
 func (c *Comm) refuse(x *plan) error {
-	c.runner().Refuse(&x.Call, x.err)
+	c.collective().runner.Refuse(&x.Call, x.err)
 	return c.failed(x.As.Name(x.Nonblocking), x.err)
 }
 
 // runDetached works on copies, so that a cancelled call can go on alone.
 func (c *Comm) runDetached(x *plan) error {
 	deliver := x.Detach()
-	r, err := c.start(c.runner().Start(&x.Call, &x.Operands)), error(nil)
+	r, err := c.start(c.collective().runner.Start(&x.Call, &x.Operands)), error(nil)
 	if !c.complete(engine.All, true, []Request{r}, func(_ int, _ engine.Result, failure error) { err = failure }) {
 		c.member.withdrawn.Store(true)
 		r.Free()
@@ -148,8 +157,8 @@ func (c *Comm) launch(a *arguments, d *division) Request {
 	if !c.usable() {
 		return c.finished(c.failed(a.kind.Name(true), c.check()))
 	}
-	c.collective.Lock()
-	defer c.collective.Unlock()
+	c.collective().Lock()
+	defer c.collective().Unlock()
 	var x plan
 	defer x.release()
 	x.Nonblocking = true
@@ -159,5 +168,5 @@ func (c *Comm) launch(a *arguments, d *division) Request {
 	if race.Enabled && !c.private {
 		return c.launchGuarded(&x)
 	}
-	return c.start(c.collective.runner.Start(&x.Call, &x.Operands))
+	return c.start(c.collective().runner.Start(&x.Call, &x.Operands))
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/parley-mpi/parley/internal/kernel"
+	"github.com/parley-mpi/parley/internal/layout"
 	"github.com/parley-mpi/parley/internal/rma"
 )
 
@@ -14,12 +15,13 @@ import (
 // then the program must leave its buffers alone, and no other access may touch
 // what it writes or write what it reads, unless both accumulate.
 func Put[T any](w *Win, origin []T, target, disp int) error {
-	return w.Put(Slice(origin), target, disp, len(origin), Layout{})
+	// Slice is spelt out, as a call of it is a tenth of a short access.
+	return w.Put(Buffer{layout.WholeOf(origin), layout.TypeFor[T]()}, target, disp, len(origin), Layout{})
 }
 
 // Get is the reverse of [Put]. Origin has the data once the access is complete.
 func Get[T any](w *Win, origin []T, target, disp int) error {
-	return w.Get(Slice(origin), target, disp, len(origin), Layout{})
+	return w.Get(Buffer{layout.WholeOf(origin), layout.TypeFor[T]()}, target, disp, len(origin), Layout{})
 }
 
 // Accumulate is a [Put] that combines each element with the target's, by a

@@ -10,7 +10,7 @@ import (
 // pieces takes the buffers of a call in which each peer's part has a place and a
 // length of its own.
 func (x *plan) pieces(c *Comm, a *arguments, d *division) {
-	if x.Varying = &c.collective.varying; d == nil {
+	if x.Varying = &c.collective().varying; d == nil {
 		d = new(division)
 	}
 	destinations, sources := c.peers.Size(), c.peers.Size()
@@ -139,7 +139,7 @@ func (x *plan) eachPart(buf Buffer, p *parts, peers int, receive bool, yield fun
 // deal shares the result of a ReduceScatter among the ranks, and returns the
 // length of this one's part.
 func (x *plan) deal(c *Comm, send Buffer, d *division) int {
-	x.Varying = &c.collective.varying
+	x.Varying = &c.collective().varying
 	x.Offsets = append(x.Offsets, 0)
 	add := func(_, n int) {
 		x.Bytes += n

@@ -23,11 +23,7 @@ func (x *plan) fail(err error) { x.err = cmp.Or(x.err, err) }
 
 // prepare fills in the plan, and reports whether the call can go ahead.
 func (x *plan) prepare(c *Comm, a *arguments, d *division) bool {
-	if !c.collective.ready {
-		c.runner()
-		c.collective.ready = true
-	}
-	x.Size, x.Rank, x.Crowded, x.Force = c.group.Size(), c.rank, c.member.crowded, c.collective.force
+	x.Size, x.Rank, x.Crowded, x.Force = c.group.Size(), c.rank, c.member.crowded, c.collective().force
 	x.Kind, x.As, x.form, x.err = a.kind, a.name(), forms[a.kind], a.fault
 	if c.inter || x.flow != amongAll {
 		x.cast(c, a.root)
@@ -66,7 +62,7 @@ func (x *plan) cast(c *Comm, root int) {
 	case amongAll:
 		return
 	case alongEdges:
-		if x.Neighbours = &c.collective.neighbours; c.neighbours == nil {
+		if x.Neighbours = &c.collective().neighbours; c.neighbours == nil {
 			x.fail(fmt.Errorf("%w: the communicator has none", ErrTopology))
 		}
 		return

@@ -28,13 +28,13 @@ func AllreduceValue[T any](c *Comm, value T, op Op) (_ T, err error) {
 	if c.observed() {
 		defer c.observe("Allreduce", Undefined, Undefined, t.Size).end(&err)
 	}
-	c.collective.Lock()
-	defer c.collective.Unlock()
+	c.collective().Lock()
+	defer c.collective().Unlock()
 	// The communicator lends the memory, since value would escape to the heap.
-	if words := (2*t.Size + 7) / 8; len(c.collective.value) < words {
-		c.collective.value = make([]uint64, words)
+	if words := (2*t.Size + 7) / 8; len(c.collective().value) < words {
+		c.collective().value = make([]uint64, words)
 	}
-	pair := layout.As[T](layout.Of(c.collective.value).Bytes())
+	pair := layout.As[T](layout.Of(c.collective().value).Bytes())
 	pair[0] = value
 	send, recv := Buffer{layout.WholeOf(pair[:1]), t}, Buffer{layout.WholeOf(pair[1:2]), t}
 	if err := c.runLocked(&arguments{kind: coll.Allreduce, send: send, recv: recv, op: op}, nil); err != nil {

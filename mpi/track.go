@@ -72,7 +72,7 @@ func (c *Comm) launchGuarded(x *plan) Request {
 			layout.Copy(out.Data, packed(out.Data))
 		}
 	})
-	r := c.start(c.collective.runner.Start(&x.Call, &x.Operands))
+	r := c.start(c.collective().runner.Start(&x.Call, &x.Operands))
 	c.member.enter(r.handle).ended = func(_ engine.Result, err error) {
 		if <-touched; err == nil {
 			deliver()

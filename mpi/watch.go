@@ -109,7 +109,7 @@ func (m *member) describe(op engine.Operation, early bool) string {
 func (m *member) stray(op engine.Operation) error {
 	runner := &coll.Runner{Engine: m.engine, Group: &m.world.group} // for a communicator that is gone
 	if c := m.commByContext(op.Context); c != nil && c.context+1 == op.Context {
-		runner = c.runner()
+		runner = &c.collective().runner
 	}
 	return runner.Stray(engine.Result{Peer: op.Peer, Tag: op.Tag, Size: op.Size, Check: op.Check})
 }

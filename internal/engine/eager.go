@@ -15,13 +15,14 @@ var ErrTooManyEnvelopes = errors.New("too many messages wait for a receive")
 func (e *Engine) send(v Envelope, data layout.Data) Handle {
 	p, size := e.peers.Get(int(v.Peer)), data.Len()
 	if p == nil || size > EagerLimit || p.credit < size+overhead || e.err != nil {
-		if p = e.peer(int(v.Peer)); size > EagerLimit || !e.afford(p, size) {
+		if p = e.peer(int(v.Peer)); size > EagerLimit && !e.headlong(p, data) || !e.afford(p, size) {
 			return e.sendOffer(p, v, data)
 		}
 	}
 	p.credit -= size + overhead
 	h := &e.header
 	h.Context, h.Check, h.Tag, h.Size, h.Kind = v.Context, v.Check, v.Tag, uint32(size), eagerFrame
+	h.Crossing = e.manner&crossing != 0
 	for p.backlog.len == 0 {
 		n, ok := e.Transport.Send(p.rank, h, data)
 		if !ok {
@@ -36,6 +37,16 @@ func (e *Engine) send(v Envelope, data layout.Data) Handle {
 	r.send, r.remaining = true, data.Len()
 	e.enqueue(p, &p.backlog, outgoing{header: *h, data: data, request: r})
 	return r.handle()
+}
+
+// crossingLimit is EagerLimit for a message that crosses one from its receiver.
+const crossingLimit = 4 * EagerLimit
+
+// headlong reports whether a long message should skip its offer. When ranks
+// exchange, the receive is posted as soon as the send, and a message that would
+// go in frames anyway gains nothing by waiting to hear so.
+func (e *Engine) headlong(p *peer, data layout.Data) bool {
+	return e.manner&crossing != 0 && data.Len() <= min(crossingLimit, p.credit-overhead) && e.expose(data, e.manner) == 0
 }
 
 // afford reports whether there is credit for an eager message.
@@ -123,7 +134,7 @@ func keyOf(f *transport.Frame) key { return key{f.Context, int32(f.Peer), f.Tag}
 
 func (e *Engine) receiveEager(p *peer, f *transport.Frame) bool {
 	size := int(f.Size)
-	if size > EagerLimit || len(f.Payload) > size || f.Tag < 0 || p.incoming != (incoming{}) {
+	if size > crossingLimit || len(f.Payload) > size || f.Tag < 0 || p.incoming != (incoming{}) {
 		return false
 	}
 	if r := e.receiveFor(keyOf(f)); r != nil {

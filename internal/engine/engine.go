@@ -41,9 +41,10 @@ type Config struct {
 // An Engine is one rank's message passing. It is safe for concurrent use.
 type Engine struct {
 	Config
-	direct transport.Direct // may be nil
-	spins  int
-	budget int // see peer.credit
+	direct  transport.Direct // may be nil
+	crowded bool             // the job has more ranks than cores
+	spins   int
+	budget  int // see peer.credit
 
 	mutex
 	err error // once set, no frame is sent or received
@@ -92,12 +93,13 @@ func New(config Config) *Engine {
 		config.MaxEnvelopes = MaxEnvelopes
 	}
 	e := &Engine{
-		Config: config,
-		direct: config.Transport.Direct(),
-		spins:  config.Scheduler.Spins(),
-		budget: creditBudget(config.Size),
-		probes: make(map[key]*event),
-		peers:  transport.NewTable[peer](config.Size),
+		Config:  config,
+		direct:  config.Transport.Direct(),
+		crowded: config.Scheduler.Spins() == 0,
+		spins:   config.Scheduler.Spins(),
+		budget:  creditBudget(config.Size),
+		probes:  make(map[key]*event),
+		peers:   transport.NewTable[peer](config.Size),
 	}
 	for i := range uint8(transport.Words) {
 		e.words = append(e.words, i)

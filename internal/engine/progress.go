@@ -3,8 +3,6 @@ package engine
 import (
 	"math"
 	"time"
-
-	"github.com/parley-mpi/parley/internal/transport"
 )
 
 // Of the goroutines that wait, one drives the transport: it spins, then yields,
@@ -15,7 +13,7 @@ import (
 const (
 	patience  = time.Millisecond      // how long the driver waits before it parks
 	tact      = 50 * time.Microsecond // how long it waits before it rouses a peer
-	tick      = time.Millisecond      // how often the helper looks for neglected transfers
+	tick      = time.Millisecond      // how often to look for neglected transfers
 	pollSteps = 64                    // bounds the work of a call that must not wait
 )
 
@@ -29,7 +27,7 @@ type progress struct {
 	deferred int       // steps that have put off a direct copy
 
 	roused   bool // the helper was woken, and has left the matter to the driver
-	ticking  bool // the helper's sleep has a timeout
+	ticking  bool // look is due to be called
 	started  bool // a transfer has been left running since the last tick
 	attended bool // the program has polled since the last tick
 }
@@ -174,60 +172,4 @@ func (e *Engine) rouse() {
 		}
 	}
 	e.awaited = e.awaited[:0]
-}
-
-// unfinished reports whether transfers are under way. A receive that is only
-// posted does not count: a sender that needs it to be matched will rouse us.
-func (e *Engine) unfinished() bool { return e.offers+e.accepts+e.tasks+len(e.stalled) > 0 }
-
-// leave unlocks at the end of a call, and has the helper keep an eye on the
-// transfers that it leaves behind.
-func (e *Engine) leave() {
-	if e.unfinished() {
-		if e.started = true; !e.ticking {
-			e.ticking = true
-			e.Transport.Wake(e.Rank)
-		}
-	}
-	e.unlock()
-}
-
-// help is the helper.
-func (e *Engine) help() {
-	for timeout := transport.Forever; ; {
-		woken := e.Transport.Sleep(timeout)
-		if woken {
-			e.lock()
-		} else if !e.tryLock() {
-			continue // the program is in the engine, and must not be disturbed
-		}
-		if e.err != nil {
-			e.unlock()
-			return
-		}
-		e.relieve()
-		e.roused = e.roused || woken && e.driving
-		if timeout = transport.Forever; e.ticking {
-			timeout = tick
-		}
-		e.unlock()
-	}
-}
-
-// relieve does the work that nobody else is doing. It lets go of the lock.
-func (e *Engine) relieve() {
-	e.disarm()
-	for !e.driving && e.step() {
-		if e.woke || e.contended() {
-			e.yield()
-		}
-	}
-	unfinished := e.unfinished()
-	if !e.driving && (len(e.waiters) > 0 || unfinished && !e.attended) {
-		e.arm()
-	} else {
-		e.rouse()
-	}
-	e.ticking = e.started || unfinished && e.ticking && !e.armed
-	e.started, e.attended = false, false
 }

@@ -32,7 +32,7 @@ const (
 func (e *Engine) expose(data layout.Data, m manner) transport.Address {
 	address, cost := e.address(data)
 	switch n := data.Len(); {
-	case e.spins == 0:
+	case e.crowded:
 	case cost == transport.PerPage && (m&leaving == 0 || n < 2*directChunk),
 		cost == transport.PerCall && m&crossing != 0 && n < directChunk:
 		return 0
@@ -121,6 +121,9 @@ func (e *Engine) receivePull(p *peer, f *transport.Frame, id uint32, offset uint
 		return false
 	}
 	e.stream(p, r, id, int(offset), n)
+	for range 4 { // a head start keeps the receiver from waiting on each piece
+		e.flush()
+	}
 	return true
 }
 

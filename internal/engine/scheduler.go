@@ -20,6 +20,9 @@ type Scheduler interface {
 	Yield(local bool)
 
 	NewParker() Parker
+
+	// After calls f on a goroutine of its own, once d has passed.
+	After(d time.Duration, f func())
 }
 
 // A Parker blocks one goroutine. Each Unpark, early or late, ends one Park.
@@ -70,6 +73,9 @@ func (s *RealTime) Yield(local bool) {
 		s.sharing.Store(s.Now()-before > contextSwitches)
 	}
 }
+
+// After implements [Scheduler].
+func (*RealTime) After(d time.Duration, f func()) { time.AfterFunc(d, f) }
 
 // NewParker implements [Scheduler].
 func (*RealTime) NewParker() Parker { return make(parker, 1) }

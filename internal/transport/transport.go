@@ -18,6 +18,10 @@ type Header struct {
 	Tag     int32
 	Size    uint32 // costs nothing to carry when it equals the payload's length
 	Kind    uint8
+
+	// Crossing does not travel. It tells the transport that peers are likely to
+	// be sending at the same moment.
+	Crossing bool
 }
 
 // A Frame is a header and payload that have arrived from Peer.

@@ -34,7 +34,7 @@ func unread(flags, opposite uint32) bool { return (flags^opposite>>1)&posted != 
 // suits reports whether a frame should take the mailbox. Only a conversation
 // should: in a stream, the line would bounce for every few frames.
 func (c *channel) suits(h *transport.Header, n int) bool {
-	return n <= len(c.outbox.payload) && h.Size == uint32(n) && c.myTurn && c.shunned == 0 && !unread(c.flags, c.inbox.flags.Load())
+	return n <= len(c.outbox.payload) && h.Size == uint32(n) && c.myTurn && !h.Crossing && c.shunned == 0 && !unread(c.flags, c.inbox.flags.Load())
 }
 
 // post publishes the outbox, whose payload has been written.

@@ -159,4 +159,3 @@ func (c *channel) advance(cells *stash) bool {
 	c.in.head.Store(c.head)
 	return true
 }
-

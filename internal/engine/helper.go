@@ -1,0 +1,67 @@
+package engine
+
+import "github.com/parley-mpi/parley/internal/transport"
+
+// unfinished reports whether transfers are under way. A receive that is only
+// posted does not count: a sender that needs it to be matched will rouse us.
+func (e *Engine) unfinished() bool { return e.offers+e.accepts+e.tasks+len(e.stalled) > 0 }
+
+// leave unlocks at the end of a call, and has an eye kept on the transfers that
+// it leaves behind.
+func (e *Engine) leave() {
+	if e.unfinished() {
+		if e.started = true; !e.ticking {
+			e.ticking = true
+			e.Scheduler.After(tick, e.look)
+		}
+	}
+	e.unlock()
+}
+
+// look hands neglected transfers to the helper. It runs on a timer, since a
+// helper that woke for each tick would keep the runtime's monitor thread busy,
+// and that thread would take its time from a rank. It takes the lock.
+func (e *Engine) look() {
+	if !e.tryLock() { // the program is in the engine, and must not be disturbed
+		e.Scheduler.After(tick, e.look)
+		return
+	}
+	defer e.unlock()
+	watching := e.unfinished() && !e.armed && e.err == nil
+	if watching && !e.driving {
+		if e.rouse(); !e.attended {
+			e.Transport.Wake(e.Rank)
+		}
+	}
+	if e.ticking = watching || e.started; e.ticking {
+		e.Scheduler.After(tick, e.look)
+	}
+	e.started, e.attended = false, false
+}
+
+// help is the helper.
+func (e *Engine) help() {
+	for stopped := false; !stopped; {
+		e.Transport.Sleep(transport.Forever)
+		e.lock()
+		if stopped = e.err != nil; !stopped {
+			e.relieve()
+		}
+		e.leave()
+	}
+}
+
+// relieve does the work that nobody else is doing. It lets go of the lock.
+func (e *Engine) relieve() {
+	e.disarm()
+	for !e.driving && e.step() {
+		if e.woke || e.contended() {
+			e.yield()
+		}
+	}
+	if e.roused = e.driving; !e.driving && (len(e.waiters) > 0 || e.unfinished() && !e.attended) {
+		e.arm()
+	} else {
+		e.rouse()
+	}
+}
