@@ -95,6 +95,8 @@ func (w *Win) Get(origin Buffer, target, disp, count int, l Layout) error {
 		return w.perform("Get", &access{verb: rma.Get, result: origin, target: target, disp: disp, count: count, layout: l})
 	} else if word := origin.data().Word(); word != nil {
 		*word = [8]byte(memory)
+	} else if len(memory) < 16<<10 { // into the caller's own cache lines, the built-in starts faster
+		copy(origin.data().Bytes(), memory)
 	} else {
 		kernel.Copy(origin.data().Bytes(), memory)
 	}
