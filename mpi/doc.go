@@ -21,12 +21,19 @@
 // Messages from one rank to another on one communicator match in the order in
 // which they were sent, and receives in the order in which they were posted.
 // Send may wait for the matching receive: it does for a message of over 64 KiB,
-// and when the receiver already holds its share of early messages. Transfers
-// that have been started go on while the program computes.
+// in strict mode, and when the receiver holds its share of early messages.
+// Transfers that have been started go on while the program computes.
 //
 // All ranks of a communicator must call its collectives in the same order.
 // Every call is safe from any goroutine, but that order is the program's to
 // keep: give goroutines that need collectives a [Comm.Dup] each.
+//
+// # Beyond messages
+//
+// A [Group] and the constructors of Comm arrange ranks, also as grids and graphs.
+// A [Win] lets ranks reach each other's memory, and a [File] lets them share a
+// file. [Options] and package mpitest help to find faults; a deadlock is
+// reported by default.
 //
 // # Errors
 //
