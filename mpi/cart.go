@@ -174,27 +174,36 @@ func (c *Comm) CartSub(remain ...bool) (d *Comm, err error) {
 	if err != nil {
 		return nil, err
 	}
-	sub, color := grid{cells: 1}, 0
 	if len(remain) != len(g.dims) {
 		err = fmt.Errorf("%w: %d choices for %d dimensions", ErrDims, len(remain), len(g.dims))
-	} else {
-		sub, color = g.slice(remain, c.rank)
 	}
-	if d, err = c.split(coll.Split, color, 0, err); err == nil && d.Size() != sub.cells {
-		d, err = nil, fmt.Errorf("%w: they keep different dimensions", ErrMismatch)
+	all, err := c.firstRanks(coll.CartSub, g.cells, digest(remain), err)
+	if err != nil {
+		return c.deliver("CartSub", nil, err)
 	}
-	return c.deliver("CartSub", d.arrange(sub), err)
+	// The grids have no rank in common, so one context serves them all.
+	sub, ranks := g.slice(remain, c.rank)
+	group, err := c.Group().choose(ranks)
+	return c.deliver("CartSub", c.member.newComm(group.ranks, group.Rank(), all.context).arrange(sub), err)
 }
 
-// slice returns the grid of the dimensions that remain, and which one has rank.
-func (g grid) slice(remain []bool, rank int) (sub grid, index int) {
-	sub.cells = 1
+// slice returns the grid of the dimensions that remain, and the ranks of g that
+// make up the one through rank.
+func (g grid) slice(remain []bool, rank int) (sub grid, ranks []int) {
+	sub.cells, ranks = 1, []int{0}
 	for dim, coord := range g.coords(rank) {
-		if side := g.dims[dim]; remain[dim] {
+		side, first, count := g.dims[dim], coord, 1
+		if remain[dim] {
 			sub = grid{append(sub.dims, side), append(sub.periods, g.periods[dim]), sub.cells * side}
-		} else {
-			index = index*side + coord
+			first, count = 0, side
 		}
+		finer := make([]int, 0, sub.cells)
+		for _, outer := range ranks {
+			for i := range count {
+				finer = append(finer, outer*side+first+i)
+			}
+		}
+		ranks = finer
 	}
-	return sub, index
+	return sub, ranks
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/parley-mpi/parley/internal/coll"
 	"github.com/parley-mpi/parley/internal/deadlock"
 )
 
@@ -54,7 +55,8 @@ func (m *member) quiesce() (withdrawn bool, err error) {
 	handlers := func(yield func(*Handler) bool) {
 		m.handlers.Range(func(h, _ any) bool { return yield(h.(*Handler)) })
 	}
-	anywhere, err := AllreduceValue(c, [2]bool{m.strict || len(slices.Collect(handlers)) > 0, m.withdrawn.Load()}, Or)
+	anywhere := []bool{m.strict || len(slices.Collect(handlers)) > 0, m.withdrawn.Load()}
+	err = c.allreduce(coll.Finalize, Slice(anywhere), Or)
 	again, withdrawn := anywhere[0], anywhere[1]
 	for settled := uint64(0); again && err == nil; again, err = AllreduceValue(c, again, Or) {
 		// A message from each rank pushes in all that it has sent before.

@@ -52,11 +52,11 @@ func (c *Comm) IntercommCreate(localLeader int, peer *Comm, remoteLeader, tag in
 	if c.observed() {
 		defer c.observe(call, localLeader, tag, 0).end(&err)
 	}
-	if err := cmp.Or(c.checkIntra(), checkRank(localLeader, c.Size())); err != nil {
+	if err := c.checkIntra(); err != nil {
 		return nil, c.failed(call, err)
 	}
-	c = c.steadfast()
 	var (
+		s      = sequel{c: c.steadfast(), as: coll.IntercommCreate, err: checkRank(localLeader, c.Size())}
 		terms  [1]intercommTerms // zero if the leader has failed
 		remote []int32
 		fault  error
@@ -64,16 +64,13 @@ func (c *Comm) IntercommCreate(localLeader int, peer *Comm, remoteLeader, tag in
 	if c.rank == localLeader {
 		terms[0], remote, fault = c.meet(peer, remoteLeader, tag)
 	}
-	if err := cmp.Or(fault, c.bcast(coll.IntercommCreate, Slice(terms[:]), localLeader)); err != nil {
-		return nil, c.adopt(call, err)
-	}
-	if terms[0].size == 0 {
-		return nil, c.failed(call, errFaultOf("the leader"))
-	}
-	if c.rank != localLeader {
+	if s.bcast(Slice(terms[:]), localLeader); c.rank != localLeader {
 		remote = make([]int32, terms[0].size)
 	}
-	err = c.bcast(coll.IntercommCreate, Slice(remote), localLeader)
+	s.bcast(Slice(remote), localLeader)
+	if err = cmp.Or(fault, s.err); err == nil && len(remote) == 0 {
+		err = errFaultOf("the leader")
+	}
 	return c.deliver(call, c.member.newIntercomm(c.group, coll.NewGroup(remote), c.rank, terms[0].context), err)
 }
 

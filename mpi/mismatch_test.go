@@ -3,6 +3,7 @@ package mpi_test
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -183,4 +184,60 @@ func TestBadCollectiveArguments(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+}
+
+func TestOtherCountsWithTheSameSumAreAnError(t *testing.T) {
+	for _, crowded := range []bool{false, true} {
+		for _, call := range []func(c *mpi.Comm, counts []int) error{
+			func(c *mpi.Comm, counts []int) error {
+				return mpi.Allgatherv(c, make([]int, counts[c.Rank()]), make([]int, 8), counts, nil)
+			},
+			func(c *mpi.Comm, counts []int) error {
+				return mpi.ReduceScatter(c, make([]int, 8), make([]int, 3), counts, mpi.Sum)
+			},
+		} {
+			err := mpi.RunAs(4, crowded, true, func(c *mpi.Comm) error {
+				fails(call(c, pick(c.Rank() == 3, []int{2, 1, 3, 2}, []int{1, 2, 3, 2})), mpi.ErrMismatch, "rank 3 ")
+				return c.Barrier()
+			})
+			if err != nil {
+				t.Error(err)
+			}
+		}
+	}
+}
+
+func TestTwoRootsOnAFreedCommunicator(t *testing.T) {
+	err := mpi.Run(2, func(c *mpi.Comm) error {
+		d := value(c.Dup())
+		must(mpi.Bcast(d, []int{1}, c.Rank()))
+		return d.Free()
+	})
+	fails(err, mpi.ErrMismatch, "called Bcast, root ", "has not taken its message")
+}
+
+func TestARankThatRefusesReleasesANeighbourWithManyEdges(t *testing.T) {
+	onRanks(t, 2, func(c *mpi.Comm) {
+		edges := slices.Repeat([]int{1 - c.Rank()}, 5)
+		d := value(c.DistGraphCreateAdjacent(edges, nil, edges, nil, false))
+		err := d.NeighborAlltoall(mpi.Slice(make([]int, 5+c.Rank())), mpi.Slice(make([]int, 5)))
+		fails(err, pick(c.Rank() == 1, mpi.ErrBuffer, mpi.ErrMismatch), "cannot be shared equally")
+		must(d.Barrier())
+	})
+}
+
+func TestAWrongLeaderLeavesTheCommunicatorUsable(t *testing.T) {
+	onRanks(t, 4, func(c *mpi.Comm) {
+		half := value(c.Split(c.Rank()/2, 0))
+		_, err := half.IntercommCreate(pick(c.Rank() == 1, 9, 0), c, 2-c.Rank()/2*2, 0)
+		equal(errors.Is(err, mpi.ErrRank), c.Rank() == 1)
+		equal(value(mpi.AllreduceValue(half, 1, mpi.Sum)), 2)
+	})
+}
+
+func TestCartSubOfOtherDimensionsFailsEverywhere(t *testing.T) {
+	onRanks(t, 4, func(c *mpi.Comm) {
+		grid := value(c.CartCreate([]int{2, 2}, nil, false))
+		fails(errorOf(grid.CartSub(c.Rank() == 0, c.Rank() != 0)), mpi.ErrMismatch, "different topologies")
+	})
 }

@@ -76,3 +76,12 @@ func TestNeighboursInAGraph(t *testing.T) {
 		alongEdges(c, sources[me], edges[me], len(destinations[me]))
 	})
 }
+
+// A call that can be cancelled works on copies, which it then delivers.
+func TestThePartOfNoNeighbourIsNotWritten(t *testing.T) {
+	onRanks(t, 2, func(c *mpi.Comm) {
+		line, got := value(c.CartCreate([]int{2}, nil, false)), []int{-1}
+		must(line.WithContext(t.Context()).NeighborAllgatherv(mpi.Slice([]int{c.Rank()}), mpi.Slice(got), []int{1, 1}, []int{0, 0}))
+		equal(got[0], 1-c.Rank())
+	})
+}

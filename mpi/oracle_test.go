@@ -4,11 +4,14 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
+	"os"
 	"reflect"
 	"slices"
+	"sort"
 	"strings"
 	"testing"
 
+	"github.com/parley-mpi/parley/internal/coll"
 	"github.com/parley-mpi/parley/mpi"
 )
 
@@ -20,20 +23,59 @@ func init() {
 	conform("CollectiveTrials", func(r rank) { newTrials(r.Comm, r.Comm, 1).run(0, 3, 9000) }, 3)
 }
 
+// exhaustiveVariable has the oracle try every length around the long thresholds
+// too, which takes several times as long.
+const exhaustiveVariable = "EXHAUSTIVE"
+
 func TestCollectivesAgreeWithTheOracle(t *testing.T) {
+	exhaustive := os.Getenv(exhaustiveVariable) != ""
 	for size := 1; size <= 17; size++ {
-		err := mpi.RunAs(size, true, size%3 > 0, func(c *mpi.Comm) error {
-			trials := newTrials(c, c, uint64(size))
-			for force := 1; force <= mpi.MaxAlgorithms; force++ {
-				mpi.Force(c, force)
-				trials.run(0, 1, 2, 21, 70)
+		t.Run(fmt.Sprint(size), func(t *testing.T) {
+			err := mpi.RunAs(size, size%2 == 0, size%3 > 0, func(c *mpi.Comm) error {
+				trials := newTrials(c, c, uint64(size))
+				for kind := coll.Barrier; kind <= coll.Exscan; kind++ {
+					trials.calls = []string{kind.String()}
+					for algorithm := range kind.Algorithms() {
+						mpi.Force(c, 1+algorithm)
+						trials.run(0, 1, 2, 21, 70)
+						for _, n := range thresholds(kind, size) {
+							if exhaustive || n <= 2048 {
+								trials.run(n-1, n, n+1)
+							} else if !race || size <= 5 {
+								trials.run(n - 1 + (size+algorithm)%3)
+							}
+						}
+					}
+				}
+				return nil
+			})
+			if err != nil {
+				t.Error(err)
 			}
-			return nil
 		})
-		if err != nil {
-			t.Errorf("%d ranks: %v", size, err)
+	}
+}
+
+// thresholds returns the lengths, in int64s, from which on an operation takes
+// another algorithm, on shared cores or not, and the longest of one segment.
+func thresholds(kind coll.Kind, size int) (lengths []int) {
+	const segment = coll.SegmentSize / 8
+	for _, crowded := range []bool{false, true} {
+		choice := func(n int) int {
+			s := coll.Schedule{Call: coll.Call{Kind: kind, Size: size, Bytes: 8 * n, Crowded: crowded}}
+			return s.Choice()
+		}
+		for n := 0; choice(n) != choice(size*segment); lengths = append(lengths, n) {
+			n += sort.Search(size*segment, func(i int) bool { return choice(n+i) != choice(n) })
 		}
 	}
+	switch kind {
+	case coll.Reduce, coll.Allreduce, coll.Scan, coll.Exscan:
+		lengths = append(lengths, segment)
+	case coll.ReduceScatter, coll.ReduceScatterBlock:
+		lengths = append(lengths, segment/size)
+	}
+	return lengths
 }
 
 func TestCollectivesPassStrictModeUnderRandomDelays(t *testing.T) {
@@ -46,7 +88,7 @@ func TestCollectivesPassStrictModeUnderRandomDelays(t *testing.T) {
 	}
 }
 
-func TestCollectivesAroundEachThreshold(t *testing.T) {
+func TestCollectivesChooseAlikeAroundEachThreshold(t *testing.T) {
 	const ring, segment = 8 << 10, 128 << 10 // in elements
 	for _, test := range []struct {
 		size    int
@@ -156,30 +198,33 @@ type trial struct {
 	call          string
 	n, root, salt int
 	inPlace       bool
-	memory, want  [][]int64
+	checks        []func() bool // of the buffers, once
 }
 
 // buffer returns a Buffer in a random layout, which holds before and must come
 // to hold after.
 func (x *trial) buffer(before, after []int64) mpi.Buffer {
-	n := len(before)
-	places, l := ids(0, n), mpi.Vector(1, n, n)
-	switch style := x.own.IntN(4); {
-	case style == 0:
-		for i := range places {
-			places[i] *= 2
+	tile := randomTile(x.own)
+	count, rest := len(before)/len(tile.places), len(before)%len(tile.places)
+	memory := make([]int64, count*tile.extent+rest+1)
+	walk := func(visit func(i, place int)) {
+		i := 0
+		for origin := 0; origin < count*tile.extent; origin += tile.extent {
+			for _, place := range tile.places {
+				visit(i, origin+place)
+				i++
+			}
 		}
-		l = mpi.Vector(n, 1, 2)
-	case style == 1 && n < 1000:
-		places = x.own.Perm(2 * n)[:n]
-		l = mpi.IndexedBlock(1, places)
+		for j := range rest {
+			visit(i+j, count*tile.extent+j)
+		}
 	}
-	memory, want := make([]int64, 2*n+1), make([]int64, 2*n+1)
-	for i, place := range places {
-		memory[place], want[place] = before[i], after[i]
-	}
-	x.memory, x.want = append(x.memory, memory), append(x.want, want)
-	return mpi.View(memory, l)
+	walk(func(i, place int) { memory[place] = before[i] })
+	x.checks = append(x.checks, func() bool {
+		walk(func(i, place int) { memory[place] -= after[i] })
+		return !slices.ContainsFunc(memory, func(v int64) bool { return v != 0 })
+	})
+	return mpi.View(memory, mpi.Struct([]int{count, rest}, []int{0, 8 * count * tile.extent}, []mpi.Layout{tile.Layout, {}}))
 }
 
 func (x *trial) invoke(args ...any) {
@@ -196,7 +241,7 @@ func (x *trial) invoke(args ...any) {
 		values[i] = reflect.ValueOf(arg)
 	}
 	check := func(err error) {
-		if err != nil || !slices.EqualFunc(x.memory, x.want, slices.Equal) {
+		if err != nil || slices.ContainsFunc(x.checks, func(right func() bool) bool { return !right() }) {
 			panic(fmt.Sprintf("%s of %d, root %d, in place %t: error %v, or wrong data", name, x.n, x.root, x.inPlace, err))
 		}
 	}
@@ -302,7 +347,7 @@ func (x *trial) move() {
 		}
 	case "Alltoall", "Alltoallv":
 		if send, recv = fixed(sent), filled(received); x.inPlace {
-			x.memory, x.want = nil, nil
+			x.checks = nil
 			send, recv = mpi.InPlace, preloaded(0, len(outgoing))
 		}
 	case "Alltoallw":
@@ -339,6 +384,15 @@ var composeTriples = mpi.OpCreate(func(in, inout [][3]int64) {
 		}
 	}
 }, false)
+
+// The operands of a reduction repeat, which keeps the oracle's work small. The
+// period is odd, unlike the lengths at which algorithms cut them.
+const period = 7 * 149
+
+// periodic is table for such values.
+func periodic(count int, f func(i int) int64) []int64 {
+	return slices.Repeat(table(min(count, period), f), count/period+1)[:count]
+}
 
 func (x *trial) reduce() {
 	op, combine := mpi.OpFunc(compose, false), compose
@@ -377,12 +431,12 @@ func (x *trial) reduce() {
 		}
 		count = counts[x.c.Rank()]
 	}
-	operand := func(rank, i int) int64 { return element(2*(rank+i%7)+3, i+rank*rank) }
-	mine := table(total, func(i int) int64 { return operand(x.self, i) })
+	operand := func(rank, i int) int64 { return element(2*(rank+i%7)+3, i%period+rank*rank) }
+	mine := periodic(total, func(i int) int64 { return operand(x.self, i) })
 	var send, recv mpi.Buffer
 	var result []int64
 	if gets {
-		result = table(count, func(i int) int64 {
+		result = periodic(count, func(i int) int64 {
 			v := operand(ranks[0], first+i)
 			for _, rank := range ranks[1:] {
 				v = combine(v, operand(rank, first+i))

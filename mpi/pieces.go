@@ -19,6 +19,13 @@ func (x *plan) pieces(c *Comm, a *arguments, d *division) {
 	}
 	x.keepsOwn(a.send, a.recv)
 	x.Outs = x.cut(x.Outs, a.recv, x.recv, &d.recv, sources, true)
+	if x.Neighbours != nil && x.err == nil {
+		for edge, source := range x.Neighbours.Sources {
+			if source == ProcNull { // its part is not the call's, and may lie over another
+				x.Outs[edge] = coll.Piece{}
+			}
+		}
+	}
 	if x.twoSided() && x.send == x.recv && (a.send == InPlace || len(d.send.buffers) == 1 && d.send.buffers[0] == InPlace) {
 		x.Ins, x.Overlapping = append(x.Ins, x.Outs...), true
 		return

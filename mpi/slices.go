@@ -41,6 +41,10 @@ func (s *sequel) run(a arguments, d *division) {
 	s.err = cmp.Or(s.err, s.c.run(&a, d))
 }
 
+func (s *sequel) bcast(buf Buffer, root int) {
+	s.run(arguments{kind: coll.Bcast, send: buf, root: root}, nil)
+}
+
 // isRoot reports whether this rank is the one that root refers to.
 func (c *Comm) isRoot(root int) bool {
 	return c != nil && (c.inter && root == Root || !c.inter && root == c.rank)

@@ -58,11 +58,11 @@ func BcastValue[T any](c *Comm, value T, root int) (_ T, err error) {
 	s, length := &sequel{c: c, as: coll.BcastValue}, make([]int, 1)
 	message := agreeToEncode(s, value, c.isRoot(root))
 	length[0] = len(message)
-	s.run(arguments{kind: coll.Bcast, send: Slice(length), root: root}, nil)
+	s.bcast(Slice(length), root)
 	if message == nil {
 		message = make([]byte, length[0])
 	}
-	s.run(arguments{kind: coll.Bcast, send: Slice(message), root: root}, nil)
+	s.bcast(Slice(message), root)
 	if s.err != nil || c.isRoot(root) || root == ProcNull {
 		return value, s.err
 	}

@@ -75,7 +75,7 @@ var catalogue = [...]struct {
 		{reduceTree, nil, tree},
 	}, reduceBetween},
 	Allreduce: {[]algorithm{
-		{allreduceFlat, func(s *Schedule) bool { return s.flat() && s.Size*s.width() <= segmentSize/2 }, star},
+		{allreduceFlat, func(s *Schedule) bool { return s.flat() && s.Size*s.width() <= SegmentSize/2 }, star},
 		{allreduceHalving, func(s *Schedule) bool { return s.width() >= halvingBytes }, hypercube},
 		{allreduceDoubling, nil, hypercube},
 	}, allreduceBetween},
@@ -97,9 +97,6 @@ var catalogue = [...]struct {
 	NeighborAlltoallw:  {algorithms: only(neighborAlltoall)},
 }
 
-// MaxAlgorithms is the most algorithms that an operation has.
-const MaxAlgorithms = 3
-
 func only(write func(*Schedule)) []algorithm { return []algorithm{{write: write}} }
 
 func shortBlocks(limit int) func(*Schedule) bool {
@@ -109,17 +106,22 @@ func shortBlocks(limit int) func(*Schedule) bool {
 // Between reports whether the operation is defined on intercommunicators.
 func (k Kind) Between() bool { return catalogue[k].between != nil }
 
-func (s *Schedule) choose() *algorithm {
+// Algorithms returns how many the operation has.
+func (k Kind) Algorithms() int { return len(catalogue[k].algorithms) }
+
+// Choice returns the number of the algorithm that the call gets, from 0.
+func (s *Schedule) Choice() (i int) {
 	algorithms := catalogue[s.Kind].algorithms
 	if s.Force > 0 {
-		return &algorithms[int(s.Force-1)%len(algorithms)]
+		return int(s.Force-1) % len(algorithms)
 	}
-	i := 0
 	for algorithms[i].suits != nil && !algorithms[i].suits(s) {
 		i++
 	}
-	return &algorithms[i]
+	return i
 }
+
+func (s *Schedule) choose() *algorithm { return &catalogue[s.Kind].algorithms[s.Choice()] }
 
 // rehearse makes sure that ranks that disagree on the length still meet, and
 // find out, though they have chosen different algorithms. One whose pattern is

@@ -14,8 +14,8 @@ import (
 // that call, and sends each a notice with the reason, which takes the place of
 // any message that they wait for. They then give up too.
 const (
-	// A round takes at most two messages from a peer, which fail as they meet a
-	// notice. The third is received for its text.
+	// A round takes at most two messages from a peer, or one for each edge, which
+	// fail as they meet a notice. One more is received for its text.
 	notices    = 3
 	noticeSize = 400
 
@@ -56,12 +56,12 @@ func (h hearsay) Unwrap() error { return ErrMismatch }
 func (x *execution) giveUp(err error) ([]engine.Transfer, error) {
 	clear(x.transfers)
 	x.transfers, x.hearing = x.transfers[:0], nil
-	x.runner.abandon(x.tag, err)
+	x.runner.abandon(x.tag, x.schedule.Neighbours, err)
 	return nil, x.runner.Word(x.schedule.stamp.call(), err)
 }
 
 // abandon ends this rank's part in the call with the given tag.
-func (r *Runner) abandon(tag int32, reason error) {
+func (r *Runner) abandon(tag int32, neighbours *Neighbours, reason error) {
 	r.Engine.Discard(r.Context, tag)
 	r.abandoned.Store(true)
 	self, peers := int32(r.Engine.Rank), r.Group.Size()
@@ -76,10 +76,18 @@ func (r *Runner) abandon(tag int32, reason error) {
 		text = fmt.Sprintf("%v: the call failed on rank %d: %s", ErrMismatch, r.Group.Member(self), text)
 	}
 	data := layout.Of([]byte(text[:min(len(text), noticeSize)]))
-	for i := range peers * notices {
-		if peer := r.jobRank(i / notices); peer != self {
-			v := engine.Envelope{Context: r.Context, Check: uint64(notice), Peer: peer, Tag: tag}
+	notify := func(peer int) {
+		if peer >= 0 && r.jobRank(peer) != self {
+			v := engine.Envelope{Context: r.Context, Check: uint64(notice), Peer: r.jobRank(peer), Tag: tag}
 			r.Engine.Abandon(r.Engine.Isend(v, data), nil)
+		}
+	}
+	for i := range peers * notices {
+		notify(i / notices)
+	}
+	if neighbours != nil {
+		for _, peer := range neighbours.Destinations {
+			notify(peer)
 		}
 	}
 }
@@ -107,12 +115,15 @@ func (r *Runner) Stray(message engine.Result) error {
 	they := party{r.name(message.Peer), stamp(message.Check), -1, message.Size}
 	we := party{r.name(int32(r.Engine.Rank)), stamp(r.history[message.Tag%remembered].Load()), -1, -1}
 	what := "has not called it"
-	if ago := (r.sequence.Load() - uint32(message.Tag)) & lastTag; ago < remembered {
+	switch ago := (r.sequence.Load() - uint32(message.Tag)) & lastTag; {
+	case r.Context == 0: // it stands in for a runner whose history is lost
+		what = "has not taken its message"
+	case ago < remembered:
 		if err := disagreement(they, we); err != nil {
 			return err
 		}
 		what = "has not taken its message"
-	} else if ago <= lastTag/2 {
+	case ago <= lastTag/2:
 		what = fmt.Sprintf("left its message behind %d collectives ago", ago)
 	}
 	return fmt.Errorf("%w: %s called %s, but %s %s", ErrMismatch, they.name, Describe(message.Check), we.name, what)

@@ -38,6 +38,7 @@ const (
 	Merge
 	IntercommCreate
 	CartCreate
+	CartSub
 	GraphCreate
 	DistGraphCreate
 	Fence
@@ -67,6 +68,7 @@ var names = [...]string{
 	Merge:           "Merge",
 	IntercommCreate: "IntercommCreate",
 	CartCreate:      "CartCreate",
+	CartSub:         "CartSub",
 	GraphCreate:     "GraphCreate",
 	DistGraphCreate: "DistGraphCreate",
 	Fence:           "Fence",

@@ -64,7 +64,9 @@ func (r *Runner) jobRank(peer int) int32 {
 // Refuse passes over a collective that this rank cannot take part in. Its
 // messages are not taken for those of the next one, and the ranks that wait for
 // this one are told the reason.
-func (r *Runner) Refuse(call *Call, reason error) { r.abandon(r.enter(stampOf(call)), reason) }
+func (r *Runner) Refuse(call *Call, reason error) {
+	r.abandon(r.enter(stampOf(call)), call.Neighbours, reason)
+}
 
 // Run does this rank's part in a collective.
 func (r *Runner) Run(call *Call, o *Operands) error {

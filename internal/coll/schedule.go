@@ -110,6 +110,9 @@ func (s *Schedule) Write(call Call, offsets []int) {
 		catalogue[s.Kind].between(s)
 		return
 	}
+	if s.As.counted() {
+		s.stamp |= countsOf(offsets)
+	}
 	chosen := s.choose()
 	s.rehearse(chosen)
 	chosen.write(s)

@@ -195,7 +195,7 @@ func parse(expression string) (shape, operands string) {
 }
 
 // The units make operands that are short, halved, and in several segments.
-var units = []int{8, halvingBytes / 2, segmentSize / 2}
+var units = []int{8, halvingBytes / 2, SegmentSize / 2}
 
 func TestReductionsKeepOrderAndGrouping(t *testing.T) {
 	const n = 5
@@ -254,7 +254,7 @@ func TestScratchSpaceIsBounded(t *testing.T) {
 		var s Schedule
 		call := Call{Kind: kind, Size: 7, Rank: 2, Bytes: 7 << 20, Unit: 8, Wide: 584, Scattered: true}
 		s.Write(call, []int{0, 1 << 20, 2 << 20, 3 << 20, 4 << 20, 5 << 20, 6 << 20, 7 << 20})
-		if n := s.ScratchSize + s.StageSize; n > 2*segmentSize {
+		if n := s.ScratchSize + s.StageSize; n > 2*SegmentSize {
 			t.Errorf("%v needs %d bytes", kind, n)
 		}
 	}
@@ -282,14 +282,6 @@ func TestNobodyLeavesABarrierEarly(t *testing.T) {
 					t.Fatalf("%+v: the rank left before rank %d came", call, absent)
 				}
 			}
-		}
-	}
-}
-
-func TestEveryAlgorithmCanBeForced(t *testing.T) {
-	for kind, row := range catalogue {
-		if len(row.algorithms) > MaxAlgorithms {
-			t.Errorf("%v has %d algorithms", Kind(kind), len(row.algorithms))
 		}
 	}
 }

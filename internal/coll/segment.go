@@ -1,8 +1,8 @@
 package coll
 
-// segmentSize is how much of a long reduction is done at a time. It bounds the
+// SegmentSize is how much of a long reduction is done at a time. It bounds the
 // scratch space, and what has been received is still in cache when it is used.
-const segmentSize = 1 << 20
+const SegmentSize = 1 << 20
 
 // widened returns the length that n bytes of an operand have while they are
 // reduced, and width that of the whole operand.
@@ -17,7 +17,7 @@ func (s *Schedule) width() int { return s.widened(s.Bytes) }
 
 // stride returns the bytes of an operand that fill one of so many shares of a segment.
 func (s *Schedule) stride(shares int) int {
-	return max(segmentSize/shares/s.widened(s.Unit), 1) * s.Unit
+	return max(SegmentSize/shares/s.widened(s.Unit), 1) * s.Unit
 }
 
 func (s *Schedule) input() Buffer {

@@ -56,6 +56,20 @@ func stampOf(c *Call) stamp {
 	return s
 }
 
+// counted reports whether all ranks give the same counts. Such a call has no
+// root, so its stamp has a hash of them in that place.
+func (k Kind) counted() bool { return k == Allgatherv || k == ReduceScatter }
+
+// countsOf returns the part of a stamp that stands for these Offsets.
+func countsOf(offsets []int) stamp {
+	const multiplier = 0x9e3779b97f4a7c15 // odd, and carries every bit to the top
+	var hash uint64
+	for _, offset := range offsets {
+		hash = (hash ^ hash>>32 + uint64(offset)) * multiplier
+	}
+	return stamp(hash>>(64-(opShift-rootShift))) << rootShift
+}
+
 func (s stamp) of(signature layout.Signature) stamp {
 	return s | squeeze(uint64(signature), exactTypes)
 }
@@ -86,6 +100,9 @@ func Describe(check uint64) string {
 	text := s.call()
 	if s.kind().Rooted() {
 		text += fmt.Sprintf(", root %d", s.root())
+	}
+	if s.kind() >= Dup { // the rest is not what the program gave
+		return text
 	}
 	if s.op() != 0 {
 		text += fmt.Sprintf(", %v", s.op())
@@ -128,7 +145,7 @@ func disagreement(they, we party) error {
 	switch {
 	case a.call() != b.call():
 		return differ("called", a.call(), b.call())
-	case a.root() != b.root():
+	case a.root() != b.root() && !a.kind().counted():
 		return differ("gave root", a.root(), b.root())
 	case a.op() != b.op():
 		return differ("gave operation", a.op(), b.op())
@@ -138,6 +155,8 @@ func disagreement(they, we party) error {
 		return differ("gave", they.length(), we.length())
 	case we.piece >= 0 && they.piece != we.piece:
 		return fmt.Errorf("%w: %s sent %d bytes, but %s expected %d", ErrMismatch, they.name, they.piece, we.name, we.piece)
+	case a.root() != b.root():
+		return fmt.Errorf("%w: %s and %s gave different counts with the same sum", ErrMismatch, they.name, we.name)
 	}
 	return nil
 }

@@ -30,7 +30,7 @@ func TestDescribe(t *testing.T) {
 
 func TestStray(t *testing.T) {
 	group := Range(0, 2)
-	r := Runner{Engine: engine.Stopped(nil), Group: &group}
+	r := Runner{Engine: engine.Stopped(nil), Group: &group, Context: 1}
 	ours := Call{As: Bcast, Bytes: 1 << 30}
 	for range remembered + 1 {
 		r.enter(stamp(checkOf(ours)))
@@ -43,7 +43,7 @@ func TestStray(t *testing.T) {
 		{2, Call{As: Bcast, Root: 1}, "rank 1 gave root 1, but rank 0 gave root 0"},
 		{2, Call{As: Gather}, "rank 1 called Gather, but rank 0 called Bcast"},
 		{2, Call{As: Bcast, Bytes: 8}, "rank 1 gave 8 bytes, but rank 0 gave another length of 32 MiB or more"},
-		{2, Call{As: Bcast, Bytes: 1<<30 + segmentSize}, "rank 1 gave another length"},
+		{2, Call{As: Bcast, Bytes: 1<<30 + SegmentSize}, "rank 1 gave another length"},
 		{2, ours, "rank 0 has not taken its message"},
 		{1, ours, "16 collectives ago"},
 		{remembered + 2, ours, "rank 1 called Bcast, root 0, float64, but rank 0 has not called it"},
