@@ -56,9 +56,9 @@ const (
 	piece = 30 << 10
 	// longestCopy bounds the time of a copier's system call.
 	longestCopy = 512 << 10
+	// Below shortRun, copying a run twice costs less than taking a mutex for it.
+	shortRun = 512
 )
-
-type staging struct{ operand, target [piece]byte }
 
 // errNoRoute means that an access, or the rest of it, must go in messages.
 var errNoRoute = errors.New("no direct route")
@@ -67,7 +67,7 @@ var errNoRoute = errors.New("no direct route")
 // change the runs. The access is complete after [Target.Flush].
 func (t *Target) Do(r *Region, a *Access, runs []Run) error {
 	for len(runs) > 0 {
-		n, err := t.direct(r, a, runs[0])
+		n, err := t.direct(r, a, runs)
 		if errors.Is(err, errNoRoute) {
 			return t.send(a, runs)
 		} else if err != nil {
@@ -79,18 +79,20 @@ func (t *Target) Do(r *Region, a *Access, runs []Run) error {
 	return nil
 }
 
-// advance drops n bytes of the first run.
+// advance drops the first n bytes of the runs.
 func advance(runs []Run, n int) []Run {
-	if n == runs[0].Len {
-		return runs[1:]
+	for ; len(runs) > 0 && n >= runs[0].Len; runs = runs[1:] {
+		n -= runs[0].Len
 	}
-	runs[0] = Run{runs[0].Offset + n, runs[0].Len - n}
+	if n > 0 {
+		runs[0] = Run{runs[0].Offset + n, runs[0].Len - n}
+	}
 	return runs
 }
 
-// direct does the start of a run without messages, and returns how much.
-func (t *Target) direct(r *Region, a *Access, run Run) (int, error) {
-	at, n := run.Offset-r.Start, run.Len
+// direct does the start of the runs without messages, and returns how much.
+func (t *Target) direct(r *Region, a *Access, runs []Run) (int, error) {
+	at, n := runs[0].Offset-r.Start, runs[0].Len
 	if r.Mapped != nil && a.Verb == Put {
 		a.Operand.Pack(r.Mapped[at:][:n])
 		return n, nil
@@ -113,6 +115,8 @@ func (t *Target) direct(r *Region, a *Access, run Run) (int, error) {
 		return 0, errNoRoute
 	}
 	switch address := r.Address + transport.Address(at); {
+	case len(runs) > 1 && n+runs[1].Len <= piece && (r.Mapped == nil || n < shortRun):
+		return t.staged(r, a, batch(runs))
 	case straight && a.Verb == Put:
 		return n, t.copied(r.copier.Write(t.peer, address, a.Operand.Bytes()[:n]))
 	case straight:
@@ -120,37 +124,7 @@ func (t *Target) direct(r *Region, a *Access, run Run) (int, error) {
 	case r.Mapped != nil && a.Operand.Contiguous():
 		return n, t.update(a, r.Mapped[at:][:n], a.Operand.Bytes())
 	}
-	return n, t.staged(r, a, at, n)
-}
-
-// staged does n bytes of an access that needs memory in between.
-func (t *Target) staged(r *Region, a *Access, at, n int) error {
-	s, _ := t.window.scratch.Get().(*staging)
-	if s == nil {
-		s = new(staging)
-	}
-	defer t.window.scratch.Put(s)
-	operand, address := a.Operand.Bytes(), r.Address+transport.Address(at)
-	if !a.Operand.Contiguous() && a.Operand.Len() > 0 {
-		operand = s.operand[:n]
-		a.Operand.Pack(operand)
-	}
-	switch {
-	case r.Mapped != nil:
-		return t.update(a, r.Mapped[at:][:n], operand)
-	case a.Verb == Put:
-		return t.copied(r.copier.Write(t.peer, address, operand))
-	case a.Verb != Get:
-		if err := t.window.lock(&t.control.atomics); err != nil {
-			return err
-		}
-		defer t.window.unlock(&t.control.atomics)
-	}
-	err := r.copier.Read(t.peer, s.target[:n], address)
-	if err == nil && a.apply(s.target[:n], operand) {
-		err = r.copier.Write(t.peer, address, s.target[:n])
-	}
-	return t.copied(err)
+	return t.staged(r, a, []Run{{runs[0].Offset, n}})
 }
 
 // copied takes the outcome of a copy. After a failure all accesses go in

@@ -100,6 +100,17 @@ const Words = 64
 type Copier interface {
 	Read(peer int, dst []byte, src Address) error
 	Write(peer int, dst Address, src []byte) error
+
+	// ReadSpans and WriteSpans copy from and to as many bytes in several places,
+	// with one call. There are at most 1,024, in a buffer that cannot be mapped.
+	ReadSpans(peer int, dst []byte, src []Span) error
+	WriteSpans(peer int, dst []Span, src []byte) error
+}
+
+// A Span is some contiguous bytes of a rank's memory.
+type Span struct {
+	Address uintptr
+	Len     int
 }
 
 // Direct copies between the buffers of two ranks without a stop in between.

@@ -1,6 +1,7 @@
 package shm
 
 import (
+	"errors"
 	"sync"
 	"time"
 
@@ -91,3 +92,8 @@ func (*heap) Write(_ int, dst transport.Address, src []byte) error {
 	kernel.Copy(bytesAt(dst, len(src)), src)
 	return nil
 }
+
+// Spans are for memory that cannot be mapped, and there is none.
+
+func (*heap) ReadSpans(int, []byte, []transport.Span) error  { return errors.ErrUnsupported }
+func (*heap) WriteSpans(int, []transport.Span, []byte) error { return errors.ErrUnsupported }

@@ -167,7 +167,7 @@ func (p *process) Map(peer int, a transport.Address, n int) []byte {
 
 func (p *process) Read(peer int, dst []byte, src transport.Address) error {
 	if src&inArena == 0 {
-		return p.crossCopy(unix.SYS_PROCESS_VM_READV, peer, dst, src)
+		return p.ReadSpans(peer, dst, []transport.Span{{Address: uintptr(src), Len: len(dst)}})
 	}
 	kernel.Copy(dst, p.Map(peer, src, len(dst)))
 	return nil
@@ -175,14 +175,22 @@ func (p *process) Read(peer int, dst []byte, src transport.Address) error {
 
 func (p *process) Write(peer int, dst transport.Address, src []byte) error {
 	if dst&inArena == 0 {
-		return p.crossCopy(unix.SYS_PROCESS_VM_WRITEV, peer, src, dst)
+		return p.WriteSpans(peer, []transport.Span{{Address: uintptr(dst), Len: len(src)}}, src)
 	}
 	kernel.Copy(p.Map(peer, dst, len(src)), src)
 	return nil
 }
 
-func (p *process) crossCopy(call uintptr, peer int, local []byte, a transport.Address) error {
-	err := processVM(call, int(p.segment.controls[peer].pid), local, a)
+func (p *process) ReadSpans(peer int, dst []byte, src []transport.Span) error {
+	return p.crossCopy(unix.SYS_PROCESS_VM_READV, peer, dst, src)
+}
+
+func (p *process) WriteSpans(peer int, dst []transport.Span, src []byte) error {
+	return p.crossCopy(unix.SYS_PROCESS_VM_WRITEV, peer, src, dst)
+}
+
+func (p *process) crossCopy(call uintptr, peer int, local []byte, there []transport.Span) error {
+	err := processVM(call, int(p.segment.controls[peer].pid), local, there)
 	if err != nil && !errors.Is(err, unix.EFAULT) { // which concerns one buffer only
 		p.peers[peer].Load().denied.Store(true)
 	}

@@ -11,7 +11,8 @@ import (
 )
 
 // Invariant: pointers become integers only in the argument lists of system
-// calls, where the compiler keeps their objects alive and in place.
+// calls, where the compiler keeps their objects alive and in place. A Span is
+// laid out as an iovec.
 
 const (
 	futexWaitOp = 0
@@ -35,11 +36,10 @@ func futexWake(word *atomic.Uint32) {
 // processVM runs process_vm_readv or process_vm_writev on one buffer. The copy
 // is short enough to keep the Go scheduler out of it, which would otherwise
 // start a thread to take over, on a core that a peer is using.
-func processVM(call uintptr, pid int, local []byte, a transport.Address) error {
+func processVM(call uintptr, pid int, local []byte, there []transport.Span) error {
 	here := unix.Iovec{Base: &local[0]}
 	here.SetLen(len(local))
-	there := unix.RemoteIovec{Base: uintptr(a), Len: len(local)}
-	n, _, errno := unix.RawSyscall6(call, uintptr(pid), uintptr(unsafe.Pointer(&here)), 1, uintptr(unsafe.Pointer(&there)), 1, 0)
+	n, _, errno := unix.RawSyscall6(call, uintptr(pid), uintptr(unsafe.Pointer(&here)), 1, uintptr(unsafe.Pointer(&there[0])), uintptr(len(there)), 0)
 	switch {
 	case errno != 0:
 		return errno
