@@ -77,9 +77,10 @@ func (m FileMode) flags() (flags int, err error) {
 //
 // Collective accesses, whose names end in All, merge the ranks' small pieces into
 // large ones. If the system fails one rank in a collective call, all get the
-// error. A write touches no byte but its own, unless the file has ModeReadWrite
-// and ModeUniqueOpen: small gaps are then read and written back where no other
-// rank can be writing them, which is much faster.
+// error. A write touches no byte but its own. On Linux's local file systems, small
+// pieces with gaps between them go through a mapping; elsewhere each costs a
+// system call. With ModeReadWrite and ModeUniqueOpen, small gaps are instead read
+// and written back where no other rank can be writing them, on any file system.
 type File struct {
 	comm   *Comm // that it was opened on
 	peers  filePeers
@@ -142,12 +143,19 @@ func (f *File) open(name string) error {
 	if f.view, err = newFileView(0, Layout{}, Layout{}, Native); err != nil {
 		return err
 	}
-	return f.shared.create(f.peers.Comm, f.position)
+	return f.shared.create(f.peers.Comm, name, f.position)
 }
 
 func (f *File) attach(name string, flags int) (err error) {
-	f.os, err = os.OpenFile(name, flags, 0o666)
-	if f.io.Storage = f.os; err == nil {
+	// Only a file that may be read can be mapped.
+	if flags&os.O_WRONLY != 0 {
+		f.os, _ = os.OpenFile(name, flags&^os.O_WRONLY|os.O_RDWR, 0o666)
+	}
+	if f.os == nil {
+		f.os, err = os.OpenFile(name, flags, 0o666)
+	}
+	if err == nil {
+		f.io.Use(f.os)
 		f.path, err = filepath.Abs(name)
 	}
 	if err == nil && f.mode&ModeAppend != 0 {

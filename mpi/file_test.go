@@ -392,3 +392,39 @@ func TestSmallFileAccessesDoNotAllocate(t *testing.T) {
 		must(f.Close())
 	})
 }
+
+// Three ranks write every fourth element at once, and another handle the rest.
+func TestStridedWritesKeepTheGaps(t *testing.T) {
+	const n = 40_000
+	for _, collective := range []bool{false, true} {
+		runWithFile(t, 4, func(r rank, path string) {
+			c := value(r.Split(r.Rank()/3, 0))
+			f := value(c.OpenFile(path, mpi.ModeWriteOnly|mpi.ModeCreate))
+			must(f.SetView(8*r.Rank(), int64s, mpi.Vector(n, 1, 4), mpi.Native))
+			write := f.WriteAt
+			if collective {
+				write = f.WriteAtAll
+			}
+			equal(value(write(0, mpi.Slice(r.buffer(n, r.Rank())))).Count, n)
+			must(f.Close())
+			must(c.Free())
+			must(r.Barrier())
+			file := layout.As[int64](value(os.ReadFile(path)))
+			equal(len(file), 4*n)
+			for i, x := range file {
+				equal(x, element(i%4, i/4))
+			}
+		})
+	}
+}
+
+func TestAnOpenFileIsALeak(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "data")
+	var f *mpi.File
+	err := mpi.Options{Strict: true}.Run(1, func(c *mpi.Comm) (err error) {
+		f, err = c.OpenFile(path, readWrite)
+		return err
+	})
+	fails(err, mpi.ErrLeak, fmt.Sprintf("the open file %q", path))
+	_ = f.Close() // the job has ended, but the system's file is closed
+}

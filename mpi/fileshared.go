@@ -14,12 +14,12 @@ type sharedPointer struct {
 }
 
 // create is collective.
-func (s *sharedPointer) create(c *Comm, offset int) (err error) {
+func (s *sharedPointer) create(c *Comm, file string, offset int) (err error) {
 	var memory []int
 	if memory, s.win, err = WinAllocate[int](c, 1); err != nil {
 		return err
 	}
-	memory[0] = offset
+	memory[0], s.win.file = offset, file
 	return c.Barrier()
 }
 

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"os"
 	"slices"
 	"sync"
 
@@ -29,6 +30,7 @@ type Storage interface {
 // A File is one rank's handle on a file. It is safe for concurrent use.
 type File struct {
 	Storage
+	mappable  *os.File     // the same file, if pieces may be stored through a mapping
 	writing   sync.RWMutex // held exclusively while gaps are written back
 	scratches sync.Pool
 }
@@ -36,6 +38,7 @@ type File struct {
 // A scratch is the memory that an access works in.
 type scratch struct {
 	window  []byte
+	last    [1]byte
 	stencil layout.Stencil
 	exchange
 }

@@ -16,8 +16,8 @@ func (f *File) Independent(a Access) (moved int, err error) {
 		f.writing.RLock()
 		defer f.writing.RUnlock()
 	}
-	sieves := !solid && a.ascends() && (!a.Write || a.Exclusive)
-	if !sieves && a.Data.Contiguous() {
+	merges := !solid && a.ascends() && (!a.Write || a.Exclusive || f.mappable != nil)
+	if !merges && a.Data.Contiguous() {
 		return f.piecewise(&a, a.Data.Bytes())
 	}
 
@@ -25,14 +25,14 @@ func (f *File) Independent(a Access) (moved int, err error) {
 	defer f.scratches.Put(s)
 	for a.Data.Len() > 0 {
 		var part Access
-		if sieves {
+		if merges {
 			part = a.takeBelow(a.Offset(a.Position) + windowSize)
 		} else {
 			part = a.take(min(a.Data.Len(), windowSize))
 		}
 		var n int
-		if sieves && s.worthSieving(&part) {
-			n, err = f.sieve(s, &part)
+		if merges {
+			n, err = f.merge(s, &part)
 		} else {
 			n, err = f.stage(s, &part)
 		}
@@ -70,20 +70,29 @@ func (f *File) stage(s *scratch, a *Access) (int, error) {
 	return n, err
 }
 
-// worthSieving sets the stencil to the pieces of a, and reports whether moving
-// the gaps between them costs less than a system call for each.
-func (s *scratch) worthSieving(a *Access) bool {
+// merge moves an ascending access that fits a window, in the cheapest safe way.
+func (f *File) merge(s *scratch, a *Access) (int, error) {
 	low, high := a.span()
-	pieces := 0
+	pieces, n := 0, a.Data.Len()
 	s.stencil.Reset()
 	a.eachStrip(low, func(strip layout.Strip) {
 		s.stencil.Add(strip)
 		pieces += strip.Count
 	})
-	return (pieces-1)*callBytes > high-low
+	if !a.Write || a.Exclusive {
+		if (pieces-1)*callBytes > high-low {
+			return f.sieve(s, a)
+		}
+	} else if f.worthMapping(pieces, high-low) {
+		a.Data.Slice(n-1, 1).Pack(s.last[:])
+		if f.storeMapped(low, high, s.last[:], func(window []byte) { layout.Copy(s.stencil.Over(window), a.Data) }) {
+			return n, nil
+		}
+	}
+	return f.stage(s, a)
 }
 
-// sieve moves all that an access spans, once worthSieving has approved it.
+// sieve moves all that an access spans. The stencil has its pieces.
 func (f *File) sieve(s *scratch, a *Access) (int, error) {
 	low, high := a.span()
 	window := resize(&s.window, high-low)

@@ -179,7 +179,34 @@ func (t *twoPhase) loadWindow(start int) {
 
 // storeWindow writes what is covered.
 func (t *twoPhase) storeWindow(start int) {
-	for end := 0; t.err == nil; {
+	runs, low, high := 0, 0, 0
+	for first, end := range t.coveredRuns {
+		if runs++; runs == 1 {
+			low = first
+		}
+		high = end
+	}
+	switch {
+	case t.err != nil || runs == 0:
+	case t.fills || runs == 1:
+		_, t.err = t.transfer(true, t.window[low:high], start+low)
+	case t.worthMapping(runs, high-low) && t.storeMapped(start+low, start+high, t.window[high-1:high], func(file []byte) {
+		for first, end := range t.coveredRuns {
+			copy(file[first-low:], t.window[first:end])
+		}
+	}):
+	default:
+		for first, end := range t.coveredRuns {
+			if _, t.err = t.transfer(true, t.window[first:end], start+first); t.err != nil {
+				return
+			}
+		}
+	}
+}
+
+// coveredRuns yields where each covered part of the window starts and ends.
+func (t *twoPhase) coveredRuns(yield func(first, end int) bool) {
+	for end := 0; ; {
 		gap := bytes.IndexByte(t.covered[end:], 1)
 		if gap < 0 {
 			return
@@ -187,9 +214,11 @@ func (t *twoPhase) storeWindow(start int) {
 		first := end + gap
 		if n := bytes.IndexByte(t.covered[first:], 0); n < 0 {
 			end = len(t.covered)
-		} else if end = first + n; t.fills {
-			end = bytes.LastIndexByte(t.covered, 1) + 1
+		} else {
+			end = first + n
 		}
-		_, t.err = t.transfer(true, t.window[first<<t.grain:end<<t.grain], start+first<<t.grain)
+		if !yield(first<<t.grain, end<<t.grain) {
+			return
+		}
 	}
 }
