@@ -28,6 +28,8 @@ type access struct {
 	bytes     int // that are accessed
 	operator  rma.Operator
 	combine   kernel.ReduceFunc
+
+	touched <-chan struct{} // see [loans]
 }
 
 // sends reports whether the access uses its origin.

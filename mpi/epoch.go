@@ -138,6 +138,7 @@ func (w *Win) Fence(assert Assert) (err error) {
 	if err != nil {
 		return w.failed("Fence", err)
 	}
+	w.loans.reclaim(AnySource)
 	err = w.rma.Fence(func() error { return w.private.barrier(coll.Fence) })
 	if assert&ModeNoSucceed != 0 {
 		w.access.Store(noEpoch)
@@ -216,6 +217,7 @@ func (w *Win) Complete() (err error) {
 	if err = w.transition(func() error { return w.enter(changing, w.expect(started)) }); err != nil {
 		return w.failed("Complete", err)
 	}
+	w.loans.reclaim(AnySource)
 	for _, rank := range w.targets {
 		w.parts[rank].state.Store(closed)
 		err = cmp.Or(err, w.parts[rank].Flush(false), w.private.Send(Buffer{}, rank, completedTag))

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"fmt"
 
+	"github.com/parley-mpi/parley/internal/engine"
 	"github.com/parley-mpi/parley/internal/kernel"
 	"github.com/parley-mpi/parley/internal/layout"
+	"github.com/parley-mpi/parley/internal/race"
 	"github.com/parley-mpi/parley/internal/rma"
 )
 
@@ -67,6 +69,7 @@ func borrow[T any](w *Win) *[3]T {
 // giveBack waits for the result of the access that v was borrowed for.
 func giveBack[T any](w *Win, call string, v *[3]T, target int, err error) (result T, _ error) {
 	if err == nil && target != ProcNull {
+		w.loans.reclaim(target)
 		err = w.failed(call, w.parts[target].Flush(true))
 	}
 	if err == nil {
@@ -161,7 +164,15 @@ func (w *Win) RgetAccumulate(origin, result Buffer, target, disp, count int, l L
 
 func (w *Win) request(call string, x *access) Request {
 	x.request = true
-	return w.communicator().finished(w.perform(call, x))
+	c, err := w.communicator(), w.perform(call, x)
+	r := c.finished(err)
+	if err == nil {
+		c.track(r, Buffer{})
+	}
+	if touched := x.touched; touched != nil {
+		c.member.enter(r.handle).ended = func(engine.Result, error) { <-touched }
+	}
+	return r
 }
 
 // perform checks and starts an access.
@@ -195,13 +206,16 @@ func (w *Win) start(x *access) error {
 	if err == nil && x.request {
 		err = p.Flush(true)
 	}
+	if race.Enabled && err == nil {
+		err = w.lend(x)
+	}
 	return err
 }
 
 // mapped returns the target's bytes if an access is valid, unobserved, and
 // between contiguous memory that loads and stores reach.
 func (w *Win) mapped(buf Buffer, target, disp, count int, l Layout) []byte {
-	if w == nil || uint(target) >= uint(len(w.parts)) || buf.elem == nil || buf.elem.Err != nil || !buf.memory.Contiguous() {
+	if race.Enabled || w == nil || uint(target) >= uint(len(w.parts)) || buf.elem == nil || buf.elem.Err != nil || !buf.memory.Contiguous() {
 		return nil
 	}
 	p, n := &w.parts[target], buf.memory.Len()

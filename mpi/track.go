@@ -48,7 +48,7 @@ func (c *Comm) track(r Request, sent Buffer) Request {
 // accesses and not with Parley's own.
 func (c *Comm) irecvGuarded(buf Buffer, source, tag int) Request {
 	data := buf.data()
-	stage, touched := contiguous(data.Len()), race.Touch(func() { layout.Copy(data, packed(data)) })
+	stage, touched := contiguous(data.Len()), race.Touch(func() { rewrite(data) })
 	r := Request{c.engine.Irecv(c.envelope(buf, source, tag), stage.TypedAs(data)), c, buf.elem}
 	c.member.enter(r.handle).ended = func(result engine.Result, err error) {
 		<-touched
@@ -69,7 +69,7 @@ func (c *Comm) launchGuarded(x *plan) Request {
 			packed(in.Data)
 		}
 		for _, out := range outs {
-			layout.Copy(out.Data, packed(out.Data))
+			rewrite(out.Data)
 		}
 	})
 	r := c.start(c.collective().runner.Start(&x.Call, &x.Operands))
@@ -80,6 +80,9 @@ func (c *Comm) launchGuarded(x *plan) Request {
 	}
 	return r
 }
+
+// rewrite stores in data what it holds.
+func rewrite(data layout.Data) { layout.Copy(data, packed(data)) }
 
 func (m *member) enter(h engine.Handle) *entry {
 	m.ledger.mu.Lock()

@@ -51,8 +51,10 @@ type Win struct {
 	flavor  Flavor
 	parts   []part // by rank
 	made    []byte // what Free gives back
+	file    string // whose shared pointer it holds, if any
 
 	epochs
+	loans      loans
 	attributes attributes
 	values     sync.Pool // lends memory to operands that would escape to the heap
 }
@@ -231,6 +233,8 @@ func (w *Win) SetName(name string) error {
 func (w *Win) String() string {
 	if name := w.Name(); name != "" {
 		return fmt.Sprintf("window %q", name)
+	} else if w != nil && w.file != "" {
+		return fmt.Sprintf("the open file %q", w.file)
 	}
 	return "a window from " + w.Flavor().String()
 }

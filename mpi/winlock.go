@@ -3,6 +3,8 @@ package mpi
 import (
 	"cmp"
 	"fmt"
+
+	"github.com/parley-mpi/parley/internal/race"
 )
 
 // A LockType says whom else a lock admits.
@@ -84,6 +86,7 @@ func (w *Win) Unlock(target int) (err error) {
 	if err != nil || target == ProcNull {
 		return w.failed("Unlock", err)
 	}
+	w.loans.reclaim(target)
 	err = cmp.Or(w.parts[target].close(state), w.rma.Sync())
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -118,6 +121,7 @@ func (w *Win) UnlockAll() (err error) {
 	if err = w.transition(func() error { return w.enter(changing, w.expect(lockedAll)) }); err != nil {
 		return w.failed("UnlockAll", err)
 	}
+	w.loans.reclaim(AnySource)
 	for rank := range w.parts {
 		p := &w.parts[rank]
 		err = cmp.Or(err, p.close(p.state.Swap(closed)))
@@ -153,7 +157,7 @@ func (w *Win) Flush(target int) error { return w.flush("Flush", target, false) }
 func (w *Win) FlushLocal(target int) error { return w.flush("FlushLocal", target, true) }
 
 func (w *Win) flush(call string, target int, local bool) error {
-	if !w.locked(target) || w.observed() || !w.parts[target].Settled() {
+	if race.Enabled || !w.locked(target) || w.observed() || !w.parts[target].Settled() {
 		return w.flushChecked(call, target, local)
 	} else if w.rma.MemoryBarrier() {
 		return w.failed(call, w.rma.Engine.Relax())
@@ -166,6 +170,7 @@ func (w *Win) flushChecked(call string, target int, local bool) (err error) {
 		defer w.comm.observe(call, target, Undefined, 0).end(&err)
 	}
 	if err = w.checkLocked(target); err == nil && target != ProcNull {
+		w.loans.reclaim(target)
 		err = cmp.Or(w.parts[target].Flush(local), w.rma.Sync())
 	}
 	return w.failed(call, err)
@@ -185,6 +190,7 @@ func (w *Win) flushAll(call string, local bool) (err error) {
 		err = w.expect(locking, lockedAll)
 	}
 	if err == nil {
+		w.loans.reclaim(AnySource)
 		err = cmp.Or(w.rma.Flush(local), w.rma.Sync())
 	}
 	return w.failed(call, err)

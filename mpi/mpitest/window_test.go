@@ -48,3 +48,48 @@ func TestConflictingAccessesAreARace(t *testing.T) {
 		})
 	}
 }
+
+func TestAnOriginTouchedInItsEpochIsARace(t *testing.T) {
+	if !race.Enabled {
+		t.Skip("needs -race")
+	}
+	// Each of these calls touch at a time when x is not the program's.
+	for name, epoch := range map[string]func(w *mpi.Win, x []int, touch func()) error{
+		"Put": func(w *mpi.Win, x []int, touch func()) error {
+			err := errors.Join(w.Fence(0), mpi.Put(w, x, 0, 0))
+			touch()
+			return errors.Join(err, w.Fence(0))
+		},
+		"Get": func(w *mpi.Win, x []int, touch func()) error {
+			err := errors.Join(w.LockAll(0), mpi.Get(w, x, 0, 0))
+			touch()
+			return errors.Join(err, w.FlushLocal(0), mpi.Get(w, x, 0, 0), w.UnlockAll())
+		},
+		"Raccumulate": func(w *mpi.Win, x []int, touch func()) error {
+			err := w.Lock(mpi.LockShared, 0, 0)
+			request := w.Raccumulate(mpi.Slice(x), 0, 0, 1, mpi.Layout{}, mpi.Sum)
+			touch()
+			err = errors.Join(err, mpi.Waitall(request))
+			x[0]++
+			return errors.Join(err, w.Unlock(0))
+		},
+	} {
+		program := func(step int) func(testing.TB, *mpi.Comm) {
+			return func(t testing.TB, world *mpi.Comm) {
+				x := make([]int, 1)
+				_, w, err := mpi.WinAllocate[int](world, 1)
+				if err = errors.Join(err, epoch(w, x, func() { copy(x, make([]int, step)) }), w.Free()); err != nil {
+					t.Error(err)
+				}
+				x[0]++
+			}
+		}
+		t.Run(name, func(t *testing.T) {
+			output, _ := failing(t, func() { mpitest.Run(t, 1, program(1)) })
+			if !bytes.Contains(output, []byte("DATA RACE")) {
+				t.Errorf("no race was reported:\n%s", output)
+			}
+			mpitest.Run(t, 1, program(0))
+		})
+	}
+}
