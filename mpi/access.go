@@ -102,8 +102,11 @@ func (x *access) checkOp() error {
 	if x.operator.Kind = x.plan.Elem.Kind; x.op == MinLoc || x.op == MaxLoc {
 		x.operator.Value, x.operator.Index = pairOf(x.plan.Elem.Go)
 	}
-	if x.combine, _ = combinerOf(x.operator); x.combine == nil {
+	var unit int
+	if x.combine, unit = combinerOf(x.operator); x.combine == nil {
 		return fmt.Errorf("%w: %v is not defined on %v", ErrOp, x.op, x.plan.Elem.Go)
+	} else if x.bytes%unit != 0 {
+		return fmt.Errorf("%w: the origin's %d bytes end inside a %v", ErrType, x.bytes, x.plan.Elem.Go)
 	}
 	return nil
 }

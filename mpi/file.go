@@ -115,7 +115,6 @@ func (c *Comm) OpenFile(name string, mode FileMode) (_ *File, err error) {
 		return nil, c.adopt(call, err)
 	}
 	f := &File{comm: c, peers: filePeers{Comm: private, call: call}, mode: mode}
-	f.turns.moved.L = &f.turns.mu
 	if err := f.open(name); err != nil {
 		f.os.Close()
 		return nil, c.adopt(call, err)

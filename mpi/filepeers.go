@@ -143,8 +143,8 @@ func (p *filePeers) atRoot(act func() error) (err error) {
 // turns make calls run in the order in which they began, even in the background.
 type turns struct {
 	mu            sync.Mutex
-	moved         sync.Cond
 	taken, passed int
+	waiting       map[int]chan struct{} // by turn, so that only the next is woken
 }
 
 func (t *turns) take() (turn int) {
@@ -156,15 +156,25 @@ func (t *turns) take() (turn int) {
 
 func (t *turns) await(turn int) {
 	t.mu.Lock()
-	defer t.mu.Unlock()
-	for t.passed != turn {
-		t.moved.Wait()
+	if t.passed == turn {
+		t.mu.Unlock()
+		return
 	}
+	if t.waiting == nil {
+		t.waiting = make(map[int]chan struct{})
+	}
+	come := make(chan struct{})
+	t.waiting[turn] = come
+	t.mu.Unlock()
+	<-come
 }
 
 func (t *turns) pass() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.passed++
-	t.moved.Broadcast()
+	if come, ok := t.waiting[t.passed]; ok {
+		delete(t.waiting, t.passed)
+		close(come)
+	}
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/parley-mpi/parley/internal/layout"
 	"github.com/parley-mpi/parley/internal/rma"
 	"github.com/parley-mpi/parley/internal/transport"
+	"github.com/parley-mpi/parley/internal/transport/shm"
 )
 
 // A Flavor says how a window was made.
@@ -103,8 +104,14 @@ type winPlan struct {
 	invalid     bool
 }
 
-// maxWinBytes bounds the memory that one rank may ask a window to allocate.
-const maxWinBytes = 1 << 40
+// checkRoom refuses to allocate n elements that the host cannot hold, which
+// would end the process.
+func checkRoom(n int, elem *layout.Type) error {
+	if limit := cmp.Or(shm.HostMemory(), 1<<40); n < 0 || n > limit/max(elem.Size, 1) {
+		return fmt.Errorf("%w: %d %v, where the host has room for %d bytes", ErrSize, n, elem.Go, limit)
+	}
+	return nil
+}
 
 func checkWin(memory Buffer, n, unit int) error {
 	switch err := memory.check(true); {
@@ -112,10 +119,10 @@ func checkWin(memory Buffer, n, unit int) error {
 		return err
 	case !memory.data().Contiguous():
 		return fmt.Errorf("%w: a window's memory must be contiguous", ErrBuffer)
-	case n < 0 || n > 0 && n > maxWinBytes/max(memory.elem.Size, 1):
-		return fmt.Errorf("%w: %d %v", ErrSize, n, memory.elem.Go)
 	case unit < 1:
 		return fmt.Errorf("%w: the unit is %d bytes", ErrDisp, unit)
+	case n != 0:
+		return checkRoom(n, memory.elem)
 	}
 	return nil
 }
@@ -190,6 +197,9 @@ func (w *Win) share(plans []winPlan) ([][]byte, error) {
 	c, total := w.private, 0
 	for _, p := range plans {
 		total += p.bytes
+	}
+	if err := checkRoom(total, layout.TypeFor[byte]()); err != nil {
+		return nil, err
 	}
 	address := make([]transport.Address, 1)
 	if c.rank == 0 {

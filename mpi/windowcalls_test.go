@@ -20,6 +20,8 @@ func winErrors(r rank) {
 	// One rank's mistake fails the call on all.
 	_, _, err := mpi.WinAllocate[int64](r.Comm, -r.Rank())
 	fails(err, []error{mpi.ErrArg, mpi.ErrSize}[r.Rank()], "WinAllocate")
+	_, _, err = mpi.WinAllocate[int64](r.Comm, 1<<46)
+	fails(err, mpi.ErrSize, "room for")
 	fails(errorOf(r.WinCreate(mpi.Slice(x), 0)), mpi.ErrDisp)
 	fails(errorOf(r.WinCreate(mpi.View(x, mpi.Vector(2, 1, 2)), 8)), mpi.ErrBuffer)
 	fails(errorOf(mpi.WinCreate(r.Comm, []*int{nil})), mpi.ErrType)
@@ -59,6 +61,9 @@ func winErrors(r rank) {
 		fails(mpi.Accumulate(w.Win, x, other, at, mpi.NoOp), mpi.ErrOp)
 		fails(mpi.Accumulate(w.Win, x, other, at, mpi.Op{}), mpi.ErrOp)
 		fails(mpi.Accumulate(w.Win, x, other, at, mpi.MinLoc), mpi.ErrOp, "int64")
+		fails(w.Accumulate(mpi.Slice(make([]mpi.Packed, 9)), other, at, 2, int64s, mpi.Sum), mpi.ErrType, "end inside")
+		mixture := mpi.Struct([]int{1, 1}, []int{0, 8}, []mpi.Layout{int64s, mpi.TypeOf[int8]()})
+		fails(w.Put(mpi.View(make([]byte, 9), mixture), other, at, 1, mpi.Layout{}), mpi.ErrArg, "state its types")
 		fails(w.Put(mpi.InPlace, other, at, 0, mpi.Layout{}), mpi.ErrBuffer)
 		fails(mpi.GetAccumulate(w.Win, x[:1], x[2:], other, at, mpi.Sum), mpi.ErrBuffer)
 		fails(errorOf(mpi.CompareAndSwap(w.Win, 1.0, 0, other, at)), mpi.ErrType, "neither an integer")
@@ -128,6 +133,11 @@ func TestWinReports(t *testing.T) {
 		`waits in \S*Start at .* for rank 0 to Post`: func(_ *mpi.Comm, w *mpi.Win) error { return w.Start(w.Group(), 0) },
 		`for rank 0 to Complete`:                     func(_ *mpi.Comm, w *mpi.Win) error { return errors.Join(w.Post(w.Group(), 0), w.Wait()) },
 		`never freed window "grid"`:                  func(*mpi.Comm, *mpi.Win) error { return nil },
+		`never waited for the request of \S*Rput`: func(c *mpi.Comm, w *mpi.Win) error {
+			err := w.LockAll(0)
+			w.Rput(mpi.Slice([]int{1}), c.Rank(), 0, 1, mpi.Layout{})
+			return errors.Join(err, w.UnlockAll(), w.Free())
+		},
 		`Fence.*WinFree|WinFree.*Fence`: func(c *mpi.Comm, w *mpi.Win) error {
 			if c.Rank() == 0 {
 				return w.Fence(0)

@@ -1,6 +1,7 @@
 package layout
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"sync/atomic"
@@ -66,7 +67,9 @@ func (l *Layout) String() string {
 // Only the first call for a type allocates.
 func (l *Layout) Compile(elem *Type) (*Plan, error) {
 	if l == nil {
-		l = elem.Layout
+		if l = elem.Layout; elem.Partial {
+			return nil, errors.New("a layout must state its types if the buffer mixes several")
+		}
 	}
 	key := elem
 	if !l.open {

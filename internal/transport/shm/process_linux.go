@@ -85,11 +85,16 @@ func Attach(file *os.File, rank, ranks int) (*Endpoint, *Arena, error) {
 
 // arenaSize is as much as the host has, but leaves room to map every arena.
 func arenaSize(ranks int) int {
+	return min(HostMemory(), arenaStride, 32*arenaStride/ranks) &^ (hugePage - 1)
+}
+
+// HostMemory returns the bytes of memory that the host has, or 0 if that is unknown.
+func HostMemory() int {
 	var info unix.Sysinfo_t
 	if unix.Sysinfo(&info) != nil {
 		return 0
 	}
-	return int(min(info.Totalram*uint64(info.Unit), arenaStride, 32*arenaStride/uint64(ranks))) &^ (hugePage - 1)
+	return int(info.Totalram * uint64(info.Unit))
 }
 
 func mapShared(file *os.File, offset int64, size int) ([]byte, error) {
