@@ -35,17 +35,10 @@ func (e *Engine) cancelled(r *request) {
 }
 
 func (e *Engine) receiveCancel(p *peer, f *transport.Frame) {
-	first := e.matcher.messages[exact].oldest(keyOf(f))
-	for entry := first; entry != nil; {
-		if m := entry.owner; m.offered && uint64(m.offer.id) == f.Check {
-			e.matcher.release(m)
-			e.store.put(m)
-			e.transmit(p, outgoing{header: transport.Header{Kind: cancelledFrame, Context: f.Check}})
-			return
-		}
-		if entry = entry.next; entry == first {
-			return
-		}
+	if m := e.matcher.findOffer(keyOf(f), uint32(f.Check)); m != nil {
+		e.matcher.release(m)
+		e.store.put(m)
+		e.transmit(p, outgoing{header: transport.Header{Kind: cancelledFrame, Context: f.Check}})
 	}
 }
 

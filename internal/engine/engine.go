@@ -51,8 +51,8 @@ type Engine struct {
 
 	matcher matcher
 	store   store
-	arrived event          // a message found no receive
-	probes  map[key]*event // of those that are parked
+	arrived event               // a message found no receive
+	probes  map[probeKey]*event // of those that are parked
 
 	discarded map[key]bool // see Discard
 
@@ -98,7 +98,7 @@ func New(config Config) *Engine {
 		crowded: config.Scheduler.Spins() == 0,
 		spins:   config.Scheduler.Spins(),
 		budget:  creditBudget(config.Size),
-		probes:  make(map[key]*event),
+		probes:  make(map[probeKey]*event),
 		peers:   transport.NewTable[peer](config.Size),
 	}
 	for i := range uint8(transport.Words) {

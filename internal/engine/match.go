@@ -49,6 +49,15 @@ type matcher struct {
 	messages [patterns]index[message]
 	asked    [patterns]bool
 	waiting  int
+
+	// Offers are listed by name only once one has been cancelled out of turn.
+	offers map[offerName]*message
+}
+
+// An offerName is a sender, and its request.
+type offerName struct {
+	peer int32
+	id   uint32
 }
 
 func (m *matcher) post(r *request) { m.recent.push(r) }
@@ -132,13 +141,43 @@ func (m *matcher) startListing(p pattern) {
 	}
 }
 
+// findOffer returns the message that a sender's request has offered, or nil.
+func (m *matcher) findOffer(k key, id uint32) *message {
+	if oldest := m.findMessage(k); oldest == nil || oldest.offered && oldest.offer.id == id {
+		return oldest
+	}
+	if m.offers == nil {
+		m.offers = make(map[offerName]*message)
+		for msg := range m.messages[exact].all {
+			m.listOffer(msg)
+		}
+	}
+	return m.offers[offerName{k.peer, id}]
+}
+
+func (m *matcher) listOffer(msg *message) {
+	if m.offers != nil && msg.offered {
+		m.offers[offerName{msg.key.peer, msg.offer.id}] = msg
+	}
+}
+
+func (m *matcher) unlistOffer(msg *message) {
+	if m.waiting == 0 {
+		m.offers = nil
+	} else if msg.offered {
+		delete(m.offers, offerName{msg.key.peer, msg.offer.id})
+	}
+}
+
 func (m *matcher) byAge() []*message {
 	return slices.SortedFunc(m.messages[exact].all, func(a, b *message) int { return cmp.Compare(a.age, b.age) })
 }
 
 // release removes a message that has found its receive.
 func (m *matcher) release(msg *message) {
-	m.waiting--
+	if m.waiting--; m.offers != nil {
+		m.unlistOffer(msg)
+	}
 	for p := range pattern(patterns) {
 		if p == exact || m.asked[p] {
 			m.messages[p].remove(msg.entryFor(p))

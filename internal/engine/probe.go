@@ -6,22 +6,44 @@ import "github.com/parley-mpi/parley/internal/layout"
 func (e *Engine) Probe(v Envelope, p Patience) (result Result, found bool, err error) {
 	e.lock()
 	defer e.leave()
-	if m := e.probe(v, p); m != nil {
+	if m := e.probe(v, p, false); m != nil {
 		return m.result(), true, nil
 	}
 	return Result{}, false, e.err
 }
 
-func (e *Engine) probe(v Envelope, p Patience) *message {
+func (e *Engine) probe(v Envelope, p Patience, claims bool) *message {
 	for looked := false; e.err == nil; {
 		if m := e.matcher.findMessage(v.key()); m != nil {
 			return m
 		}
-		if !e.endure(p, &looked, &wait{event: &e.arrived, count: e.arrived.count, probe: v}, nil) {
+		if !e.endure(p, &looked, &wait{event: &e.arrived, count: e.arrived.count, probe: v, claims: claims}, nil) {
 			break
 		}
 	}
 	return nil
+}
+
+// A probeKey is what parked probes have in common.
+type probeKey struct {
+	key
+	claims bool
+}
+
+// announce tells the probes that a message has come early. Of those that would
+// claim it, one for each key is enough: it takes this message, or another.
+func (e *Engine) announce(k key) {
+	e.arrived.count++
+	for p := pattern(0); p < patterns && len(e.probes) > 0; p++ {
+		if ev := e.probes[probeKey{k.as(p), false}]; ev != nil {
+			e.unpark(ev)
+		}
+		for ev, parked := e.probes[probeKey{k.as(p), true}], false; ev != nil && len(ev.waiters) > 0 && !parked; {
+			w := ev.waiters[0]
+			ev.waiters, parked = ev.waiters[1:], w.index >= 0
+			e.release(w)
+		}
+	}
 }
 
 func (m *message) result() Result {
@@ -39,7 +61,7 @@ type Claim struct {
 func (e *Engine) Claim(v Envelope, p Patience) (*Claim, error) {
 	e.lock()
 	defer e.leave()
-	m := e.probe(v, p)
+	m := e.probe(v, p, true)
 	if m == nil {
 		return nil, e.err
 	}

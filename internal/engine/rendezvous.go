@@ -71,6 +71,7 @@ func (e *Engine) receiveOffer(p *peer, f *transport.Frame, size int, o offer) {
 	}
 	m := e.hold(f, size)
 	m.offered, m.offer = true, o
+	e.matcher.listOffer(m)
 }
 
 // accept answers the offer that a receive has matched.

@@ -5,18 +5,18 @@ import (
 	"github.com/parley-mpi/parley/internal/transport"
 )
 
-// idle reports whether nothing at all is going on, so that a receive can wait
-// for its message without being posted.
+// idle reports whether no operation is going on, so that a receive can wait for
+// its message without being posted.
 func (e *Engine) idle() bool {
 	m := &e.matcher
-	return m.recent.len+m.indexed+m.waiting+len(e.waiters) == 0 && !e.unfinished() && !e.driving && !e.armed && e.err == nil
+	return m.recent.len+m.indexed+len(e.waiters) == 0 && !e.unfinished() && !e.driving && !e.armed && e.err == nil
 }
 
 // catch is a shortcut for the commonest receive. An idle engine spins for the
 // next frame, and if that is a whole message that suits in every way, stores it
 // in data. Otherwise the receive has yet to be started.
 func (e *Engine) catch(v Envelope, data layout.Data) (Result, bool) {
-	if !e.idle() || v.Peer == Any || data.Len() > EagerLimit {
+	if !e.idle() || v.Peer == Any || data.Len() > EagerLimit || e.matcher.waiting > 0 && e.matcher.findMessage(v.key()) != nil {
 		return Result{}, false
 	}
 	p, word := e.peer(int(v.Peer)), data.Word()

@@ -18,7 +18,7 @@ type waiter struct {
 	index    int        // in progress.waiters; -1 once released
 	requests []*request // that it waits for
 
-	// The rest is for [Engine.Snapshot].
+	// The rest is for [Engine.Waits].
 	stack       [24]uintptr
 	depth       int
 	probe       Envelope // if there are no requests
@@ -35,6 +35,7 @@ type wait struct {
 	request *request
 	n       int
 	probe   Envelope
+	claims  bool // the probe will take the message
 }
 
 func (w *wait) over() bool { return w.event.count != w.count || w.interrupt.hasFired() }
@@ -67,16 +68,6 @@ func (e *Engine) unpark(ev *event) {
 		e.release(w)
 	}
 	ev.waiters = ev.waiters[:0]
-}
-
-// announce tells the probes that a message has come early.
-func (e *Engine) announce(k key) {
-	e.arrived.count++
-	for p := pattern(0); p < patterns && len(e.probes) > 0; p++ {
-		if ev := e.probes[k.as(p)]; ev != nil {
-			e.unpark(ev)
-		}
-	}
 }
 
 func (e *Engine) enlist(w *waiter) {
@@ -138,7 +129,7 @@ func (e *Engine) park(w *wait, handle func(int) Handle) {
 	}
 	// A goroutine sleeps on just the events that concern it, or each message
 	// would wake them all.
-	k := w.probe.key()
+	k := probeKey{w.probe.key(), w.claims}
 	events := func(yield func(*event) bool) {
 		for _, r := range me.requests {
 			yield(&r.event)
@@ -165,7 +156,9 @@ func (e *Engine) park(w *wait, handle func(int) Handle) {
 		w.interrupt.waiter = nil
 	}
 	for ev := range events {
-		ev.waiters = slices.DeleteFunc(ev.waiters, func(other *waiter) bool { return other == me })
+		if len(me.requests) > 1 || w.interrupt.hasFired() { // otherwise this event has woken us
+			ev.waiters = slices.DeleteFunc(ev.waiters, func(other *waiter) bool { return other == me })
+		}
 		if len(me.requests) == 0 && len(ev.waiters) == 0 {
 			delete(e.probes, k)
 		}
