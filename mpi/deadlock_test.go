@@ -53,6 +53,17 @@ func TestDeadlockReports(t *testing.T) {
 			`rank 0 waits in Waitany at HERE for a message from rank 0 with tag 1 on communicator "halo", and for rank 1 to receive 8 bytes with tag 2 .*\(3 times\)`,
 			`rank 0 is blocked outside Parley \(sync.WaitGroup.Wait\) at HERE`,
 		}},
+		"behind a mutex": {func(c *mpi.Comm) error {
+			var mu sync.Mutex
+			mu.Lock()
+			go func() {
+				defer mu.Unlock()
+				_, _ = c.Probe(0, 1)
+			}()
+			mu.Lock()
+			defer mu.Unlock()
+			return nil
+		}, []string{`is blocked outside Parley \(sync.Mutex.Lock\) at HERE`}},
 		"in select, beside a handler": {func(c *mpi.Comm) error {
 			value(mpi.Handle(c, 9, func([]int, mpi.Status) error { return nil }))
 			<-mpi.Irecv(c, []int{0}, 0, 1).Done()
@@ -86,6 +97,15 @@ func TestWhatCanStillEndIsNoDeadlock(t *testing.T) {
 			var worker sync.WaitGroup
 			worker.Go(func() { time.Sleep(while) })
 			worker.Wait()
+		},
+		"a select has a timer": func(c *mpi.Comm) {
+			request := mpi.Irecv(c, []int{0}, 1, 0)
+			select {
+			case <-request.Done():
+			case <-time.After(while):
+				request.Cancel()
+			}
+			fails(errorOf(request.Wait()), mpi.ErrCancelled)
 		},
 		"a wait can be cancelled": func(c *mpi.Comm) {
 			ctx, stop := context.WithTimeout(context.Background(), while)

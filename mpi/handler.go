@@ -20,13 +20,18 @@ type Handler struct {
 // Handle calls f for each message of any length that a [Recv] from [AnySource]
 // with this tag would take: these are active messages. It does so whatever the
 // rank is doing, one message at a time, on a goroutine of its own. The slice is
-// f's only until it returns. F may send, also to other handlers. If it fails or
-// panics, the job ends.
+// f's only until it returns. If f fails or panics, the job ends.
+//
+// F may send. No message is handled meanwhile, so handlers that [Send] to each
+// other deadlock where two ranks that both send first would; [Comm.Bsend] is safe.
 //
 // No message is lost at the end of the job: ranks finalize only once all their
 // handlers have run out of work.
-func Handle[T any](c *Comm, tag int, f func(message []T, status Status) error) (*Handler, error) {
-	err := c.checkTransfer(Slice[T](nil), AnySource, tag, true)
+func Handle[T any](c *Comm, tag int, f func(message []T, status Status) error) (_ *Handler, err error) {
+	if c.observed() {
+		defer c.observe("Handle", AnySource, tag, 0).end(&err)
+	}
+	err = c.checkTransfer(Slice[T](nil), AnySource, tag, true)
 	if err == nil && f == nil {
 		err = fmt.Errorf("%w: the function is nil", ErrArg)
 	}
@@ -109,7 +114,11 @@ func (h *Handler) drain(closing bool) {
 // Close stops the handler, once it has dealt with the messages that have
 // arrived. Later ones wait for a receive. The handler itself must not call it.
 func (h *Handler) Close() {
-	if h != nil {
-		h.drain(true)
+	if h == nil {
+		return
 	}
+	if h.comm.observed() {
+		defer h.comm.observe("HandlerClose", Undefined, Undefined, 0).end(nil)
+	}
+	h.drain(true)
 }

@@ -21,6 +21,9 @@ type Interceptor func(Call) (ended func(error))
 // on any communicator, window or file. It returns the interceptor that f
 // replaces, or nil, which f may call in turn. A nil f sees nothing.
 func (c *Comm) Intercept(f Interceptor) (previous Interceptor) {
+	if c == nil {
+		return nil
+	}
 	var next *Interceptor
 	if f != nil {
 		next = &f

@@ -101,7 +101,8 @@ func Init() (world *Comm, err error) {
 
 // Abort ends the whole job, whichever communicator it is called on, and does
 // not return. The job's exit status is the low byte of status, or 1 if that is
-// 0. Under [Run] it ends the calling goroutine, and Run returns an error.
+// 0. Under [Run] it ends the calling goroutine, and Run returns an error whose
+// method ExitStatus() int gives the status.
 func (c *Comm) Abort(status int) {
 	c.member.abort(&failure{rank: c.member.rank, status: status, cause: fmt.Errorf("called Abort(%d)", status)})
 	runtime.Goexit()
@@ -122,6 +123,8 @@ func (f *failure) Error() string {
 	}
 	return fmt.Sprintf("rank %d: %v", f.rank, f.cause)
 }
+
+func (f *failure) ExitStatus() int { return f.status }
 
 func (f *failure) Unwrap() error { return f.cause }
 

@@ -82,7 +82,8 @@ func (c *Comm) BufferAttach(bytes int) error {
 }
 
 // BufferDetach waits until this rank's buffered messages have left, and goes
-// back to the default limit. It returns what was attached.
+// back to the default limit. It returns what was attached. If its wait is
+// cancelled, that stays attached.
 func (c *Comm) BufferDetach() (bytes int, err error) {
 	if c.observed() {
 		defer c.observe("BufferDetach", Undefined, Undefined, 0).end(&err)
@@ -93,15 +94,20 @@ func (c *Comm) BufferDetach() (bytes int, err error) {
 	o := &c.member.outbox
 	empty, keep := c.promise()
 	o.mu.Lock()
-	bytes, o.limit = o.limit, 0
 	if o.used > 0 {
 		o.waiting = append(o.waiting, keep)
 	} else {
 		go keep(0, nil)
 	}
 	o.mu.Unlock()
-	_, err = empty.wait()
-	return bytes, c.failed("BufferDetach", err)
+	if _, err = empty.wait(); err != nil {
+		empty.Free()
+		return 0, c.adopt("BufferDetach", err)
+	}
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	bytes, o.limit = o.limit, 0
+	return bytes, nil
 }
 
 // startBuffered sends a copy of buf.

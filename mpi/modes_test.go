@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -105,7 +106,7 @@ func cancel(r rank) {
 	c, peer := r.Comm, r.Size()-1-r.Rank()
 	for _, n := range lengths {
 		out, in := r.buffer(n, c.Rank()), r.buffer(n, 9)
-		receives := []mpi.Request{mpi.Irecv(c, in, peer, 1), mpi.Irecv(c, in, mpi.AnySource, 2)}
+		receives := []mpi.Request{mpi.Irecv(c, in[:n/2], peer, 1), mpi.Irecv(c, in[n/2:], mpi.AnySource, 2)}
 		sends := []mpi.Request{c.Issend(mpi.Slice(in[:0]), peer, 3), c.Issend(mpi.Slice(out), peer, 3)}
 		for _, request := range append(receives, sends[0]) {
 			request.Cancel()
@@ -264,6 +265,76 @@ func handlers(r rank) {
 	must(c.Barrier())
 	must(mpi.Send(c, []int64{7}, next, 1))
 	equal(value(mpi.Recv(c, []int64{0}, mpi.AnySource, 1)).Count, 1)
+}
+
+func TestSendsAreCancelledInAnyOrder(t *testing.T) {
+	const n = 20_000
+	must(mpi.Run(1, func(c *mpi.Comm) error {
+		var sends []mpi.Request
+		for round := range 2 { // the second comes after the first cancellations
+			for i := range n {
+				sends = append(sends, c.Issend(mpi.Slice([]int{round*n + i}), 0, 0))
+			}
+			for _, i := range rand.New(rand.NewPCG(1, 2)).Perm(n / 2) {
+				sends[round*n+2*i].Cancel()
+				fails(errorOf(sends[round*n+2*i].Wait()), mpi.ErrCancelled)
+			}
+		}
+		for i, x := 1, []int{0}; i < 2*n; i += 2 {
+			value(mpi.Recv(c, x, 0, 0))
+			equal(x[0], i)
+		}
+		return mpi.Waitall(sends...)
+	}))
+}
+
+func TestACrowdOfMatchedProbesMissesNothing(t *testing.T) {
+	const n = 2000
+	must(impatient.Run(1, func(c *mpi.Comm) error {
+		var probers sync.WaitGroup
+		var sum atomic.Int64
+		for i := range n {
+			probers.Go(func() {
+				ctx, stop := context.WithTimeout(context.Background(), time.Duration(i)*10*time.Microsecond)
+				defer stop()
+				source, x := []int{0, mpi.AnySource}[i%2], []int64{0}
+				m, err := c.WithContext(ctx).Mprobe(source, 0)
+				if err != nil {
+					m = value(c.Mprobe(source, 0))
+				}
+				value(m.Recv(mpi.Slice(x)))
+				sum.Add(x[0])
+			})
+		}
+		for i := range int64(n) {
+			must(c.Ssend(mpi.Slice([]int64{i}), 0, 0))
+		}
+		probers.Wait()
+		equal(sum.Load(), n*(n-1)/2)
+		return nil
+	}))
+}
+
+func TestACancelledDetachLeavesTheBufferAttached(t *testing.T) {
+	must(mpi.Options{Strict: true}.Run(1, func(c *mpi.Comm) error {
+		ctx, stop := context.WithCancel(context.Background())
+		stop()
+		x := make([]byte, 1<<17)
+		must(c.BufferAttach(1 << 20))
+		must(c.Bsend(mpi.Slice(x), 0, 0))
+		fails(errorOf(c.WithContext(ctx).BufferDetach()), context.Canceled, "BufferDetach")
+		value(mpi.Recv(c, x, 0, 0))
+		equal(value(c.BufferDetach()), 1<<20)
+		return nil
+	}))
+}
+
+func TestAPointerToZeroIsNotNil(t *testing.T) {
+	must(mpi.Run(2, func(c *mpi.Comm) error {
+		equal(*value(mpi.BcastValue(c, new(0), 0)), 0)
+		equal(value(mpi.BcastValue[*int](c, nil, 0)), nil)
+		return nil
+	}))
 }
 
 func TestHandlersFinishTheirWorkBeforeTheJobEnds(t *testing.T) {

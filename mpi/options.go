@@ -17,8 +17,8 @@ type Options struct {
 
 	// DeadlockTimeout is how long a deadlock must stand, after its report,
 	// before it ends the job with [ErrDeadlock]: Go does not show whether a
-	// blocked goroutine is waiting for a timer. The default is a minute, and a
-	// negative time means never.
+	// blocked goroutine is waiting for a timer. The default is a minute, or no
+	// time in strict mode. A negative time means never.
 	DeadlockTimeout time.Duration
 
 	// Shuffle, unless it is 0, seeds random delays of up to 2 ms in the arrival
@@ -28,16 +28,11 @@ type Options struct {
 
 // with fills in what o leaves open.
 func (o Options) with(s wireup.Settings) Options {
-	o.Strict = o.Strict || s.Strict
-	if o.DeadlockTimeout = cmp.Or(o.DeadlockTimeout, s.DeadlockTimeout); s.DeadlockTimeout < 0 {
-		o.DeadlockTimeout = s.DeadlockTimeout // a debugger is at work
+	switch o.Strict = o.Strict || s.Strict; {
+	case s.DeadlockTimeout < 0: // a debugger is at work
+		o.DeadlockTimeout = s.DeadlockTimeout
+	case !o.Strict:
+		o.DeadlockTimeout = cmp.Or(o.DeadlockTimeout, s.DeadlockTimeout)
 	}
 	return o
-}
-
-func (o Options) deadlockTimeout() time.Duration {
-	if o.Strict {
-		return min(o.DeadlockTimeout, 0)
-	}
-	return o.DeadlockTimeout
 }

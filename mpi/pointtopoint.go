@@ -144,7 +144,7 @@ func (c *Comm) startRecv(buf Buffer, source, tag int) Request {
 	case source == ProcNull:
 		return c.settled(buf.elem, nil)
 	case race.Enabled && !c.private:
-		return c.irecvGuarded(buf, source, tag)
+		return c.irecvGuarded(buf, func(stage layout.Data) engine.Handle { return c.engine.Irecv(c.envelope(buf, source, tag), stage) })
 	}
 	return Request{c.engine.Irecv(c.envelope(buf, source, tag), buf.data()), c, buf.elem}
 }

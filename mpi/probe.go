@@ -5,6 +5,7 @@ import (
 
 	"github.com/parley-mpi/parley/internal/engine"
 	"github.com/parley-mpi/parley/internal/layout"
+	"github.com/parley-mpi/parley/internal/race"
 )
 
 // Probe waits for a message that [Recv] would take, and counts its elements of
@@ -117,12 +118,21 @@ func (m *Message) start(call string, buf Buffer) Request {
 	}
 	c, err := m.comm, buf.check(true)
 	if err == nil && m.claim != nil {
-		if h := c.engine.Redeem(m.claim, uint64(buf.signature()), buf.data()); h != (engine.Handle{}) {
-			return Request{h, c, buf.elem}
+		if r := m.redeem(buf); r.handle != (engine.Handle{}) {
+			return r
 		}
 		err = fmt.Errorf("%w: the message has been received before", ErrArg)
 	}
 	return c.settled(buf.elem, c.failedWith(call, m.Source, m.Tag, err))
+}
+
+func (m *Message) redeem(buf Buffer) Request {
+	c := m.comm
+	start := func(data layout.Data) engine.Handle { return c.engine.Redeem(m.claim, uint64(buf.signature()), data) }
+	if race.Enabled && !c.private {
+		return c.irecvGuarded(buf, start)
+	}
+	return Request{start(buf.data()), c, buf.elem}
 }
 
 // RecvSlice receives a message of any length into a new slice.
@@ -162,6 +172,9 @@ func startUnknown[T any](c *Comm, call string, buf *[]T, source, tag int) Reques
 	}
 	if *buf = (*buf)[:0]; source == ProcNull {
 		return c.settled(empty.elem, nil)
+	}
+	if race.Enabled && !c.private {
+		return postUnknownGuarded(c, buf, source, tag)
 	}
 	return postUnknown(c, buf, source, tag)
 }

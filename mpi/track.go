@@ -46,16 +46,34 @@ func (c *Comm) track(r Request, sent Buffer) Request {
 // irecvGuarded starts a receive under the race detector. The message goes to a
 // copy until the request is collected, so that the touch races with the user's
 // accesses and not with Parley's own.
-func (c *Comm) irecvGuarded(buf Buffer, source, tag int) Request {
-	data := buf.data()
-	stage, touched := contiguous(data.Len()), race.Touch(func() { rewrite(data) })
-	r := Request{c.engine.Irecv(c.envelope(buf, source, tag), stage.TypedAs(data)), c, buf.elem}
+func (c *Comm) irecvGuarded(buf Buffer, start func(stage layout.Data) engine.Handle) Request {
+	data, stage := buf.data(), contiguous(buf.data().Len())
+	r := Request{start(stage.TypedAs(data)), c, buf.elem}
+	if r.handle == (engine.Handle{}) {
+		return r
+	}
+	touched := race.Touch(func() { rewrite(data) })
 	c.member.enter(r.handle).ended = func(result engine.Result, err error) {
 		<-touched
 		if _, long := errors.AsType[*engine.TruncateError](err); long || err == nil {
 			n := min(result.Size, data.Len())
 			layout.Copy(data.Slice(0, n), stage.Slice(0, n))
 		}
+	}
+	return r
+}
+
+// postUnknownGuarded is irecvGuarded for a message of any length.
+func postUnknownGuarded[T any](c *Comm, buf *[]T, source, tag int) Request {
+	var stage []T
+	touched := race.Touch(func() {
+		rewrite(layout.Of((*buf)[:cap(*buf)]))
+		*buf = (*buf)[:0]
+	})
+	r := postUnknown(c, &stage, source, tag)
+	c.member.enter(r.handle).ended = func(engine.Result, error) {
+		<-touched
+		*buf = append(*buf, stage...)
 	}
 	return r
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/gob"
 	"errors"
 	"fmt"
+	"reflect"
 
 	"github.com/parley-mpi/parley/internal/coll"
 )
@@ -15,6 +16,9 @@ var ErrEncoding = errors.New("value cannot travel")
 // SendValue sends any value that [encoding/gob] can encode, strings, maps and
 // pointers included, to a [RecvValue]. It takes microseconds where [Send] takes
 // nanoseconds. If the value cannot be encoded, the receive fails too.
+//
+// Gob's rules hold: unexported fields stay behind, an empty slice and a field
+// that points to a zero arrive as nil, and the value must have no cycle.
 func SendValue[T any](c *Comm, value T, dest, tag int) (err error) {
 	const call = "SendValue"
 	message, fault := encode(value)
@@ -133,12 +137,16 @@ func errUnencoded(rank int) error {
 }
 
 // A wrapped value may be a nil pointer, which gob takes only as a field.
-type wrapped[T any] struct{ Value T }
+type wrapped[T any] struct {
+	Value   T
+	Pointer bool // Value is one, and not nil; gob drops a pointer to a zero number or string
+}
 
 // encode returns an empty message if it fails, which no value has.
 func encode[T any](value T) ([]byte, error) {
 	var message bytes.Buffer
-	if err := gob.NewEncoder(&message).Encode(&wrapped[T]{value}); err != nil {
+	v := reflect.ValueOf(&value).Elem()
+	if err := gob.NewEncoder(&message).Encode(&wrapped[T]{value, v.Kind() == reflect.Pointer && !v.IsNil()}); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrEncoding, err)
 	}
 	return message.Bytes(), nil
@@ -151,6 +159,9 @@ func decode[T any](message []byte, source int) (value T, err error) {
 	var w wrapped[T]
 	if err := gob.NewDecoder(bytes.NewReader(message)).Decode(&w); err != nil {
 		return value, fmt.Errorf("%w: from rank %d: %w", ErrEncoding, source, err)
+	}
+	if v := reflect.ValueOf(&w.Value).Elem(); w.Pointer && v.Kind() == reflect.Pointer && v.IsNil() {
+		v.Set(reflect.New(v.Type().Elem()))
 	}
 	return w.Value, nil
 }

@@ -20,7 +20,7 @@ var ErrDeadlock = errors.New("deadlock")
 func takeSeats(seats []seat, o Options) ([]*member, *deadlock.Watchdog) {
 	members := make([]*member, len(seats))
 	w := &deadlock.Watchdog{
-		Size: seats[0].size, Timeout: o.deadlockTimeout(),
+		Size: seats[0].size, Timeout: o.DeadlockTimeout,
 		Warn: func(report string) { fmt.Fprintf(os.Stderr, "parley: %v: %s\n", ErrDeadlock, report) },
 		End: func(report string) {
 			members[0].abort(&failure{rank: wholeJob, status: 1, cause: fmt.Errorf("%w: %s", ErrDeadlock, report)})

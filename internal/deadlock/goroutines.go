@@ -131,6 +131,19 @@ func Frames(stack []uintptr) (frames []Frame) {
 	return frames
 }
 
+// standard reports whether a function is one of those in which Go's library
+// waits for the program.
+func standard(function string) bool {
+	return slices.ContainsFunc([]string{"runtime.", "sync.", "time.", "syscall.", "os.", "internal/"},
+		func(prefix string) bool { return strings.HasPrefix(function, prefix) })
+}
+
+// selects reports whether g is in a select statement of the program's.
+func (g *Goroutine) selects() bool {
+	call, line := Site(g.Frames)
+	return g.State == "select" && call == "" && line != "" && !g.housekeeping()
+}
+
 // Site returns the call of package mpi that a stack is in, if any, and the
 // line of the program that it is at, if any.
 func Site(frames []Frame) (call, line string) {
@@ -145,7 +158,7 @@ func Site(frames []Frame) (call, line string) {
 				call = name
 			}
 		case strings.HasPrefix(f.Function, module+"internal/") && !strings.HasSuffix(f.File, "_test.go"):
-		case strings.HasPrefix(f.Function, "runtime.") || strings.HasPrefix(f.Function, "sync.") || strings.HasPrefix(f.Function, "time."):
+		case standard(f.Function):
 		default:
 			return call, fmt.Sprintf("%s:%d", filepath.Base(f.File), f.Line)
 		}

@@ -20,22 +20,24 @@ type Picture struct {
 	Lines       []string
 	Waiting     bool // the program waits in Parley, other than for the end of the job
 	Cancellable bool
+	Selecting   bool // a select may have a Done channel among its cases
 }
 
 // Pictures returns what the ranks of this process are doing.
 func (w *Watchdog) Pictures() []Picture {
 	goroutines := make(map[int]Goroutine)
+	selects := false
 	for _, g := range dump(true) {
-		goroutines[g.ID] = g
+		goroutines[g.ID], selects = g, selects || g.selects()
 	}
 	pictures := make([]Picture, len(w.Ranks))
 	for i, r := range w.Ranks {
-		pictures[i] = r.picture(goroutines[r.Goroutine()])
+		pictures[i] = r.picture(goroutines[r.Goroutine()], selects)
 	}
 	return pictures
 }
 
-func (r *Rank) picture(main Goroutine) Picture {
+func (r *Rank) picture(main Goroutine, selects bool) Picture {
 	p := Picture{Rank: r.Rank}
 	finished := false
 	for _, wait := range r.Engine.Waits() {
@@ -45,10 +47,10 @@ func (r *Rank) picture(main Goroutine) Picture {
 			return slices.ContainsFunc(frames, func(f Frame) bool { return f.Function == module+function })
 		}
 		switch p.Cancellable = p.Cancellable || wait.Cancellable; {
-		case in("mpi.(*member).finalize"):
+		case in("mpi.(*member).quiesce"):
 			finished = true
 		case line != "" || !in("mpi.serve"):
-			p.Waiting = true
+			p.Waiting, p.Selecting = true, p.Selecting || selects && call == "Done"
 			p.Lines = append(p.Lines, r.describe(call, line, wait))
 		}
 	}

@@ -80,6 +80,10 @@ func (w *Watchdog) Note(peer int, note []byte) {
 	}
 }
 
+// selectGrace is how long a job that would end at once is spared if it selects
+// on a Done channel, since the point of that is often a case with a timer.
+const selectGrace = 4 * time.Second
+
 func (w *Watchdog) watch() {
 	period := 700 * time.Millisecond
 	if 0 <= w.Timeout && w.Timeout < period {
@@ -109,6 +113,7 @@ func (w *Watchdog) watch() {
 			since = time.Now()
 		}
 		switch report := deadlockReport(replies); {
+		case 0 <= w.Timeout && w.Timeout < period && time.Since(since) < selectGrace && some(replies, func(p Picture) bool { return p.Selecting }):
 		case w.Timeout >= 0 && (time.Since(since) >= w.Timeout || w.Timeout < period):
 			w.End(report)
 			return
@@ -181,10 +186,14 @@ func (w *Watchdog) survey() []reply {
 
 func deadlocked(previous, replies []reply) bool {
 	var inFlight uint64
-	waiting := false
 	for _, r := range replies {
 		inFlight += r.Counters.Sent - r.Counters.Received
-		waiting = waiting || slices.ContainsFunc(r.Pictures, func(p Picture) bool { return p.Waiting })
 	}
-	return waiting && inFlight == 0 && slices.EqualFunc(previous, replies, func(a, b reply) bool { return a.Counters == b.Counters })
+	return inFlight == 0 && some(replies, func(p Picture) bool { return p.Waiting }) &&
+		slices.EqualFunc(previous, replies, func(a, b reply) bool { return a.Counters == b.Counters })
+}
+
+// some reports whether f holds for any rank's picture.
+func some(replies []reply, f func(Picture) bool) bool {
+	return slices.ContainsFunc(replies, func(r reply) bool { return slices.ContainsFunc(r.Pictures, f) })
 }

@@ -19,6 +19,7 @@
 package mpitest
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -26,6 +27,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/parley-mpi/parley/internal/launch"
 	"github.com/parley-mpi/parley/mpi"
 )
 
@@ -33,6 +35,11 @@ import (
 type Config struct {
 	// Strict is that of [mpi.Options]: no send is buffered, and leaks fail.
 	Strict bool
+
+	// DeadlockTimeout, unless it is 0, is that of [mpi.Options]. It is for a test
+	// whose ranks may all be waiting for a timer's channel, which looks like a
+	// deadlock. [time.Sleep] and [mpi.Comm.WithContext] do not.
+	DeadlockTimeout time.Duration
 
 	// Shuffles, unless it is 0, runs the job this many times, each with other
 	// random delays in the arrival of messages. A failure names its seed, and
@@ -56,7 +63,7 @@ func (c Config) Run(t testing.TB, ranks int, f func(t testing.TB, world *mpi.Com
 	t.Helper()
 	for _, seed := range c.seeds(t) {
 		var (
-			options = mpi.Options{Strict: c.Strict, Shuffle: seed, DeadlockTimeout: time.Nanosecond}
+			options = mpi.Options{Strict: c.Strict, Shuffle: seed, DeadlockTimeout: cmp.Or(c.DeadlockTimeout, time.Nanosecond)}
 			failed  bool
 			err     error
 		)
@@ -65,12 +72,11 @@ func (c Config) Run(t testing.TB, ranks int, f func(t testing.TB, world *mpi.Com
 		} else if !isRank() {
 			job := &job{TB: t}
 			err = options.Run(ranks, job.body(f))
-			failed = job.end()
+			failed = job.end(err)
 		}
-		if errors.Is(err, errSkipped) {
+		if status := exitStatus(err); status == skipStatus {
 			t.SkipNow()
-		}
-		if err != nil && !errors.Is(err, errFatal) {
+		} else if err != nil && status != fatalStatus {
 			t.Error(err)
 		}
 		if (failed || err != nil) && seed != 0 {
@@ -80,6 +86,17 @@ func (c Config) Run(t testing.TB, ranks int, f func(t testing.TB, world *mpi.Com
 			t.FailNow()
 		}
 	}
+}
+
+// exitStatus returns that of a job that has ended with err, if it has one.
+func exitStatus(err error) int {
+	if failure, ok := errors.AsType[*launch.Failure](err); ok {
+		return failure.Status
+	}
+	if failure, ok := err.(interface{ ExitStatus() int }); ok {
+		return failure.ExitStatus()
+	}
+	return 0
 }
 
 const seedVariable = "MPITEST_SEED"

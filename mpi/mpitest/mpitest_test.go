@@ -1,12 +1,14 @@
 package mpitest_test
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"regexp"
 	"runtime"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/parley-mpi/parley/internal/race"
 	"github.com/parley-mpi/parley/mpi"
@@ -43,6 +45,29 @@ func TestRanksAreProcesses(t *testing.T) {
 	})
 }
 
+func TestRanksMayWaitForTimers(t *testing.T) {
+	mpitest.Config{Strict: true, DeadlockTimeout: -1}.Run(t, 2, func(t testing.TB, world *mpi.Comm) {
+		if world.Rank() == 0 {
+			<-time.After(300 * time.Millisecond)
+		}
+		sum(t, world)
+	})
+}
+
+func TestARankMaySkip(t *testing.T) {
+	for _, processes := range []bool{false, true} {
+		t.Run(fmt.Sprint(processes), func(t *testing.T) {
+			mpitest.Config{Processes: processes}.Run(t, 2, func(t testing.TB, world *mpi.Comm) {
+				if world.Rank() == 1 {
+					t.Skip("on purpose")
+				}
+				t.Error("an echo:", world.Barrier())
+			})
+			t.Error("the test went on")
+		})
+	}
+}
+
 // firstComeFirst wrongly expects wildcard receives to follow rank order.
 func firstComeFirst(t testing.TB, world *mpi.Comm) {
 	if world.Rank() == 1 {
@@ -75,6 +100,15 @@ var faulty = map[string]struct {
 		}
 		t.Error("an echo:", world.Barrier())
 	}, output: `mpitest_test.go:\d+: rank 2: no input`},
+	"Fatal in a goroutine": {f: func(t testing.TB, world *mpi.Comm) {
+		var worker sync.WaitGroup
+		if world.Rank() == 2 {
+			worker.Go(func() { t.Fatal("no input") })
+		}
+		worker.Wait()
+		t.Error("an echo:", world.Barrier())
+	}, output: `^--- FAIL(?s:.*)mpitest_test.go:\d+: rank 2: no input\n.*FAIL\n(coverage.*\n)?$`},
+	"Another job's abort": {f: func(t testing.TB, _ *mpi.Comm) { t.Error(mpi.ErrAborted) }, output: `rank 2: job aborted`},
 	"Panic": {f: func(t testing.TB, world *mpi.Comm) {
 		_ = []int{0, 1}[world.Rank()]
 		t.Error("an echo:", world.Barrier())
@@ -118,15 +152,24 @@ func TestABufferTouchedInFlightIsARace(t *testing.T) {
 	if !race.Enabled {
 		t.Skip("needs -race")
 	}
-	const collective = 7 // the length that stands for one
+	const collective, matched, unknown = 7, 8, 9 // lengths that stand for other calls
 	exchange := func(n int, early, late func(out, in []int)) func(testing.TB, *mpi.Comm) {
 		return func(t testing.TB, world *mpi.Comm) {
 			out, in := make([]int, n), make([]int, n)
 			var requests []mpi.Request
-			if n == collective {
+			switch peer := 1 - world.Rank(); n {
+			case collective:
 				requests = append(requests, mpi.Iallreduce(world, out, in, mpi.Sum))
-			} else {
-				requests = append(requests, mpi.Irecv(world, in, 1-world.Rank(), 0), mpi.Isend(world, out, 1-world.Rank(), 0))
+			case matched:
+				sent := mpi.Isend(world, out, peer, 0)
+				message, _ := world.Mprobe(peer, 0)
+				requests = append(requests, sent, message.Irecv(mpi.Slice(in)))
+			case unknown:
+				sent := mpi.Isend(world, out, peer, 0)
+				_, _ = world.Probe(peer, 0)
+				requests = append(requests, sent, mpi.IrecvSlice(world, new(in), peer, 0))
+			default:
+				requests = append(requests, mpi.Irecv(world, in, peer, 0), mpi.Isend(world, out, peer, 0))
 			}
 			early(out, in)
 			if err := mpi.Waitall(requests...); err != nil {
@@ -136,7 +179,7 @@ func TestABufferTouchedInFlightIsARace(t *testing.T) {
 		}
 	}
 	nothing := func(_, _ []int) {}
-	for size, n := range map[string]int{"short": 1, "long": 100_000, "collective": collective} {
+	for size, n := range map[string]int{"short": 1, "long": 100_000, "collective": collective, "matched": matched, "unknown": unknown} {
 		for name, touch := range map[string]func(out, in []int){
 			"writing a send":    func(out, _ []int) { out[0]++ },
 			"reading a receive": func(_, in []int) { t.Log(in[0]) },

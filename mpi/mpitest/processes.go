@@ -21,9 +21,6 @@ import (
 // jobVariable tells a process which of the test's jobs it is a rank of.
 const jobVariable = "MPITEST_JOB"
 
-// skipStatus is the exit status of a rank that has skipped its test.
-const skipStatus = 77
-
 func isRank() bool { return os.Getenv(jobVariable) != "" }
 
 var (
@@ -69,9 +66,6 @@ func runProcesses(t testing.TB, ranks int, options mpi.Options, f func(testing.T
 	if text = strings.TrimSpace(chatter.ReplaceAllString(text, "")); text != "" {
 		t.Log("\n" + text)
 	}
-	if failure, ok := errors.AsType[*launch.Failure](err); ok && failure.Status == skipStatus {
-		return errSkipped
-	}
 	return err
 }
 
@@ -100,14 +94,8 @@ func arguments(self, test string) []string {
 func beRank(t testing.TB, options mpi.Options, f func(testing.TB, *mpi.Comm)) {
 	fmt.Print(joined)
 	j := &job{TB: printer{t}}
-	options.Main(func(world *mpi.Comm) error {
-		err := j.body(f)(world)
-		if errors.Is(err, errSkipped) {
-			world.Abort(skipStatus)
-		}
-		return err
-	})
-	if j.end() {
+	options.Main(j.body(f))
+	if j.end(nil) {
 		t.FailNow()
 	}
 	t.SkipNow() // so that the test's cleanups run

@@ -1,7 +1,6 @@
 package mpitest
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 	"sync"
@@ -10,10 +9,10 @@ import (
 	"github.com/parley-mpi/parley/mpi"
 )
 
-// These end a job whose rank has already said why.
-var (
-	errFatal   = errors.New("the test has failed")
-	errSkipped = errors.New("the test was skipped")
+// These are the exit statuses of a job whose rank has already said why it ends.
+const (
+	skipStatus  = 77
+	fatalStatus = 78
 )
 
 // A job passes on to the test what its ranks report, for as long as it lasts.
@@ -23,73 +22,77 @@ type job struct {
 
 	mu             sync.Mutex
 	failed, silent bool
+	echoes         []string // complaints of an aborted job, which may be another
 }
 
-// end reports whether a rank has failed.
-func (j *job) end() bool {
+func (j *job) silence() {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	j.silent = true
-	return j.failed
+}
+
+// end reports whether a rank has failed, given the job's own error.
+func (j *job) end(err error) (failed bool) {
+	j.Helper()
+	if j.silence(); err != nil {
+		return j.failed
+	}
+	for _, text := range j.echoes {
+		j.Logf("%s", text)
+		j.Fail()
+	}
+	return j.failed || len(j.echoes) > 0
 }
 
 // body returns f as the function of a rank.
 func (j *job) body(f func(testing.TB, *mpi.Comm)) func(*mpi.Comm) error {
 	return func(world *mpi.Comm) error {
-		r := &rank{TB: j.TB, job: j, world: world}
+		returned := false
 		defer func() {
-			if r.verdict == nil && !r.returned { // a panic
-				j.end()
+			if !returned {
+				j.silence()
 			}
 		}()
-		r.run(f)
-		return r.verdict
+		f(&rank{TB: j.TB, job: j, world: world}, world)
+		returned = true
+		return nil
 	}
 }
 
 // A rank is the testing.TB of one.
 type rank struct {
 	testing.TB
-	job      *job
-	world    *mpi.Comm
-	verdict  error
-	returned bool
+	job   *job
+	world *mpi.Comm
 }
 
-// run calls f, and returns also if f calls FailNow or SkipNow.
-func (r *rank) run(f func(testing.TB, *mpi.Comm)) {
-	defer func() {
-		if r.verdict != nil {
-			_ = recover() // the value is the verdict
-		}
-	}()
-	f(r, r.world)
-	r.returned = true
-}
-
-func (r *rank) stop(verdict error) {
-	r.job.end()
-	r.verdict = verdict
-	panic(verdict)
+// stop ends the job, and the calling goroutine, which may be any of the rank's.
+func (r *rank) stop(status int) {
+	r.job.silence()
+	r.world.Abort(status)
 }
 
 func (r *rank) report(fail bool, text string) {
 	r.TB.Helper()
 	r.job.mu.Lock()
 	defer r.job.mu.Unlock()
-	if r.job.silent || strings.Contains(text, mpi.ErrAborted.Error()) {
-		return
-	}
-	if r.TB.Logf("rank %d: %s", r.world.Rank(), strings.TrimSuffix(text, "\n")); fail {
+	switch text = fmt.Sprintf("rank %d: %s", r.world.Rank(), strings.TrimSuffix(text, "\n")); {
+	case r.job.silent:
+	case !fail:
+		r.TB.Logf("%s", text)
+	case strings.Contains(text, mpi.ErrAborted.Error()):
+		r.job.echoes = append(r.job.echoes, text)
+	default:
 		r.job.failed = true
+		r.TB.Logf("%s", text)
 		r.TB.Fail()
 	}
 }
 
 func (r *rank) Log(args ...any)   { r.TB.Helper(); r.report(false, fmt.Sprintln(args...)) }
 func (r *rank) Error(args ...any) { r.TB.Helper(); r.report(true, fmt.Sprintln(args...)) }
-func (r *rank) Fatal(args ...any) { r.TB.Helper(); r.Error(args...); r.stop(errFatal) }
-func (r *rank) Skip(args ...any)  { r.TB.Helper(); r.Log(args...); r.stop(errSkipped) }
+func (r *rank) Fatal(args ...any) { r.TB.Helper(); r.Error(args...); r.stop(fatalStatus) }
+func (r *rank) Skip(args ...any)  { r.TB.Helper(); r.Log(args...); r.stop(skipStatus) }
 
 func (r *rank) Logf(format string, args ...any) { r.TB.Helper(); r.Log(fmt.Sprintf(format, args...)) }
 func (r *rank) Errorf(format string, args ...any) {
@@ -104,4 +107,4 @@ func (r *rank) Skipf(format string, args ...any) { r.TB.Helper(); r.Skip(fmt.Spr
 
 func (r *rank) Fail()    { r.TB.Helper(); r.Error("failed") }
 func (r *rank) FailNow() { r.TB.Helper(); r.Fatal("failed") }
-func (r *rank) SkipNow() { r.stop(errSkipped) }
+func (r *rank) SkipNow() { r.stop(skipStatus) }
