@@ -31,6 +31,12 @@ func TestDeadlockReports(t *testing.T) {
 			"rank 1 holds, unreceived, 8 bytes of int from rank 0 with tag 5",
 			"each of ranks 2 to 3 has finished",
 		}},
+		"a pile of messages": {func(c *mpi.Comm) error {
+			for tag := range 100 {
+				must(mpi.Send(c, x, c.Rank(), tag))
+			}
+			return errorOf(c.Probe(c.Rank(), 100))
+		}, []string{`rank 0 holds.* tag 0\n.* tag 1\n.* tag 2\n  rank 0 holds 97 more`}},
 		"absent from a collective": {func(c *mpi.Comm) error {
 			if c.Rank() == 0 {
 				return errorOf(c.Probe(mpi.AnySource, mpi.AnyTag))

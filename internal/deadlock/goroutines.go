@@ -105,8 +105,8 @@ func (g *Goroutine) housekeeping() bool {
 		slices.ContainsFunc(g.Frames, func(f Frame) bool { return strings.HasPrefix(f.Function, module+"internal/deadlock.(*Watchdog).") })
 }
 
-// allBlocked reports whether every goroutine of the program is blocked.
-func allBlocked() bool {
+// allBlocked returns the other goroutines, if all the program's are blocked.
+func allBlocked() (goroutines []Goroutine, ok bool) {
 	// A program that computes is not disturbed by a dump.
 	samples := []metrics.Sample{{Name: "/sched/goroutines/running:goroutines"}, {Name: "/sched/goroutines/runnable:goroutines"}}
 	for tries := 0; ; tries++ {
@@ -114,11 +114,12 @@ func allBlocked() bool {
 			break
 		}
 		if tries == 5 {
-			return false
+			return nil, false
 		}
 		time.Sleep(time.Millisecond << tries) // it may only be the helper that brought the question
 	}
-	return !slices.ContainsFunc(dump(true)[1:], func(g Goroutine) bool { return !g.Blocked() && !g.housekeeping() })
+	goroutines = dump(true)[1:]
+	return goroutines, !slices.ContainsFunc(goroutines, func(g Goroutine) bool { return !g.Blocked() && !g.housekeeping() })
 }
 
 // Frames returns the frames of a stack from [runtime.Callers].

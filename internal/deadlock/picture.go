@@ -24,10 +24,12 @@ type Picture struct {
 }
 
 // Pictures returns what the ranks of this process are doing.
-func (w *Watchdog) Pictures() []Picture {
+func (w *Watchdog) Pictures() []Picture { return w.pictures(dump(true)) }
+
+func (w *Watchdog) pictures(all []Goroutine) []Picture {
 	goroutines := make(map[int]Goroutine)
 	selects := false
-	for _, g := range dump(true) {
+	for _, g := range all {
 		goroutines[g.ID], selects = g, selects || g.selects()
 	}
 	pictures := make([]Picture, len(w.Ranks))
@@ -67,11 +69,11 @@ func (r *Rank) picture(main Goroutine, selects bool) Picture {
 		p.Lines = append(p.Lines, fmt.Sprintf("is in %s%s", call, at(line)))
 	}
 	p.Lines = Abridge(p.Lines, maxLinesPerRank)
-	early, _ := r.Engine.Early()
-	for _, op := range early[:min(len(early), maxLinesPerRank/2)] {
+	early, more := r.Engine.Earliest(maxLinesPerRank / 2)
+	for _, op := range early {
 		p.Lines = append(p.Lines, "holds, unreceived, "+r.Describe(op, true))
 	}
-	if more := len(early) - maxLinesPerRank/2; more > 0 {
+	if more > 0 {
 		p.Lines = append(p.Lines, fmt.Sprintf("holds %d more", more))
 	}
 	return p

@@ -80,6 +80,9 @@ func (w *Watchdog) Note(peer int, note []byte) {
 	}
 }
 
+// leisure is how many times longer than its dump the pause after a survey is.
+const leisure = 50
+
 // selectGrace is how long a job that would end at once is spared if it selects
 // on a Done channel, since the point of that is often a case with a timer.
 const selectGrace = 4 * time.Second
@@ -94,13 +97,16 @@ func (w *Watchdog) watch() {
 		previous []reply
 		since    time.Time // of the deadlock, if there is one
 	)
-	for pause := period; w.sleep(max(pause, 50*w.dumping)); {
+	for pause := period; w.sleep(max(pause, leisure*w.dumping)); {
 		before := local
 		if local = w.counters(); local != before || local.Busy {
 			previous, since, pause = nil, time.Time{}, period
 			continue
 		}
 		replies := w.survey()
+		if previous == nil && replies != nil {
+			w.dumping = 0 // all is blocked, so the survey that confirms it disturbs nobody
+		}
 		if !deadlocked(previous, replies) {
 			// Peers that compute while this rank waits are asked ever less often.
 			if previous, since = replies, (time.Time{}); replies == nil {
@@ -111,6 +117,9 @@ func (w *Watchdog) watch() {
 		first := since.IsZero()
 		if first {
 			since = time.Now()
+		}
+		if w.Timeout >= 0 { // nor may the cost of surveys put off the end
+			w.dumping = min(w.dumping, (w.Timeout-time.Since(since))/leisure)
 		}
 		switch report := deadlockReport(replies); {
 		case 0 <= w.Timeout && w.Timeout < period && time.Since(since) < selectGrace && some(replies, func(p Picture) bool { return p.Selecting }):
@@ -148,10 +157,14 @@ func (w *Watchdog) counters() (sum engine.Counters) {
 // examine finds out whether this process is stuck.
 func (w *Watchdog) examine() reply {
 	r := reply{Counters: w.counters()}
-	if r.Counters.Busy || !allBlocked() {
+	if r.Counters.Busy {
 		return r
 	}
-	r.Pictures = w.Pictures()
+	goroutines, blocked := allBlocked()
+	if !blocked {
+		return r
+	}
+	r.Pictures = w.pictures(goroutines)
 	r.Stuck = w.counters() == r.Counters && !slices.ContainsFunc(r.Pictures, func(p Picture) bool { return p.Cancellable })
 	return r
 }

@@ -170,8 +170,10 @@ func (m *matcher) unlistOffer(msg *message) {
 }
 
 func (m *matcher) byAge() []*message {
-	return slices.SortedFunc(m.messages[exact].all, func(a, b *message) int { return cmp.Compare(a.age, b.age) })
+	return slices.SortedFunc(m.messages[exact].all, compareAge)
 }
+
+func compareAge(a, b *message) int { return cmp.Compare(a.age, b.age) }
 
 // release removes a message that has found its receive.
 func (m *matcher) release(msg *message) {

@@ -85,9 +85,31 @@ func (e *Engine) Early() (messages []Operation, claims int) {
 	e.lock()
 	defer e.unlock()
 	for _, m := range e.matcher.byAge() {
-		messages = append(messages, Operation{Envelope{m.key.context, m.check, m.key.peer, m.key.tag}, true, m.size})
+		messages = append(messages, m.operation())
 	}
 	return messages, e.claims
+}
+
+// Earliest returns the first n messages of [Engine.Early], and counts the rest.
+// It does not sort them all, which for millions would take seconds.
+func (e *Engine) Earliest(n int) (messages []Operation, more int) {
+	e.Poll()
+	e.lock()
+	defer e.unlock()
+	var first []*message
+	for m := range e.matcher.messages[exact].all {
+		if i, _ := slices.BinarySearchFunc(first, m, compareAge); i < n {
+			first = slices.Insert(first[:min(len(first), n-1)], i, m)
+		}
+	}
+	for _, m := range first {
+		messages = append(messages, m.operation())
+	}
+	return messages, e.matcher.waiting - len(first)
+}
+
+func (m *message) operation() Operation {
+	return Operation{Envelope{m.key.context, m.check, m.key.peer, m.key.tag}, true, m.size}
 }
 
 // Note sends a few bytes to the Config.Note of a peer, and wakes it to take
