@@ -329,14 +329,6 @@ func TestACancelledDetachLeavesTheBufferAttached(t *testing.T) {
 	}))
 }
 
-func TestAPointerToZeroIsNotNil(t *testing.T) {
-	must(mpi.Run(2, func(c *mpi.Comm) error {
-		equal(*value(mpi.BcastValue(c, new(0), 0)), 0)
-		equal(value(mpi.BcastValue[*int](c, nil, 0)), nil)
-		return nil
-	}))
-}
-
 func TestHandlersFinishTheirWorkBeforeTheJobEnds(t *testing.T) {
 	var calls atomic.Int64
 	err := mpi.Options{Shuffle: 1}.Run(5, func(c *mpi.Comm) error {

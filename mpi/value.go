@@ -136,32 +136,38 @@ func errUnencoded(rank int) error {
 	return fmt.Errorf("%w: rank %d could not encode its value", ErrEncoding, rank)
 }
 
-// A wrapped value may be a nil pointer, which gob takes only as a field.
-type wrapped[T any] struct {
-	Value   T
-	Pointer bool // Value is one, and not nil; gob drops a pointer to a zero number or string
-}
+// The first byte of an encoding says whether gob's follows, since gob takes no nil.
+const (
+	encodedNil byte = iota
+	encodedValue
+)
 
 // encode returns an empty message if it fails, which no value has.
 func encode[T any](value T) ([]byte, error) {
-	var message bytes.Buffer
-	v := reflect.ValueOf(&value).Elem()
-	if err := gob.NewEncoder(&message).Encode(&wrapped[T]{value, v.Kind() == reflect.Pointer && !v.IsNil()}); err != nil {
+	v := reflect.ValueOf(&value)
+	for v.Kind() == reflect.Pointer && !v.IsNil() {
+		v = v.Elem()
+	}
+	if v.Kind() == reflect.Pointer || v.Kind() == reflect.Interface && v.IsNil() {
+		return []byte{encodedNil}, nil
+	}
+	message := bytes.NewBuffer([]byte{encodedValue})
+	if err := gob.NewEncoder(message).Encode(&value); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrEncoding, err)
 	}
 	return message.Bytes(), nil
 }
 
 func decode[T any](message []byte, source int) (value T, err error) {
-	if len(message) == 0 {
+	switch {
+	case len(message) == 0:
 		return value, errUnencoded(source)
+	case len(message) == 1 && message[0] == encodedNil:
+		return value, nil
 	}
-	var w wrapped[T]
-	if err := gob.NewDecoder(bytes.NewReader(message)).Decode(&w); err != nil {
+	var decoded T
+	if err := gob.NewDecoder(bytes.NewReader(message[1:])).Decode(&decoded); err != nil {
 		return value, fmt.Errorf("%w: from rank %d: %w", ErrEncoding, source, err)
 	}
-	if v := reflect.ValueOf(&w.Value).Elem(); w.Pointer && v.Kind() == reflect.Pointer && v.IsNil() {
-		v.Set(reflect.New(v.Type().Elem()))
-	}
-	return w.Value, nil
+	return decoded, nil
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"testing"
 
 	"github.com/parley-mpi/parley/mpi"
 )
@@ -68,4 +69,23 @@ func goValues(r rank) {
 		text, _, err := mpi.RecvValue[string](c, mpi.ProcNull, 0)
 		equal(value(text, err), "")
 	}
+}
+
+func TestValuesAreNotSilentlyLost(t *testing.T) {
+	must(mpi.Run(2, func(c *mpi.Comm) error {
+		equal(*value(mpi.BcastValue(c, new(0), 0)), 0)
+		equal(value(mpi.BcastValue[*int](c, nil, 0)), nil)
+		equal(value(mpi.BcastValue[any](c, nil, 0)), nil)
+		equal(value(mpi.BcastValue[any](c, "text", 0)), "text")
+		equal(value(mpi.BcastValue(c, struct{}{}, 0)), struct{}{})
+		equal(len(value(mpi.BcastValue[map[int]int](c, nil, 0))), 0)
+		equal(len(value(mpi.BcastValue[[]string](c, nil, 0))), 0)
+		fails(errorOf(mpi.BcastValue(c, make(chan int), 0)), mpi.ErrEncoding)
+		fails(errorOf(mpi.BcastValue(c, func() {}, 0)), mpi.ErrEncoding)
+
+		must(mpi.SendValue(c, struct{ A int }{1}, c.Rank(), 0))
+		_, _, err := mpi.RecvValue[struct{ B int }](c, c.Rank(), 0)
+		fails(err, mpi.ErrEncoding, "no fields matched")
+		return nil
+	}))
 }

@@ -73,7 +73,7 @@ func (r *rank) stop(status int) {
 }
 
 func (r *rank) report(fail bool, text string) {
-	r.TB.Helper()
+	r.Helper()
 	r.job.mu.Lock()
 	defer r.job.mu.Unlock()
 	switch text = fmt.Sprintf("rank %d: %s", r.world.Rank(), strings.TrimSuffix(text, "\n")); {
@@ -89,22 +89,22 @@ func (r *rank) report(fail bool, text string) {
 	}
 }
 
-func (r *rank) Log(args ...any)   { r.TB.Helper(); r.report(false, fmt.Sprintln(args...)) }
-func (r *rank) Error(args ...any) { r.TB.Helper(); r.report(true, fmt.Sprintln(args...)) }
-func (r *rank) Fatal(args ...any) { r.TB.Helper(); r.Error(args...); r.stop(fatalStatus) }
-func (r *rank) Skip(args ...any)  { r.TB.Helper(); r.Log(args...); r.stop(skipStatus) }
+func (r *rank) Log(args ...any)   { r.Helper(); r.report(false, fmt.Sprintln(args...)) }
+func (r *rank) Error(args ...any) { r.Helper(); r.report(true, fmt.Sprintln(args...)) }
+func (r *rank) Fatal(args ...any) { r.Helper(); r.Error(args...); r.stop(fatalStatus) }
+func (r *rank) Skip(args ...any)  { r.Helper(); r.Log(args...); r.stop(skipStatus) }
 
-func (r *rank) Logf(format string, args ...any) { r.TB.Helper(); r.Log(fmt.Sprintf(format, args...)) }
+func (r *rank) Logf(format string, args ...any) { r.Helper(); r.Log(fmt.Sprintf(format, args...)) }
 func (r *rank) Errorf(format string, args ...any) {
-	r.TB.Helper()
+	r.Helper()
 	r.Error(fmt.Sprintf(format, args...))
 }
 func (r *rank) Fatalf(format string, args ...any) {
-	r.TB.Helper()
+	r.Helper()
 	r.Fatal(fmt.Sprintf(format, args...))
 }
-func (r *rank) Skipf(format string, args ...any) { r.TB.Helper(); r.Skip(fmt.Sprintf(format, args...)) }
+func (r *rank) Skipf(format string, args ...any) { r.Helper(); r.Skip(fmt.Sprintf(format, args...)) }
 
-func (r *rank) Fail()    { r.TB.Helper(); r.Error("failed") }
-func (r *rank) FailNow() { r.TB.Helper(); r.Fatal("failed") }
+func (r *rank) Fail()    { r.Helper(); r.Error("failed") }
+func (r *rank) FailNow() { r.Helper(); r.Fatal("failed") }
 func (r *rank) SkipNow() { r.stop(skipStatus) }
