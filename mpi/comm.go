@@ -207,6 +207,10 @@ func (c *Comm) Free() error {
 	default:
 		if err = c.attributes.clear(c); err == nil {
 			c.reach.Store(0)
+			if s := c.collectives.Load(); s != nil && c.engine.Noticed() && s.TryLock() {
+				s.runner.Tidy()
+				s.Unlock()
+			}
 		}
 	}
 	return c.failed("Free", err)

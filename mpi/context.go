@@ -19,7 +19,8 @@ import (
 //     one's context.
 //   - A blocking collective leaves the caller's buffers as they were. The other
 //     ranks still count on this one, so it goes on in the background, on copies,
-//     and the communicator stays usable.
+//     and the communicator stays usable. If it makes a communicator, the other
+//     ranks may get one in which this rank never takes part.
 //
 // A wait that can be cancelled is never reported as a deadlock.
 func (c *Comm) WithContext(ctx context.Context) *Comm {

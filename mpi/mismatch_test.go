@@ -241,3 +241,20 @@ func TestCartSubOfOtherDimensionsFailsEverywhere(t *testing.T) {
 		fails(errorOf(grid.CartSub(c.Rank() == 0, c.Rank() != 0)), mpi.ErrMismatch, "different topologies")
 	})
 }
+
+func TestFailedCollectivesUseUpNoCredit(t *testing.T) {
+	err := impatient.Run(2, func(c *mpi.Comm) error {
+		for i := range 10_000 {
+			root := i % 2
+			if err := mpi.Bcast(c, make([]int, 1+c.Rank()), root); c.Rank() != root {
+				fails(err, mpi.ErrMismatch)
+			}
+		}
+		must(c.Barrier())
+		must(mpi.Send(c, []int{1}, 1-c.Rank(), 0))
+		return errorOf(mpi.Recv(c, []int{0}, 1-c.Rank(), 0))
+	})
+	if err != nil {
+		t.Error(err)
+	}
+}

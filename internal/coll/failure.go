@@ -92,6 +92,15 @@ func (r *Runner) abandon(tag int32, neighbours *Neighbours, reason error) {
 	}
 }
 
+// Tidy drops the notices for calls in which this rank has done its part.
+func (r *Runner) Tidy() {
+	r.idle.Lock()
+	defer r.idle.Unlock()
+	if latest := r.sequence.Load(); r.idle.running == 0 {
+		r.Engine.DropNotices(r.Context, func(tag int32) bool { return (latest-uint32(tag))&lastTag <= lastTag/2 })
+	}
+}
+
 // name returns what a rank of the job is called in this communicator.
 func (r *Runner) name(jobRank int32) string {
 	if r.Remote == nil {

@@ -31,7 +31,8 @@ type Runner struct {
 
 	idle struct {
 		sync.Mutex
-		tasks []*task
+		tasks   []*task
+		running int // tasks that have begun and not ended
 	}
 }
 
@@ -43,6 +44,9 @@ const (
 
 // enter records a call, and returns its tag.
 func (r *Runner) enter(mark stamp) int32 {
+	if r.Engine.Noticed() {
+		r.Tidy()
+	}
 	tag := (r.sequence.Load() + 1) & lastTag
 	kernel.StoreRelease(&r.sequence, tag)
 	if past := &r.history[tag%remembered]; past.Load() != uint64(mark) {
@@ -107,6 +111,9 @@ type task struct {
 // Start returns the task of a collective, which the caller must give to the
 // engine. It keeps nothing of its arguments but the memory.
 func (r *Runner) Start(call *Call, o *Operands) engine.Task {
+	if r.Engine.Noticed() {
+		r.Tidy()
+	}
 	t := r.taskFor(call, o)
 	if t.operands = *o; o.Varying != nil {
 		t.varying.Ins, t.varying.Outs = append(t.varying.Ins, o.Ins...), append(t.varying.Outs, o.Outs...)
@@ -118,6 +125,7 @@ func (r *Runner) Start(call *Call, o *Operands) engine.Task {
 
 func (r *Runner) taskFor(call *Call, o *Operands) (t *task) {
 	r.idle.Lock()
+	r.idle.running++
 	i := slices.IndexFunc(r.idle.tasks, func(t *task) bool { return t.own.serves(call, o) })
 	ready := i >= 0
 	if ready || len(r.idle.tasks) >= maxIdle/2 {
@@ -144,7 +152,7 @@ func (t *task) Next() ([]engine.Transfer, error) {
 	t.operands = Operands{}
 	t.varying.Reset()
 	r.idle.Lock()
-	if len(r.idle.tasks) < maxIdle {
+	if r.idle.running--; len(r.idle.tasks) < maxIdle {
 		r.idle.tasks = append(r.idle.tasks, t)
 	}
 	r.idle.Unlock()

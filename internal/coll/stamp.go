@@ -33,7 +33,7 @@ const (
 )
 
 // notice is the stamp of a message that explains why its sender has given up.
-const notice = stamp(1<<64 - 1)
+const notice = stamp(engine.Notice)
 
 func squeeze(n, exact uint64) stamp {
 	if n >= exact {

@@ -1,6 +1,10 @@
 package engine
 
-import "github.com/parley-mpi/parley/internal/layout"
+import (
+	"slices"
+
+	"github.com/parley-mpi/parley/internal/layout"
+)
 
 // Discard drops every message with this context and tag that has no receive,
 // now and until Admit. Their sends complete as usual.
@@ -22,6 +26,40 @@ func (e *Engine) Admit(context uint64, tag int32) {
 	e.lock()
 	defer e.unlock()
 	delete(e.discarded, key{context, Any, tag})
+}
+
+// Notice is the Check of a message that its receiver may turn out not to want.
+const Notice = 1<<64 - 1
+
+func (e *Engine) listNotice(k key) {
+	if e.notices == nil {
+		e.notices = make(map[uint64][]key)
+	}
+	e.notices[k.context] = append(e.notices[k.context], k)
+	e.noticed.Store(true)
+}
+
+// Noticed reports whether DropNotices may have work. It takes no lock.
+func (e *Engine) Noticed() bool { return e.noticed.Load() }
+
+// DropNotices drops a context's notices whose tags are stale, and whatever else
+// has their envelopes, so that their senders get their credit back.
+func (e *Engine) DropNotices(context uint64, stale func(tag int32) bool) {
+	e.lock()
+	defer e.leave()
+	if e.notices[context] == nil {
+		return
+	}
+	e.notices[context] = slices.DeleteFunc(e.notices[context], func(k key) bool {
+		for stale(k.tag) && e.err == nil && e.matcher.findMessage(k) != nil {
+			e.post(e.sink(k))
+		}
+		return stale(k.tag)
+	})
+	if len(e.notices[context]) == 0 {
+		delete(e.notices, context)
+	}
+	e.noticed.Store(len(e.notices) > 0)
 }
 
 // receiveFor removes and returns the receive for a message, or returns nil.

@@ -159,7 +159,9 @@ func (e *Engine) hold(f *transport.Frame, size int) *message {
 	}
 	m := e.store.get()
 	m.key, m.check, m.size = keyOf(f), f.Check, size
-	e.matcher.hold(m)
+	if e.matcher.hold(m); m.check == Notice {
+		e.listNotice(m.key)
+	}
 	e.announce(m.key)
 	return m
 }

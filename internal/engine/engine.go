@@ -8,6 +8,8 @@
 package engine
 
 import (
+	"sync/atomic"
+
 	"github.com/parley-mpi/parley/internal/transport"
 )
 
@@ -54,7 +56,9 @@ type Engine struct {
 	arrived event               // a message found no receive
 	probes  map[probeKey]*event // of those that are parked
 
-	discarded map[key]bool // see Discard
+	discarded map[key]bool     // see Discard
+	notices   map[uint64][]key // that have come early, by context
+	noticed   atomic.Bool      // there are some
 
 	requests  []*request // by id
 	spare     []*request
