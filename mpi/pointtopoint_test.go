@@ -120,7 +120,7 @@ func completion(r rank) {
 	equalSlices(value(mpi.Waitsome(requests...)), []mpi.Completion{{Index: 1, Status: status(1)}, {Index: 4, Status: status(4)}})
 
 	// A collected request stays inactive when its memory is used again.
-	fresh := mpi.Irecv(c, got[:1], 1, 9)
+	fresh := mpi.Irecv(c, []int{0}, 1, 9)
 	must(mpi.Waitall(requests[1], requests[3], requests[4], requests[5]))
 
 	ask(0)
