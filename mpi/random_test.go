@@ -21,7 +21,9 @@ func init() {
 func randomPrograms(r rank) {
 	count, err := strconv.Atoi(os.Getenv("RANDOM_PROGRAMS"))
 	if err != nil {
-		count = 8
+		if count = 8; race {
+			count = 3 // the detector makes every receive touch its whole buffer
+		}
 	}
 	for seed := range uint64(count) {
 		var goroutines sync.WaitGroup
