@@ -39,10 +39,12 @@ func (e *Engine) Complete(goal Goal, p Patience, n int, handle func(int) Handle,
 
 func (e *Engine) awaitAll(p Patience, n int, handle func(int) Handle) bool {
 	looked := false
-	for i := 0; i < n && e.err == nil; {
+	// Operations mostly complete in order, so waiting first for the last one
+	// makes that the only wait.
+	for i, next := n-1, 0; next <= n && n > 0 && e.err == nil; {
 		switch h := handle(i); {
 		case !h.pending():
-			i++
+			i, next = min(next, n-1), next+1
 		case !e.endure(p, &looked, &wait{event: &h.request.event, count: h.count, request: h.request}, nil):
 			return false
 		}
