@@ -29,7 +29,7 @@ func sendFirst(world *mpi.Comm, args []string) error {
 func stall(world *mpi.Comm, args []string) error {
 	fmt.Println("started")
 	length := must(time.ParseDuration(args[0]))
-	for start := time.Now(); world.Rank() == 1 && time.Since(start) < length; {
+	for start, busy := time.Now(), world.Rank() == 1; busy && time.Since(start) < length; {
 		_ = start
 	}
 	return world.Barrier()
