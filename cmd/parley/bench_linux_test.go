@@ -3,6 +3,7 @@ package main
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -28,9 +29,17 @@ func decodeReport(t *testing.T, text []byte) *results.Report {
 	return &r
 }
 
+// fitted reports whether the times grew with size. On a busy machine they may
+// not, and the report then says so; the fit itself is tested on a made-up clock.
+func fitted(text string) bool { return !strings.Contains(text, "so there is no fit") }
+
 func wantBenchTables(t *testing.T, text, heading string) {
 	t.Helper()
-	for _, want := range []string{"99th pct", heading, " latency ", " bandwidth ", " n_half "} {
+	wants := []string{"99th pct", heading, " latency ", " bandwidth_1mb "}
+	if fitted(text) {
+		wants = append(wants, " bandwidth ", " n_half ")
+	}
+	for _, want := range wants {
 		if strings.Count(text, want) == 0 || strings.Count(text, heading) > 1 {
 			t.Errorf("want one report, with %q", want)
 		}
@@ -53,9 +62,11 @@ func TestBenchWritesTablesAndJSON(t *testing.T) {
 	if host, _ := os.Hostname(); r.Format != 1 || r.Ranks != 2 || r.Transport != "shared memory" || r.Machine.Host != host {
 		t.Errorf("got format %d, %d ranks, transport %q, machine %+v", r.Format, r.Ranks, r.Transport, r.Machine)
 	}
-	for metric, unit := range map[string]string{
-		"time": "s", "latency": "s", "bandwidth": "B/s", "bandwidth_1mb": "B/s", "alpha": "s", "beta": "s/B", "n_half": "B",
-	} {
+	units := map[string]string{"time": "s", "latency": "s", "bandwidth_1mb": "B/s"}
+	if fitted(l.stdout.String()) {
+		maps.Copy(units, map[string]string{"bandwidth": "B/s", "alpha": "s", "beta": "s/B", "n_half": "B"})
+	}
+	for metric, unit := range units {
 		found := r.Select("echo", metric)
 		if len(found) == 0 || slices.ContainsFunc(found, func(x results.Result) bool { return x.Value < 0 || x.Unit != unit }) {
 			t.Fatalf("%s: got %v, want figures in %s", metric, found, unit)
