@@ -51,7 +51,7 @@ type Run struct{ Offset, Len int }
 const runSize = 16
 
 const (
-	// piece is the most that is staged, sent, or done under one mutex. It is
+	// piece is the most that is staged or sent at once, under one mutex. It is
 	// a multiple of the size of every element that an operation combines.
 	piece = 30 << 10
 	// longestCopy bounds the time of a copier's system call.
@@ -154,7 +154,7 @@ func (t *Target) Combine(memory, operand []byte, combine kernel.ReduceFunc) (don
 		return false, nil
 	}
 	for len(memory) > 0 && err == nil {
-		n := min(len(memory), piece)
+		n := min(len(memory), 8*piece) // nothing is staged, and this is two microseconds
 		if err = t.window.lock(&t.control.atomics); err == nil {
 			combine(memory[:n], memory, operand)
 			t.window.unlock(&t.control.atomics)
