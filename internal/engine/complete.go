@@ -41,11 +41,20 @@ func (e *Engine) awaitAll(p Patience, n int, handle func(int) Handle) bool {
 	looked := false
 	// Operations mostly complete in order, so waiting first for the last one
 	// makes that the only wait.
-	for i, next := n-1, 0; next <= n && n > 0 && e.err == nil; {
-		switch h := handle(i); {
-		case !h.pending():
-			i, next = min(next, n-1), next+1
-		case !e.endure(p, &looked, &wait{event: &h.request.event, count: h.count, request: h.request}, nil):
+	if n > 0 && !e.awaitOne(p, &looked, handle(n-1)) {
+		return false
+	}
+	for i := range n - 1 {
+		if h := handle(i); h.pending() && !e.awaitOne(p, &looked, h) {
+			return false
+		}
+	}
+	return true
+}
+
+func (e *Engine) awaitOne(p Patience, looked *bool, h Handle) bool {
+	for h.pending() && e.err == nil {
+		if !e.endure(p, looked, &wait{event: &h.request.event, count: h.count, request: h.request}, nil) {
 			return false
 		}
 	}

@@ -16,6 +16,11 @@ func (e *Engine) Discard(context uint64, tag int32) {
 		e.discarded = make(map[key]bool)
 	}
 	e.discarded[k] = true
+	e.drop(k)
+}
+
+// drop receives into nothing the early messages that fit k.
+func (e *Engine) drop(k key) {
 	for e.err == nil && e.matcher.findMessage(k) != nil {
 		e.post(e.sink(k))
 	}
@@ -51,10 +56,11 @@ func (e *Engine) DropNotices(context uint64, stale func(tag int32) bool) {
 		return
 	}
 	e.notices[context] = slices.DeleteFunc(e.notices[context], func(k key) bool {
-		for stale(k.tag) && e.err == nil && e.matcher.findMessage(k) != nil {
-			e.post(e.sink(k))
+		if !stale(k.tag) {
+			return false
 		}
-		return stale(k.tag)
+		e.drop(k)
+		return true
 	})
 	if len(e.notices[context]) == 0 {
 		delete(e.notices, context)
