@@ -1,0 +1,162 @@
+package connect
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"strings"
+	"testing"
+	"time"
+)
+
+const silence = time.Minute
+
+func socketListener(t *testing.T) net.Listener {
+	l := must(net.Listen("tcp", "127.0.0.1:0"))
+	t.Cleanup(func() { l.Close() })
+	return l
+}
+
+func listen(t *testing.T, p *Party) (*Listener, string) {
+	l := p.Listen(socketListener(t))
+	t.Cleanup(func() { l.Close() })
+	return l, l.Addr().String()
+}
+
+// talk has rank 0 call the listener of rank 1, and passes a word.
+func talk(t *testing.T, key Key, l *Listener, addresses ...string) {
+	t.Helper()
+	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Second)
+	defer cancel()
+	caller, err := NewParty(key, 0, silence).Dial(ctx, 1, addresses)
+	if err != nil {
+		t.Fatal(err)
+	}
+	fmt.Fprint(caller, "hello")
+	caller.Close()
+	callee := must(l.Accept())
+	defer callee.Close()
+	if got, err := io.ReadAll(callee); string(got) != "hello" || err != nil || callee.Rank != 0 || caller.Rank != 1 {
+		t.Errorf("rank %d heard %q from rank %d, with error %v", caller.Rank, got, callee.Rank, err)
+	}
+}
+
+// misleading returns addresses that are silent, of another job, of another rank, and closed.
+func misleading(t *testing.T, key Key) []string {
+	_, otherJob := listen(t, NewParty(NewKey(), 1, silence))
+	_, otherRank := listen(t, NewParty(key, 2, silence))
+	silent, closed := socketListener(t), socketListener(t)
+	closed.Close()
+	return []string{silent.Addr().String(), otherJob, otherRank, closed.Addr().String()}
+}
+
+func TestTheRightAddressIsFound(t *testing.T) {
+	key := NewKey()
+	l, right := listen(t, NewParty(key, 1, silence))
+	talk(t, key, l, append(misleading(t, key), right, right)...)
+}
+
+func TestAFailureListsWhatWasTried(t *testing.T) {
+	key := NewKey()
+	addresses := misleading(t, key)
+	_, err := NewParty(key, 0, 4*time.Second).Dial(t.Context(), 1, addresses)
+	for i, cause := range []string{"no answer", ErrStranger.Error(), "rank 2 answers there", ""} {
+		if want := addresses[i] + " (" + cause; err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%v lacks %q", err, want)
+		}
+	}
+	if !errors.Is(err, ErrStranger) {
+		t.Errorf("%v does not wrap its causes", err)
+	}
+}
+
+func TestStrangersDelayNobody(t *testing.T) {
+	key := NewKey()
+	l, address := listen(t, NewParty(key, 1, silence))
+	var strangers []net.Conn
+	for i := range maxHandshakes + 50 {
+		c := must(net.Dial("tcp", address))
+		defer c.Close()
+		if strangers = append(strangers, c); i%2 == 1 {
+			fmt.Fprint(c, "\x16\x03\x01\x02\x00\x01") // the start of a handshake
+		}
+	}
+	junk := must(net.Dial("tcp", address))
+	defer junk.Close()
+	fmt.Fprint(junk, "GET / HTTP/1.1\r\n\r\n")
+	talk(t, key, l, address)
+	dropped(t, strangers[0])
+	dropped(t, junk)
+}
+
+func TestASilentStrangerIsDropped(t *testing.T) {
+	_, address := listen(t, NewParty(NewKey(), 1, 100*time.Millisecond))
+	c := must(net.Dial("tcp", address))
+	defer c.Close()
+	dropped(t, c)
+}
+
+func dropped(t *testing.T, c net.Conn) {
+	t.Helper()
+	_ = c.SetDeadline(time.Now().Add(20 * time.Second))
+	if _, err := io.Copy(io.Discard, c); err != nil && err.(net.Error).Timeout() {
+		t.Error("a stranger was kept")
+	}
+}
+
+func TestACallerMustProveTheKeyToo(t *testing.T) {
+	key := NewKey()
+	l, address := listen(t, NewParty(key, 1, silence))
+	intruder := NewParty(NewKey(), 5, silence)
+	intruder.tls.VerifyConnection = nil
+	if _, err := intruder.Dial(t.Context(), 1, []string{address}); err == nil {
+		t.Error("a caller without the key was greeted")
+	}
+	talk(t, key, l, address)
+}
+
+func TestOtherKindsOfProcessAreRefusedByName(t *testing.T) {
+	for want, change := range map[string]func(*greeting){
+		"version 77": func(g *greeting) { g.Version = 77 },
+		"big-endian": func(g *greeting) { g.BigEndian = !g.BigEndian },
+		"word size":  func(g *greeting) { g.WordSize = 16 },
+	} {
+		key := NewKey()
+		l, address := listen(t, NewParty(key, 1, silence))
+		odd := NewParty(key, 0, silence)
+		change(&odd.self)
+		_, calling := odd.Dial(t.Context(), 1, []string{address})
+		_, called := l.Accept()
+		for _, err := range []error{calling, called} {
+			if !errors.Is(err, ErrIncompatible) || !strings.Contains(err.Error(), want) {
+				t.Errorf("got %v, want %q", err, want)
+			}
+		}
+	}
+}
+
+func TestAKeyDoesNotPrint(t *testing.T) {
+	if a, b := fmt.Sprintf("%v %x", NewKey(), NewKey()), fmt.Sprintf("%v %x", Key{}, Key{}); a != b {
+		t.Errorf("a key printed as %s", a)
+	}
+}
+
+func TestAddresses(t *testing.T) {
+	loopback, err := Addresses("127.0.0.0/8")
+	if err != nil || !loopback[0].IP.IsLoopback() {
+		t.Fatal(loopback, err)
+	}
+	if named, err := Addresses(loopback[0].Interface); err != nil || named[0] != loopback[0] {
+		t.Error(named, err)
+	}
+	if all := must(Addresses("")); all[len(all)-1].Interface != loopback[0].Interface {
+		t.Error("the loopback is not last:", all)
+	}
+	for iface, want := range map[string]string{"nosuch0": "127.0.0.1", "10.0.0.0/99": "no network"} {
+		if _, err := Addresses(iface); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %q", iface, err, want)
+		}
+	}
+}

@@ -1,0 +1,133 @@
+package connect
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// headStart is how long an address has to answer before the next is tried too.
+const headStart = 250 * time.Millisecond
+
+// An attempt is the outcome of a handshake with one address.
+type attempt struct {
+	index int
+	conn  *Conn
+	err   error
+}
+
+// Dial connects to a rank at the first of its addresses where it answers. The
+// error says what became of each, and wraps their errors.
+func (p *Party) Dial(ctx context.Context, rank int, addresses []string) (*Conn, error) {
+	ctx, cancel := context.WithTimeout(ctx, p.patience)
+	defer cancel()
+	returned, attempts := make(chan struct{}), make(chan attempt)
+	defer close(returned)
+	failure := &dialError{addresses, make([]error, len(addresses))}
+	for started, failed := 0, 0; failed < len(addresses); {
+		var next <-chan time.Time
+		if started < len(addresses) {
+			go func(a attempt) {
+				a.conn, a.err = p.reach(ctx, addresses[a.index])
+				select {
+				case attempts <- a:
+				case <-returned:
+					if a.err == nil {
+						a.conn.Close()
+					}
+				}
+			}(attempt{index: started})
+			started, next = started+1, time.After(headStart)
+		}
+		select {
+		case <-next:
+		case a := <-attempts:
+			// One address at a time is greeted, so the rank accepts just one connection.
+			if a.err == nil {
+				a.err = p.call(ctx, a.conn, rank)
+			}
+			if a.err == nil {
+				return a.conn, nil
+			}
+			if errors.Is(a.err, ErrIncompatible) {
+				return nil, a.err
+			}
+			failure.errs[a.index] = a.err
+			failed++
+		}
+	}
+	return nil, failure
+}
+
+// reach returns a connection to something that holds the key.
+func (p *Party) reach(ctx context.Context, address string) (*Conn, error) {
+	for tries := 1; ; tries++ {
+		socket, err := new(net.Dialer).DialContext(ctx, "tcp", address)
+		if err != nil {
+			return nil, err
+		}
+		c := p.secure(socket, tls.Client)
+		if err = c.Conn.(*tls.Conn).HandshakeContext(ctx); err == nil {
+			return c, nil
+		}
+		socket.Close()
+		// A listener that is swamped drops its oldest handshakes.
+		if tries == 5 || !errors.Is(err, io.EOF) && !errors.Is(err, syscall.ECONNRESET) {
+			return nil, err
+		}
+	}
+}
+
+// call exchanges greetings with the rank, or closes c.
+func (p *Party) call(ctx context.Context, c *Conn, rank int) error {
+	stop := context.AfterFunc(ctx, func() { c.carrier.Close() })
+	var answer greeting
+	err := c.greet(p.self, int32(rank))
+	if err == nil {
+		answer, err = c.hear()
+	}
+	switch {
+	case !stop():
+		err = ctx.Err()
+	case err != nil:
+	case c.Rank != rank:
+		err = fmt.Errorf("rank %d answers there", c.Rank)
+	default:
+		err = p.self.compare(answer)
+	}
+	if err != nil {
+		c.Close()
+	}
+	return err
+}
+
+// A dialError has an error for each address.
+type dialError struct {
+	addresses []string
+	errs      []error
+}
+
+func (e *dialError) Error() string {
+	if len(e.addresses) == 0 {
+		return "it has no address"
+	}
+	var tried []string
+	for i, err := range e.errs {
+		cause := err.Error()
+		if timeout, ok := errors.AsType[net.Error](err); ok && timeout.Timeout() {
+			cause = "no answer"
+		} else if errno, ok := errors.AsType[syscall.Errno](err); ok {
+			cause = errno.Error()
+		}
+		tried = append(tried, fmt.Sprintf("%s (%s)", e.addresses[i], cause))
+	}
+	return "tried " + strings.Join(tried, ", ")
+}
+
+func (e *dialError) Unwrap() []error { return e.errs }
