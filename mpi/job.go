@@ -129,7 +129,7 @@ func (f *failure) ExitStatus() int { return f.status }
 func (f *failure) Unwrap() error { return f.cause }
 
 func processSeat(job *wireup.Job) (s seat, err error) {
-	s = seat{rank: job.Rank, size: job.Size, crowded: job.Size > job.Cores}
+	s = seat{rank: job.Rank, size: job.Size, hosts: job.Hosts, crowded: job.Crowded}
 	if job.Size == 1 {
 		s.endpoint = shm.NewHeap(1)[0]
 	} else if s.endpoint, s.arena, err = shm.Attach(job.Memory, job.Rank, job.Size); err != nil {

@@ -14,6 +14,7 @@ import (
 // A seat is what a rank is given to take part in a job.
 type seat struct {
 	rank, size int
+	hosts      []int32 // of each rank; nil if all share one
 	endpoint   transport.Transport
 	arena      *shm.Arena // may be nil
 	goroutines bool       // the ranks share a process

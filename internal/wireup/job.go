@@ -29,12 +29,20 @@ type Job struct {
 	Rank, Size int
 	// Goroutines says that this one process runs all the ranks.
 	Goroutines bool
-	// Cores is the number of cores that the ranks share. It is the same on
-	// every rank.
-	Cores int
-	// Memory is a file that all ranks share. It starts empty and cannot
-	// shrink. It is nil if Size is 1 or Goroutines is set. The caller may
-	// close it.
+	// Hosts gives each rank's host: a set of ranks that share Memory. They are
+	// numbered from 0 in the order of their lowest ranks. It is nil if there
+	// is just one, and so is Network.
+	Hosts   []int32
+	Network *Network
+	// Cores is the number of cores that the ranks of this machine share, and
+	// Neighbours the number of those ranks.
+	Cores, Neighbours int
+	// Crowded says that some machine has more ranks than cores. It is the same
+	// on every rank.
+	Crowded bool
+	// Memory is a file that the ranks of this host share. It starts empty and
+	// cannot shrink. It is nil if the rank is alone there or Goroutines is
+	// set. The caller may close it.
 	Memory *os.File
 	// Strict, DeadlockTimeout and ProfileDir are as in [Settings]. The
 	// directory exists.
@@ -85,6 +93,7 @@ func Join() (*Job, error) {
 	default:
 		return nil, fmt.Errorf("ranks cannot be processes on %s yet: use parley run --goroutines", runtime.GOOS)
 	}
+	j.Neighbours, j.Crowded = j.Size, j.Size > j.Cores
 	if settings.Timeout > 0 {
 		j.deadline = time.AfterFunc(settings.Timeout, func() {
 			cause := fmt.Sprintf("timed out after %v\n", settings.Timeout)
