@@ -94,15 +94,15 @@ func parse(text string) (hosts []Host, line int, err error) {
 	return l.hosts, 0, nil
 }
 
-// tidy leaves out comments, MPICH's bindings and the spaces round = and a
-// count's colon. Lines keep their numbers.
+// tidy leaves out comments, MPICH's bindings and the spaces round = or after
+// a count's colon. Lines keep their numbers.
 func tidy(text string) string {
 	const blank = `[\t\p{Zs}]`
 	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
 	text = regexp.MustCompile(`(?m)(#|(^|`+blank+`)//).*|(?s:/\*.*?\*/)`).ReplaceAllStringFunc(text, func(comment string) string {
 		return " " + strings.Repeat("\n", strings.Count(comment, "\n"))
 	})
-	text = regexp.MustCompile(blank+`*(=|:)`+blank+`+(\d)`).ReplaceAllString(text, "$1$2")
+	text = regexp.MustCompile(`([^:]:)`+blank+`+(\d)`).ReplaceAllString(text, "$1$2")
 	text = regexp.MustCompile(blank+`*=`+blank+`*`).ReplaceAllString(text, "=")
 	return regexp.MustCompile(`(?i)`+blank+`binding=\S*`).ReplaceAllString(text, "")
 }

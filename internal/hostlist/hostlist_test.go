@@ -53,6 +53,7 @@ var spellings = map[string][]string{
 		"\ufeffa:2\nb",
 		"\xff\xfea\x00:\x002\x00\r\x00\n\x00b\x00",
 	},
+	"fe80:: 4":                                     {"[fe80::]:4"},
 	"n1.east 1, n1.west 2, n1 1":                   {"n1.east\nn1.west:2\nn1"},
 	"n08 2, n09 2, n10 2, n15 2, gpu3 1":           {"n[08-10,15]:2,gpu3", "n[08-10,15] slots=2\ngpu[3]"},
 	"r1b9 1, r1b10 1, r2b9 1, r2b10 1":             {"r[1-2]b[9-10]"},
