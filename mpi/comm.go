@@ -110,15 +110,6 @@ func (c *Comm) Size() int {
 	return c.group.Size()
 }
 
-// Transport says what carries the messages: "shared memory" between processes,
-// or "goroutines".
-func (c *Comm) Transport() string {
-	if c.member.goroutines {
-		return "goroutines"
-	}
-	return "shared memory"
-}
-
 func (c *Comm) usable() bool { return c != nil && c.reach.Load() > 0 }
 
 func (c *Comm) check() error {

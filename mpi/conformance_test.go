@@ -14,6 +14,7 @@ import (
 
 	"github.com/parley-mpi/parley/internal/launch"
 	"github.com/parley-mpi/parley/internal/sandbox"
+	"github.com/parley-mpi/parley/internal/transport/tcp/tcptest"
 	"github.com/parley-mpi/parley/mpi"
 )
 
@@ -35,16 +36,20 @@ type way struct {
 	crowded, direct bool // of goroutines
 	made            bool // buffers come from Make
 	denied          func(rank int) bool
+	each            int // ranks to a host, as for tcptest.Hosts; 0 for all on one
+	encrypted       bool
 }
 
 var ways = map[string]way{
-	"goroutines":                {direct: true},
-	"goroutines,crowded":        {direct: true, crowded: true},
-	"goroutines,frames only":    {},
-	"processes":                 {processes: true},
-	"processes,Make":            {processes: true, made: true},
-	"processes,one rank denied": {processes: true, denied: func(rank int) bool { return rank == 1 }},
-	"processes,all denied":      {processes: true, denied: func(int) bool { return true }},
+	"goroutines":                           {direct: true},
+	"goroutines,crowded":                   {direct: true, crowded: true},
+	"goroutines,frames only":               {},
+	"goroutines,two to a host":             {each: 2},
+	"goroutines,dealt round two hosts,TLS": {each: -2, encrypted: true},
+	"processes":                            {processes: true},
+	"processes,Make":                       {processes: true, made: true},
+	"processes,one rank denied":            {processes: true, denied: func(rank int) bool { return rank == 1 }},
+	"processes,all denied":                 {processes: true, denied: func(int) bool { return true }},
 }
 
 const programVariable = "CONFORMANCE_PROGRAM"
@@ -74,9 +79,16 @@ func TestConformance(t *testing.T) {
 			p, w := programs[name], ways[wayName]
 			for _, n := range p.sizes {
 				t.Run(fmt.Sprintf("%s/%s/%d", name, wayName, n), func(t *testing.T) {
-					if w.processes {
+					var err error
+					switch {
+					case w.processes:
 						spawn(t, n, name+"/"+wayName)
-					} else if err := mpi.RunAs(n, w.crowded, w.direct, w.body(p)); err != nil {
+					case w.each != 0:
+						err = mpi.Options{}.RunOn(tcptest.Hosts(n, w.each), !w.encrypted, w.body(p))
+					default:
+						err = mpi.RunAs(n, w.crowded, w.direct, w.body(p))
+					}
+					if err != nil {
 						t.Fatal(err)
 					}
 				})

@@ -1,6 +1,11 @@
 package mpi
 
-import "github.com/parley-mpi/parley/internal/transport"
+import (
+	"slices"
+
+	"github.com/parley-mpi/parley/internal/transport"
+	"github.com/parley-mpi/parley/internal/transport/tcp/tcptest"
+)
 
 // RunAs is Run with the machine's properties overridden.
 func RunAs(n int, crowded, direct bool, f func(*Comm) error) error {
@@ -11,6 +16,22 @@ func RunAs(n int, crowded, direct bool, f func(*Comm) error) error {
 		}
 	}
 	return Options{}.runSeats(seats, f)
+}
+
+// RunOn is Run with the ranks on the given hosts, which talk over the loopback.
+func (o Options) RunOn(hosts []int32, plaintext bool, f func(*Comm) error) error {
+	seats := goroutineSeats(len(hosts))
+	if slices.Max(hosts) == 0 {
+		return o.runSeats(seats, f)
+	}
+	job, err := tcptest.Job(hosts, plaintext)
+	if err != nil {
+		return err
+	}
+	for i := range seats {
+		seats[i].hosts, seats[i].endpoint, seats[i].network = hosts, job[i], Network{Protocol: "TCP", Encrypted: !plaintext}
+	}
+	return o.runSeats(seats, f)
 }
 
 type framesOnly struct{ transport.Transport }

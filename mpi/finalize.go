@@ -38,6 +38,7 @@ func (m *member) finalize() (err error) {
 		err = failure.Err
 	}
 	if err == nil {
+		m.engine.Finish()
 		err = m.audit(!withdrawn)
 	}
 	m.engine.Stop(ErrFinalized)

@@ -10,7 +10,6 @@ import (
 	"sync/atomic"
 
 	"github.com/parley-mpi/parley/internal/deadlock"
-	"github.com/parley-mpi/parley/internal/transport/shm"
 	"github.com/parley-mpi/parley/internal/wireup"
 )
 
@@ -127,25 +126,6 @@ func (f *failure) Error() string {
 func (f *failure) ExitStatus() int { return f.status }
 
 func (f *failure) Unwrap() error { return f.cause }
-
-func processSeat(job *wireup.Job) (s seat, err error) {
-	s = seat{rank: job.Rank, size: job.Size, hosts: job.Hosts, crowded: job.Crowded}
-	if job.Size == 1 {
-		s.endpoint = shm.NewHeap(1)[0]
-	} else if s.endpoint, s.arena, err = shm.Attach(job.Memory, job.Rank, job.Size); err != nil {
-		return s, err
-	}
-	// The ranks share the cores, unless the user has said otherwise. With one
-	// P, the engine's helper would have to wait for the program's preemption.
-	procs := runtime.GOMAXPROCS(0)
-	if job.Size > 1 && os.Getenv("GOMAXPROCS") == "" {
-		procs = min(procs, job.Cores/job.Size)
-	}
-	if procs = max(procs, 2); procs != runtime.GOMAXPROCS(0) {
-		runtime.GOMAXPROCS(procs)
-	}
-	return s, nil
-}
 
 // perform runs f and finalizes, or aborts the job.
 func (m *member) perform(f func(*Comm) error) {

@@ -6,27 +6,8 @@ import (
 
 	"github.com/parley-mpi/parley/internal/coll"
 	"github.com/parley-mpi/parley/internal/engine"
-	"github.com/parley-mpi/parley/internal/transport"
-	"github.com/parley-mpi/parley/internal/transport/shm"
 	"github.com/parley-mpi/parley/internal/transport/shuffle"
 )
-
-// A seat is what a rank is given to take part in a job.
-type seat struct {
-	rank, size int
-	hosts      []int32 // of each rank; nil if all share one
-	endpoint   transport.Transport
-	arena      *shm.Arena // may be nil
-	goroutines bool       // the ranks share a process
-	crowded    bool       // ranks outnumber cores; the same on every rank
-
-	strict bool // report misuse that is otherwise let pass
-
-	// abort ends the job. It returns only if the process outlives the job.
-	abort func(*failure)
-	// leave, if not nil, tells the launcher that the rank has finalized.
-	leave func() error
-}
 
 // A member is the state of one rank, which its communicators share.
 type member struct {
@@ -64,8 +45,8 @@ func (s seat) take(o Options, note func(peer int, note []byte)) *member {
 	m := &member{seat: s}
 	m.watched.Store(s.strict)
 	m.engine = engine.New(engine.Config{
-		Rank: s.rank, Size: s.size, Transport: s.endpoint, Note: note,
-		Scheduler: engine.NewRealTime(s.goroutines, s.crowded),
+		Rank: s.rank, Size: s.size, Transport: s.endpoint, Hosts: s.hosts, Note: note,
+		Scheduler: engine.NewRealTime(s.goroutines, s.crowded && !s.roomy),
 		Fatal:     func(err error) { s.abort(&failure{rank: s.rank, status: 1, cause: err}) },
 	})
 	m.world = m.newComm(coll.Range(0, s.size), s.rank, worldContext)

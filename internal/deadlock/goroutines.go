@@ -101,6 +101,9 @@ func (g *Goroutine) housekeeping() bool {
 	return entry == "os/signal.loop" || entry == "runtime/pprof.profileWriter" ||
 		entry == module+"internal/engine.(*Engine).help" ||
 		strings.HasPrefix(entry, module+"internal/wireup.") ||
+		entry == module+"internal/transport/tcp.(*watcher).watch" || entry == module+"internal/connect.(*Listener).serve" ||
+		entry == module+"internal/connect.(*Listener).admit" || // a stranger may dawdle, and a peer is at work
+		strings.HasPrefix(entry, module+"internal/transport/tcp.(*socket).") ||
 		strings.HasPrefix(entry, "testing.runExample.") || // it collects the output
 		slices.ContainsFunc(g.Frames, func(f Frame) bool { return strings.HasPrefix(f.Function, module+"internal/deadlock.(*Watchdog).") })
 }

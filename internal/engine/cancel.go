@@ -44,7 +44,7 @@ func (e *Engine) receiveCancel(p *peer, f *transport.Frame) {
 
 func (e *Engine) receiveCancelled(f *transport.Frame) bool {
 	r := e.subject(f)
-	if r == nil || r.state != offered {
+	if r == nil || r.state != offered || r.streaming > 0 {
 		return false
 	}
 	e.cancelled(r)

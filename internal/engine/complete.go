@@ -22,6 +22,9 @@ type Patience struct {
 func (e *Engine) Complete(goal Goal, p Patience, n int, handle func(int) Handle, report func(int, Result, error)) bool {
 	e.lock()
 	defer e.leave()
+	if e.network != nil { // a send is not complete while it is held back
+		e.network.Flush()
+	}
 	if goal == All && !e.awaitAll(p, n, handle) || goal != All && !e.awaitAny(p, n, handle) {
 		return false
 	}

@@ -44,9 +44,10 @@ const crossingLimit = 4 * EagerLimit
 
 // headlong reports whether a long message should skip its offer. When ranks
 // exchange, the receive is posted as soon as the send, and a message that would
-// go in frames anyway gains nothing by waiting to hear so.
+// go in frames anyway gains nothing by waiting to hear so. Nor does one that
+// crosses a network, where the round trip costs more than a second copy would.
 func (e *Engine) headlong(p *peer, data layout.Data) bool {
-	return e.manner&crossing != 0 && data.Len() <= min(crossingLimit, p.credit-overhead) && e.expose(data, e.manner) == 0
+	return (e.manner&crossing != 0 || p.far) && data.Len() <= min(crossingLimit, p.credit-overhead) && e.expose(p, data, e.manner) == 0
 }
 
 // afford reports whether there is credit for an eager message.
@@ -87,6 +88,7 @@ func (e *Engine) adopt(r *request, m *message) {
 	if m.offered {
 		e.accept(p, r, m.offer)
 	} else {
+		p.early -= m.size + overhead
 		e.acceptEager(p, r, m.arrived)
 		for b := m.first; b != nil; b = b.next {
 			e.fill(r, b.bytes)
@@ -143,6 +145,9 @@ func (e *Engine) receiveEager(p *peer, f *transport.Frame) bool {
 		e.fill(r, f.Payload)
 		return true
 	}
+	if p.early += size + overhead; p.early > e.budget {
+		return false
+	}
 	m := e.hold(f, size)
 	m.offered = false
 	if e.store.extend(m, f.Payload); m.arrived < size {
@@ -179,7 +184,7 @@ func (e *Engine) acceptEager(p *peer, r *request, arrived int) {
 func (e *Engine) fill(r *request, payload []byte) {
 	if at := r.result.Size - r.remaining; at < r.data.Len() {
 		n := min(len(payload), r.data.Len()-at)
-		r.data.Slice(at, n).Unpack(payload[:n])
+		unpack(r.data.Slice(at, n), payload[:n])
 	}
 	e.account(r, len(payload))
 }

@@ -28,6 +28,7 @@ type Config struct {
 	Rank, Size int
 	Transport  transport.Transport
 	Scheduler  Scheduler
+	Hosts      []int32 // of each rank, if the transport has a network
 
 	// Fatal ends the job after an error that belongs to no one operation. It
 	// runs on a goroutine of its own; the engine has already stopped.
@@ -43,8 +44,9 @@ type Config struct {
 // An Engine is one rank's message passing. It is safe for concurrent use.
 type Engine struct {
 	Config
-	direct  transport.Direct // may be nil
-	crowded bool             // the job has more ranks than cores
+	direct  transport.Direct  // may be nil
+	network transport.Network // likewise
+	crowded bool              // the job has more ranks than cores
 	spins   int
 	budget  int // see peer.credit
 
@@ -82,7 +84,8 @@ type Engine struct {
 	sent, received     uint64 // frames
 	copying, computing int    // goroutines that have let go of the lock to do so
 	halted             bool
-	claims             int // that have not been redeemed
+	claims             int          // that have not been redeemed
+	notes              atomic.Int32 // that Config.Note has not done with
 
 	// Scratch space that would escape to the heap from any function.
 	header    transport.Header
@@ -99,6 +102,7 @@ func New(config Config) *Engine {
 	e := &Engine{
 		Config:  config,
 		direct:  config.Transport.Direct(),
+		network: config.Transport.Network(),
 		crowded: config.Scheduler.Spins() == 0,
 		spins:   config.Scheduler.Spins(),
 		budget:  creditBudget(config.Size),
@@ -107,6 +111,9 @@ func New(config Config) *Engine {
 	}
 	for i := range uint8(transport.Words) {
 		e.words = append(e.words, i)
+	}
+	if e.network != nil {
+		e.network.Start(transport.Owner{Wake: func() { e.Transport.Wake(e.Rank) }, Fail: e.Fail, Place: e.place})
 	}
 	go e.help()
 	return e
@@ -138,6 +145,9 @@ func (e *Engine) stop(err error) {
 	// Requests keep their buffers alive, as a peer may be copying still.
 	for len(e.waiters) > 0 {
 		e.release(e.waiters[0])
+	}
+	if e.network != nil {
+		e.network.Close()
 	}
 	e.Transport.Wake(e.Rank)
 }

@@ -55,10 +55,16 @@ var ErrProtocol = errors.New("protocol violation")
 // deliver acts on a frame.
 func (e *Engine) deliver(f *transport.Frame) {
 	p, ok := e.peer(f.Peer), true
-	e.received++
+	if f.Missing == 0 && f.Kind != noteFrame {
+		e.received++
+	}
 	switch f.Kind {
 	case eagerFrame:
-		ok = e.receiveEager(p, f)
+		if f.Offset == 0 {
+			ok = e.receiveEager(p, f)
+			break
+		}
+		fallthrough
 	case moreFrame:
 		ok = e.receiveMore(p, f.Payload)
 	case creditFrame:
@@ -74,7 +80,6 @@ func (e *Engine) deliver(f *transport.Frame) {
 	case cancelledFrame:
 		ok = e.receiveCancelled(f)
 	case noteFrame:
-		e.received--
 		ok = e.receiveNote(p, f)
 	default:
 		ok = e.deliverArguments(p, f)
@@ -92,7 +97,7 @@ func (e *Engine) deliverArguments(p *peer, f *transport.Frame) bool {
 	id, where, size := uint32(e.arguments[0]), e.arguments[1], int(e.arguments[2])
 	switch {
 	case size < 0:
-	case f.Kind == offerFrame:
+	case f.Kind == offerFrame && f.Tag >= 0:
 		e.receiveOffer(p, f, size, offer{id, transport.Address(where)})
 		return true
 	case f.Kind == pullFrame:
@@ -117,5 +122,5 @@ func (e *Engine) subject(f *transport.Frame) *request {
 
 // covers reports whether r can take or give n more bytes at offset.
 func (r *request) covers(offset uint64, n int) bool {
-	return n <= r.remaining && n <= r.data.Len() && offset <= uint64(r.data.Len()-n)
+	return n <= r.remaining-r.streaming && n <= r.data.Len() && offset <= uint64(r.data.Len()-n)
 }

@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"fmt"
+
 	"github.com/parley-mpi/parley/internal/layout"
 	"github.com/parley-mpi/parley/internal/transport"
 )
@@ -8,17 +10,20 @@ import (
 // A peer is what a rank knows of another, or of itself as a destination.
 type peer struct {
 	rank int
+	far  bool // on another host
 
 	// Flow control. An eager message costs credit until it meets its receive,
 	// which bounds the payload that the peer holds for us.
 	credit int // what we may still spend
 	grace  int // what more we may consume before we give credit back
+	early  int // the credit that its messages hold here, which may not pass the budget
 
 	backlog         queue[outgoing] // envelopes, in order, and short frames
 	streams         queue[outgoing] // data frames, which hold up nothing else
 	stalled         bool            // listed in Engine.stalled
 	awaited         bool            // listed in Engine.awaited
 	offers, accepts int             // as in Engine
+	answers         int             // frames in backlog that the peer's own have called for
 
 	incoming incoming
 	note     []byte // as much as has arrived
@@ -36,7 +41,7 @@ func creditBudget(ranks int) int { return max(totalCredit/ranks, 2*(EagerLimit+o
 func (e *Engine) peer(rank int) *peer {
 	p := e.peers.Get(rank)
 	if p == nil {
-		p = &peer{rank: rank, credit: e.budget, grace: e.budget / 4}
+		p = &peer{rank: rank, credit: e.budget, grace: e.budget / 4, far: e.Hosts != nil && e.Hosts[rank] != e.Hosts[e.Rank]}
 		e.peers.Put(rank, p)
 	}
 	return p
@@ -64,9 +69,19 @@ type outgoing struct {
 
 // transmit sends a frame without data, now or when there is room.
 func (e *Engine) transmit(p *peer, o outgoing) {
-	if p.backlog.len > 0 || !e.sendFrame(p, &o) {
-		e.enqueue(p, &p.backlog, o)
+	if p.backlog.len == 0 && e.sendFrame(p, &o) {
+		return
 	}
+	if e.enqueue(p, &p.backlog, o); o.answer() {
+		if p.answers++; p.answers > MaxEnvelopes {
+			e.fatal(fmt.Errorf("%w: rank %d reads none of the answers to its frames", ErrProtocol, p.rank))
+		}
+	}
+}
+
+func (o *outgoing) answer() bool {
+	kind := o.header.Kind
+	return kind == creditFrame || kind == doneFrame || kind == cancelledFrame
 }
 
 func (e *Engine) enqueue(p *peer, q *queue[outgoing], o outgoing) {
@@ -103,6 +118,7 @@ func (e *Engine) sendFrame(p *peer, o *outgoing) bool {
 		o.data = o.data.Slice(n, o.data.Len()-n)
 		if o.header.Kind == dataFrame {
 			o.header.Check += uint64(n)
+			o.request.streaming -= n
 		} else {
 			o.header.Kind = moreFrame
 		}
@@ -124,6 +140,9 @@ func (e *Engine) flush() (sent bool) {
 		if o := q.at(0); e.sendFrame(p, o) {
 			sent = true
 			e.expect(p)
+			if o.answer() {
+				p.answers--
+			}
 			if o.data.Len() == 0 {
 				q.pop()
 			}

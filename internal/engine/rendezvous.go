@@ -29,7 +29,10 @@ const (
 // expose returns the address of data for a peer, or 0 if frames would serve
 // better. Frames keep both ranks busy, so they never do if this one has no core
 // of its own, or is leaving a long message behind.
-func (e *Engine) expose(data layout.Data, m manner) transport.Address {
+func (e *Engine) expose(p *peer, data layout.Data, m manner) transport.Address {
+	if p.far {
+		return 0
+	}
 	address, cost := e.address(data)
 	switch n := data.Len(); {
 	case e.crowded:
@@ -58,7 +61,7 @@ func (e *Engine) sendOffer(p *peer, v Envelope, data layout.Data) Handle {
 	e.expect(p)
 	e.transmit(p, outgoing{
 		header:    transport.Header{Kind: offerFrame, Context: v.Context, Check: v.Check, Tag: v.Tag},
-		arguments: arguments{uint64(r.id), uint64(e.expose(data, e.manner)), uint64(data.Len())},
+		arguments: arguments{uint64(r.id), uint64(e.expose(p, data, e.manner)), uint64(data.Len())},
 	})
 	return r.handle()
 }
@@ -100,7 +103,7 @@ func (e *Engine) settle(p *peer, r *request, id uint32, n int) {
 
 func (e *Engine) receiveDone(f *transport.Frame) bool {
 	r := e.subject(f)
-	if r == nil || f.Check > uint64(r.remaining) {
+	if r == nil || f.Check > uint64(r.remaining-r.streaming) {
 		return false
 	}
 	e.account(r, int(f.Check))
@@ -130,18 +133,19 @@ func (e *Engine) receivePull(p *peer, f *transport.Frame, id uint32, offset uint
 
 // stream sends part of r's message to the peer's request id.
 func (e *Engine) stream(p *peer, r *request, id uint32, offset, n int) {
+	r.streaming += n
 	e.enqueue(p, &p.streams, outgoing{
-		header: transport.Header{Kind: dataFrame, Context: uint64(id), Check: uint64(offset)},
+		header: transport.Header{Kind: dataFrame, Context: uint64(id), Check: uint64(offset), Loose: true},
 		data:   r.data.Slice(offset, n), request: r,
 	})
 }
 
 func (e *Engine) receiveData(f *transport.Frame) bool {
-	r, n := e.subject(f), len(f.Payload)
-	if r == nil || r.state != accepted || !r.covers(f.Check, n) {
+	r, offset, n := e.subject(f), f.Check+uint64(f.Offset), len(f.Payload)
+	if r == nil || r.state != accepted || !r.covers(offset, n) {
 		return false
 	}
-	r.data.Slice(int(f.Check), n).Unpack(f.Payload)
+	unpack(r.data.Slice(int(offset), n), f.Payload)
 	e.account(r, n)
 	return true
 }

@@ -55,6 +55,7 @@ type request struct {
 	state     state
 	data      layout.Data // of a matched receive, only the part that is filled
 	remaining int         // bytes that are not yet accounted for
+	streaming int         // those of them that wait in peer.streams
 	result    Result
 	err       error
 	send      bool

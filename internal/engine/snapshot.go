@@ -133,7 +133,13 @@ func (e *Engine) receiveNote(p *peer, f *transport.Frame) bool {
 		return false
 	}
 	if len(p.note) == int(f.Size) && e.Config.Note != nil {
-		go e.Config.Note(p.rank, p.note)
+		if int(e.notes.Add(1)) > 2*e.Size+16 { // a survey brings one from each rank
+			return false
+		}
+		go func(note []byte) {
+			defer e.notes.Add(-1)
+			e.Config.Note(p.rank, note)
+		}(p.note)
 		p.note = nil
 	}
 	return true

@@ -19,28 +19,32 @@ type Header struct {
 	Size    uint32 // costs nothing to carry when it equals the payload's length
 	Kind    uint8
 
-	// Crossing does not travel. It tells the transport that peers are likely to
-	// be sending at the same moment.
+	// The rest does not travel.
+
+	// Crossing says that peers are likely to be sending at the same moment.
 	Crossing bool
+	// Loose lets the frame arrive after later ones.
+	Loose bool
 }
 
-// A Frame is a header and payload that have arrived from Peer.
+// A Frame is a header and payload that have arrived from Peer. A [Network] may
+// deliver a payload longer than [Indivisible] in pieces, each with the header.
 type Frame struct {
 	Header
 	Peer    int
 	Payload []byte
+
+	Offset, Missing int // bytes in earlier pieces, and in later ones
 }
 
-// Indivisible is the longest payload that Send never splits.
+// Indivisible is the longest payload that is never split.
 const Indivisible = 32
 
 // Forever is the timeout of a Sleep that only a Wake ends.
 const Forever time.Duration = -1
 
-// A Transport is one rank's end of the job's connections, including the one to
-// itself. Only Sleep blocks. Sleep and Wake may be called at any time; the
-// caller serializes all other calls.
-type Transport interface {
+// A Carrier moves frames, and never blocks. The caller serializes its calls.
+type Carrier interface {
 	// Send sends a frame with the first n bytes of payload, which is the
 	// caller's again on return. It sends at least min(payload.Len(),
 	// Indivisible) bytes, unless ok is false: then there was no room, and there
@@ -57,7 +61,8 @@ type Transport interface {
 
 	// Pause lets the moment pass, under a microsecond, after which a spinning
 	// caller had best call Receive, given how often it has in vain. Peer is
-	// the rank whose answer alone it waits for, or negative.
+	// the rank whose answer alone it waits for, or negative. That one Receive
+	// may overlook other peers.
 	Pause(peer, polls int)
 
 	// Arm asks for one Wake of this rank when a frame or room to send appears.
@@ -66,8 +71,15 @@ type Transport interface {
 
 	// Disarm withdraws the request of Arm, which spares peers the cost of it.
 	Disarm()
+}
 
-	// Wake ends rank's present or next Sleep.
+// A Transport is one rank's end of the job's connections, including the one to
+// itself. Sleep and Wake may be called at any time.
+type Transport interface {
+	Carrier
+
+	// Wake ends rank's present or next Sleep. It does nothing for a rank on
+	// another host, whose own network wakes it for frames that it neglects.
 	Wake(rank int)
 
 	// Sleep blocks until a Wake or the timeout, and reports which it was. It
@@ -76,6 +88,10 @@ type Transport interface {
 
 	// Direct returns the means to reach peers' memory, or nil.
 	Direct() Direct
+
+	// Network returns the part that reaches other hosts, or nil. Frames still
+	// go through the Transport.
+	Network() Network
 }
 
 // An Address names a byte in some rank's memory. Adding n to it names the byte

@@ -229,5 +229,8 @@ func (e *Endpoint) Sleep(timeout time.Duration) bool { return e.sleep(timeout) }
 // Direct implements [transport.Transport].
 func (e *Endpoint) Direct() transport.Direct { return e }
 
+// Network implements [transport.Transport].
+func (*Endpoint) Network() transport.Network { return nil }
+
 // Word implements [transport.Direct].
 func (e *Endpoint) Word(rank, i int) *atomic.Uint64 { return &e.segment.controls[rank].words[i] }

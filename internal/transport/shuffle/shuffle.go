@@ -81,3 +81,19 @@ func (t *Transport) hold(f transport.Frame) {
 
 // Release implements [transport.Transport].
 func (t *Transport) Release() { t.held[0], t.held = frame{}, t.held[1:] }
+
+// Network implements [transport.Transport].
+func (t *Transport) Network() transport.Network {
+	if n := t.Transport.Network(); n != nil {
+		return network{n}
+	}
+	return nil
+}
+
+// A network whose frames are held back cannot be told where the next belongs.
+type network struct{ transport.Network }
+
+func (n network) Start(o transport.Owner) {
+	o.Place = func(*transport.Frame) []byte { return nil }
+	n.Network.Start(o)
+}

@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"runtime"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -103,6 +104,9 @@ func deliver(t *testing.T, job []transport.Transport, count int) {
 						t.Errorf("rank %d got from %d %+v with %d bytes, want %+v", rank, f.Peer, f.Header, len(f.Payload), s.header)
 						return
 					}
+					if len(f.Payload) < min(len(s.rest), transport.Indivisible) && f.Offset == 0 {
+						t.Errorf("only %d of %d bytes arrived together", len(f.Payload), len(s.rest))
+					}
 					if busy = true; s.advance(len(f.Payload)) {
 						unfinished--
 					}
@@ -117,6 +121,11 @@ func deliver(t *testing.T, job []transport.Transport, count int) {
 					if armed = false; !sleep(link) {
 						t.Errorf("rank %d of %d was never woken", rank, len(job))
 					}
+				}
+			}
+			for n := link.Network(); n != nil && !n.Finish() && !t.Failed(); time.Sleep(time.Millisecond) {
+				if link.Receive() != nil {
+					t.Errorf("rank %d got a frame that nobody sent", rank)
 				}
 			}
 		})
@@ -152,6 +161,10 @@ func converse(t *testing.T, job []transport.Transport) {
 }
 
 func wake(t *testing.T, job []transport.Transport) {
+	if job[0].Network() != nil {
+		neglect(t, job)
+		return
+	}
 	job[0].Wake(1)
 	if !job[1].Sleep(long) {
 		t.Error("a Wake before the Sleep was lost")
@@ -164,9 +177,38 @@ func wake(t *testing.T, job []transport.Transport) {
 	}
 }
 
+// neglect checks that a network wakes its rank to take frames, and to send those
+// that it has held back.
+func neglect(t *testing.T, job []transport.Transport) {
+	const burst = 5
+	var ranks sync.WaitGroup
+	var arrived atomic.Int32
+	ranks.Go(func() {
+		for sent := 0; arrived.Load() < 20*burst && !t.Failed(); {
+			for more := int32(sent) < arrived.Load()+burst; more && sent < 20*burst; more = more && sent%burst != 0 {
+				if _, more = job[0].Send(1, &transport.Header{}, layout.Data{}); more {
+					sent++
+				}
+			}
+			if job[0].Sleep(time.Millisecond) {
+				job[0].Receive()
+			}
+		}
+	})
+	for arrived.Load() < 20*burst && !t.Failed() {
+		if !sleep(job[1]) {
+			t.Error("frames were left behind")
+		}
+		for ; job[1].Receive() != nil; job[1].Release() {
+			arrived.Add(1)
+		}
+	}
+	ranks.Wait()
+}
+
 func direct(t *testing.T, job []transport.Transport) {
 	a, b := job[0].Direct(), job[1].Direct()
-	if a == nil {
+	if a == nil || job[0].Network() != nil {
 		t.Skip("the transport has no direct copies")
 	}
 	a.Word(0, transport.Words-1).Store(42)

@@ -1,0 +1,96 @@
+package mpi
+
+import (
+	"os"
+	"runtime"
+	"slices"
+
+	"github.com/parley-mpi/parley/internal/transport"
+	"github.com/parley-mpi/parley/internal/transport/mixed"
+	"github.com/parley-mpi/parley/internal/transport/shm"
+	"github.com/parley-mpi/parley/internal/transport/tcp"
+	"github.com/parley-mpi/parley/internal/wireup"
+)
+
+// A seat is what a rank is given to take part in a job.
+type seat struct {
+	rank, size int
+	hosts      []int32 // of each rank; nil if all share one
+	network    Network
+	endpoint   transport.Transport
+	arena      *shm.Arena // may be nil
+	goroutines bool       // the ranks share a process
+	crowded    bool       // ranks outnumber cores on some machine; the same on every rank
+	roomy      bool       // though not on this one
+
+	strict bool // report misuse that is otherwise let pass
+
+	// abort ends the job. It returns only if the process outlives the job.
+	abort func(*failure)
+	// leave, if not nil, tells the launcher that the rank has finalized.
+	leave func() error
+}
+
+func processSeat(job *wireup.Job) (s seat, err error) {
+	s = seat{rank: job.Rank, size: job.Size, hosts: job.Hosts, crowded: job.Crowded, roomy: job.Neighbours <= job.Cores}
+	shareCores(job)
+	if job.Network == nil {
+		return s, s.attach(job.Memory, job.Rank, job.Size)
+	}
+	locals := mixed.Locals(job.Hosts, job.Rank)
+	if err := s.attach(job.Memory, slices.Index(locals, job.Rank), len(locals)); err != nil {
+		return s, err
+	}
+	n := job.Network
+	far, err := tcp.New(tcp.Config{Rank: job.Rank, Size: job.Size, Party: n.Party, Listener: n.Listener, Lookup: n.Lookup, Plaintext: n.Plaintext})
+	s.endpoint, s.network = mixed.New(s.endpoint, locals, far), Network{Protocol: "TCP", Interface: n.Interface, Encrypted: !n.Plaintext}
+	return s, err
+}
+
+// attach joins the ranks of this host.
+func (s *seat) attach(memory *os.File, index, ranks int) (err error) {
+	if ranks == 1 {
+		s.endpoint = shm.NewHeap(1)[0]
+	} else {
+		s.endpoint, s.arena, err = shm.Attach(memory, index, ranks)
+	}
+	return err
+}
+
+// shareCores divides the cores among a machine's ranks, unless the user has said
+// otherwise. With one P, the engine's helper would have to wait for the program's
+// preemption.
+func shareCores(job *wireup.Job) {
+	procs := runtime.GOMAXPROCS(0)
+	if job.Neighbours > 1 && os.Getenv("GOMAXPROCS") == "" {
+		procs = min(procs, job.Cores/job.Neighbours)
+	}
+	if procs = max(procs, 2); procs != runtime.GOMAXPROCS(0) {
+		runtime.GOMAXPROCS(procs)
+	}
+}
+
+// A Network describes what joins the hosts of a job.
+type Network struct {
+	Protocol  string // such as "TCP"; empty if the job is on one host
+	Interface string // at which other hosts call this rank first
+	Encrypted bool
+}
+
+// Network describes the job's network.
+func (c *Comm) Network() Network { return c.member.network }
+
+// Transport says what carries the job's messages: "goroutines", "shared memory"
+// between processes, a network's protocol, or "shared memory and" that.
+func (c *Comm) Transport() string {
+	switch m := c.member; {
+	case m.hosts == nil && m.goroutines:
+		return "goroutines"
+	case m.hosts == nil:
+		return "shared memory"
+	case int(slices.Max(m.hosts)) == m.size-1:
+		return m.network.Protocol
+	default:
+		return "shared memory and " + m.network.Protocol
+	}
+}
