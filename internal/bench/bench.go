@@ -64,13 +64,9 @@ func Run(world *mpi.Comm, config Config) (*report.Report, error) {
 	if err := config.Check(world.Size()); err != nil {
 		return nil, err
 	}
-	machine, err := describeMachine(world)
+	r, err := describeJob(world)
 	if err != nil {
 		return nil, err
-	}
-	r := &report.Report{Format: report.Format, Machine: machine, Transport: world.Transport(), Ranks: world.Size()}
-	if r.Ranks > machine.Cores {
-		r.Notef("The %d ranks outnumber the usable cores (%d), so the times include waiting for a core.", r.Ranks, machine.Cores)
 	}
 	for _, t := range tests() {
 		if len(config.Tests) > 0 && !slices.Contains(config.Tests, t.name) {

@@ -25,6 +25,11 @@ const (
 // echo is the test of Dongarra and Dunigan, "Message-Passing Performance of Various Computers":
 // rank 1 sends back whatever it receives, and rank 0 times the round trips.
 func echo(world *mpi.Comm, config Config, r *report.Report) error {
+	if near, err := shareMemory(world); err != nil {
+		return err
+	} else if near && r.Network != nil {
+		r.Notef("Ranks 0 and 1 share a host, so the echo does not cross the network. For that, run one rank on each host.")
+	}
 	switch world.Rank() {
 	case client:
 		link := rankLink{world}

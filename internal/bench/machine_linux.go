@@ -24,12 +24,12 @@ func cpuName() string {
 
 // countCores returns, on rank 0, how many cores the ranks can use between them. A rank that is
 // bound sees only its own.
-func countCores(world *mpi.Comm) (int, error) {
+func countCores(machine *mpi.Comm) (int, error) {
 	var cpus unix.CPUSet
 	if err := unix.SchedGetaffinity(0, &cpus); err != nil {
 		return 0, os.NewSyscallError("sched_getaffinity", err)
 	}
-	if err := mpi.Allreduce(world, cpus[:], cpus[:], mpi.BitOr); err != nil || world.Rank() != 0 {
+	if err := mpi.Allreduce(machine, cpus[:], cpus[:], mpi.BitOr); err != nil || machine.Rank() != 0 {
 		return 0, err
 	}
 	if quota := wireup.UsableCores(); quota < runtime.NumCPU() {

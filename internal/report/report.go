@@ -11,6 +11,7 @@ type Report struct {
 	Format    int      `json:"format"`
 	Machine   Machine  `json:"machine"`
 	Transport string   `json:"transport"`
+	Network   *Network `json:"network,omitempty"` // nil if the job is on one host
 	Ranks     int      `json:"ranks"`
 	Notes     []string `json:"notes,omitempty"` // what a reader must know to judge the figures
 	Results   []Result `json:"results"`
@@ -23,6 +24,13 @@ type Machine struct {
 	Cores int    `json:"cores"` // those that the job could use
 	OS    string `json:"os"`
 	Arch  string `json:"arch"`
+}
+
+// A Network is what joined the hosts.
+type Network struct {
+	Protocol  string `json:"protocol"`
+	Interface string `json:"interface"` // of rank 0
+	Encrypted bool   `json:"encrypted"`
 }
 
 // A Result is one figure, in SI units.

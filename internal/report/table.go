@@ -77,7 +77,23 @@ func (r *Report) echoHeadlines(text *bytes.Buffer) {
 	add("n_half", "the size that reaches half that bandwidth")
 	add("bandwidth_1mb", "with messages of 1 MB")
 	add("bandwidth_peak", "with messages of the fastest size")
-	table(text, fmt.Sprintf("%s over %s", count(r.Ranks, "rank"), r.Transport), 0, rows)
+	table(text, fmt.Sprintf("%s over %s", count(r.Ranks, "rank"), r.path()), 0, rows)
+}
+
+// path says what carried the messages.
+func (r *Report) path() string {
+	n := r.Network
+	if n == nil {
+		return r.Transport
+	}
+	path := r.Transport
+	if n.Interface != "" {
+		path += " on " + n.Interface
+	}
+	if n.Encrypted {
+		return path + ", encrypted"
+	}
+	return path + ", not encrypted"
 }
 
 // table writes rows in columns, under a title.
