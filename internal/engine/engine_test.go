@@ -137,6 +137,20 @@ func TestTooManyEnvelopesEndTheJob(t *testing.T) {
 	}
 }
 
+func TestAPeerCannotOverspendItsCredit(t *testing.T) {
+	engines, fatal := start(t, func(*Config) {})
+	e, payload := engines[0], layout.Of(make([]byte, 1024))
+	e.lock()
+	e.peer(1).credit = 1 << 40
+	e.unlock()
+	for range 2 * totalCredit / payload.Len() {
+		e.Isend(Envelope{Peer: 1}, payload)
+	}
+	if _, err := engines[1].Recv(Envelope{Tag: 1}, layout.Data{}); !errors.Is(err, ErrProtocol) || !errors.Is(<-fatal, ErrProtocol) {
+		t.Errorf("got %v", err)
+	}
+}
+
 // framesOnly is a transport without direct copies.
 type framesOnly struct{ transport.Transport }
 
@@ -161,10 +175,14 @@ func FuzzFrames(f *testing.F) {
 			s, payload := script, bytes.Repeat([]byte{1}, 256)
 			binary.NativeEndian.PutUint64(payload[8:], uint64(int8(s[5])))
 			binary.NativeEndian.PutUint64(payload[16:], uint64(int8(s[6])))
-			e.deliver(&transport.Frame{
+			frame := &transport.Frame{
 				Header:  transport.Header{Kind: s[0] % 12, Context: uint64(s[1] % 4), Check: uint64(int8(s[2])), Size: uint32(s[3])},
-				Payload: payload[:s[4]],
-			})
+				Payload: payload[:s[4]], Offset: int(s[1] >> 5), Missing: int(s[1] >> 2 & 7),
+			}
+			if e.deliver(frame); frame.Missing > 0 {
+				place := e.place(frame)
+				copy(place, payload)
+			}
 			e.step()
 		}
 		if clear(memory[30:60]); bytes.Count(memory, []byte{0})+bytes.Count(outgoing, []byte{0}) != len(memory)+len(outgoing) {
