@@ -53,7 +53,7 @@ func (c *Comm) firstCollective() *collectives {
 	s := new(collectives)
 	r := &s.runner
 	r.Engine, r.Group, r.Context, r.Word = c.engine, &c.group, c.context+1, (&Comm{communicator: c.communicator}).failed
-	if c.inter {
+	if r.Hosts = c.placement(); c.inter {
 		r.Remote = &c.peers
 	}
 	if n := c.neighbours; n != nil {

@@ -112,7 +112,7 @@ func digest[T any](values []T) uint64 {
 	return hash.Sum64()
 }
 
-// An announcement is a task that carries rank 0's news down a binomial tree.
+// An announcement is a task that carries rank 0's news down a tree.
 // Unlike a broadcast, it goes by a tag, and not by its place in a sequence.
 type announcement struct {
 	comm *Comm
@@ -131,23 +131,35 @@ func (a *announcement) Next() ([]engine.Transfer, error) {
 		}
 	}
 	a.round = nil
-	rank, size := a.comm.rank, a.comm.Size()
-	switch {
-	case rank > 0 && !a.heard:
+	var few [16]int
+	switch parent, children := a.relatives(few[:0]); {
+	case a.comm.rank > 0 && !a.heard:
 		a.heard = true
-		a.add(rank&(rank-1), true)
+		a.add(parent, true)
 	case !a.relayed:
 		a.relayed = true
-		for level := min(bits.TrailingZeros(uint(rank)), bits.Len(uint(size))) - 1; level >= 0; level-- {
-			if child := rank + 1<<level; child < size {
-				a.add(child, false)
-			}
+		for _, child := range children {
+			a.add(child, false)
 		}
 	}
 	if len(a.round) == 0 {
 		return nil, a.end(a.news, nil)
 	}
 	return a.round, nil
+}
+
+// relatives returns whom the rank hears from, and appends whom it tells.
+func (a *announcement) relatives(children []int) (parent int, _ []int) {
+	rank, size := a.comm.rank, a.comm.Size()
+	if p := a.comm.placement(); p != nil {
+		return p.Relatives(rank)
+	}
+	for level := min(bits.TrailingZeros(uint(rank)), bits.Len(uint(size))) - 1; level >= 0; level-- {
+		if child := rank + 1<<level; child < size {
+			children = append(children, child)
+		}
+	}
+	return rank & (rank - 1), children
 }
 
 func (a *announcement) add(peer int, receive bool) {

@@ -33,8 +33,13 @@ var sized = map[string]func(c *mpi.Comm, n int) error{
 // return, some with an error, and each error must name both values.
 func disagree(t *testing.T, size int, crowded bool, call func(c *mpi.Comm, odd bool) error, values ...string) {
 	t.Helper()
-	err := mpi.RunAs(size, crowded, true, func(c *mpi.Comm) error {
-		for _, odd := range []int{0, size / 2, size - 1} {
+	disagreeIn(t, func(f func(*mpi.Comm) error) error { return mpi.RunAs(size, crowded, true, f) }, call, values...)
+}
+
+func disagreeIn(t *testing.T, run func(func(*mpi.Comm) error) error, call func(c *mpi.Comm, odd bool) error, values ...string) {
+	t.Helper()
+	err := run(func(c *mpi.Comm) error {
+		for _, odd := range []int{0, c.Size() / 2, c.Size() - 1} {
 			err := call(c, c.Rank() == odd)
 			if err != nil {
 				fails(err, mpi.ErrMismatch, append([]string{fmt.Sprintf("rank %d ", odd), ", but rank "}, values...)...)
@@ -44,7 +49,7 @@ func disagree(t *testing.T, size int, crowded bool, call func(c *mpi.Comm, odd b
 		return nil
 	})
 	if err != nil {
-		t.Errorf("%d ranks, %v: %v", size, values, err)
+		t.Errorf("%v: %v", values, err)
 	}
 }
 

@@ -35,7 +35,7 @@ func TestCollectivesAgreeWithTheOracle(t *testing.T) {
 				trials := newTrials(c, c, uint64(size))
 				for kind := coll.Barrier; kind <= coll.Exscan; kind++ {
 					trials.calls = []string{kind.String()}
-					for algorithm := range kind.Algorithms() {
+					for algorithm := range mpi.Algorithms(c, kind) {
 						mpi.Force(c, 1+algorithm)
 						trials.run(0, 1, 2, 21, 70)
 						for _, n := range thresholds(kind, size) {

@@ -41,6 +41,9 @@ func (x *plan) prepare(c *Comm, a *arguments, d *division) bool {
 	default:
 		x.blocks(a.send, a.recv)
 	}
+	if c.member.hosts != nil {
+		x.Exact = isExact(x.Op, cmp.Or(x.elem, a.send.elem))
+	}
 	return x.err == nil
 }
 

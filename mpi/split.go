@@ -26,7 +26,8 @@ func (c *Comm) Split(color, key int) (d *Comm, err error) {
 	return c.deliver("Split", d, err)
 }
 
-// CommTypeShared asks [Comm.SplitType] for the ranks that can share memory.
+// CommTypeShared asks [Comm.SplitType] for the ranks that can share memory:
+// those of one host. Where all messages are made to use TCP, each rank is alone.
 const CommTypeShared = 1
 
 // SplitType is a [Comm.Split] by where the ranks run. SplitType is
@@ -40,7 +41,7 @@ func (c *Comm) SplitType(splitType, key int) (d *Comm, err error) {
 	}
 	color := Undefined
 	if splitType == CommTypeShared {
-		color = 0 // a job is on one machine
+		color = c.member.hostOf(int32(c.member.rank))
 	} else if splitType != Undefined {
 		err = fmt.Errorf("%w: the type is %s, not CommTypeShared or Undefined", ErrArg, spell(splitType))
 	}

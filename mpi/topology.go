@@ -59,8 +59,8 @@ func (c *Comm) arrange(t topology) *Comm {
 	return c
 }
 
-// mapOnto returns the caller's rank in a topology of this many nodes. On one
-// machine no order is better than another, so ranks keep their own.
+// mapOnto returns the caller's rank in a topology of this many nodes. Ranks
+// keep their own, and so the hosts that the launcher gave them.
 func (c *Comm) mapOnto(nodes int) int {
 	if c.Rank() >= nodes {
 		return Undefined

@@ -37,7 +37,8 @@ func WinCreate[T any](c *Comm, memory []T) (*Win, error) {
 func WinAllocate[T any](c *Comm, n int) ([]T, *Win, error) { return allocate[T](c, FlavorAllocate, n) }
 
 // WinAllocateShared is [WinAllocate] with the ranks' parts side by side in rank
-// order, for loads and stores through [SharedQuery].
+// order, for loads and stores through [SharedQuery]. The ranks must be on one
+// host: see [Comm.SplitType].
 func WinAllocateShared[T any](c *Comm, n int) ([]T, *Win, error) {
 	return allocate[T](c, FlavorShared, n)
 }
@@ -195,6 +196,9 @@ func (w *Win) build(memory Buffer, n, unit int) error {
 // share has rank 0 allocate the memory of all, and returns each rank's part.
 func (w *Win) share(plans []winPlan) ([][]byte, error) {
 	c, total := w.private, 0
+	if rank, found := c.elsewhere(); found {
+		return nil, fmt.Errorf("%w: ranks 0 and %d are on different hosts; SplitType gives the ranks of one", ErrRMAShared, rank)
+	}
 	for _, p := range plans {
 		total += p.bytes
 	}

@@ -1,9 +1,14 @@
 package coll
 
-// bcastTree goes down the binomial tree, at a cost of ⌈lg P⌉(α + nβ).
+// bcastTree goes down the binomial tree, at a cost of ⌈lg P⌉(α + nβ), or down
+// the hosts' ladder.
 func bcastTree(s *Schedule) { s.broadcast(s.Root, s.message(s.Rank == s.Root)) }
 
 func (s *Schedule) broadcast(root int, data Span) {
+	if s.Hosts != nil {
+		s.fall(s.ladder(root, toRoot), everywhere(data))
+		return
+	}
 	s.descend(root, func(link) Span { return data })
 }
 

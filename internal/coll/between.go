@@ -30,7 +30,11 @@ func (s *Schedule) swap(ours, theirs Span) {
 }
 
 func barrierBetween(s *Schedule) {
-	s.ascend(0, func(link) Span { return Span{} })
+	if s.Hosts != nil {
+		s.climb(s.ladder(0, toRoot), everywhere(Span{}))
+	} else {
+		s.ascend(0, func(link) Span { return Span{} })
+	}
 	if s.Rank == 0 {
 		s.swap(Span{}, Span{})
 	}

@@ -10,6 +10,12 @@ const (
 	bruckBlock   = 256      // the same for Alltoall
 	ringBlock    = 64 << 10 // the shortest mean block that is passed round a ring
 	halvingBytes = 16 << 10 // from here on, moving fewer bytes is worth twice the rounds
+
+	// On a network a message costs as much as several KiB.
+	ledBlock      = 8 << 10  // the longest block that Gather, Scatter and Allgather leave to leaders
+	ledPairBlock  = 2 << 10  // the same for Alltoall
+	ledColumn     = 32 << 10 // and the most that the ranks of a host may then have for one rank
+	bruckNetBlock = 1 << 10  // bruckBlock, with a host for each rank
 )
 
 // An algorithm is one way to carry out an operation. Each is right for any
@@ -32,6 +38,8 @@ const (
 	hypercube
 	dissemination
 	ring
+	leaders
+	lanes
 )
 
 var (
@@ -97,6 +105,52 @@ var catalogue = [...]struct {
 	NeighborAlltoallw:  {algorithms: only(neighborAlltoall)},
 }
 
+var (
+	allgathersAcross = []algorithm{
+		{allgatherRelay, func(s *Schedule) bool { return s.Hosts.shared() && s.blocks(Out, 0, s.Size).Len/s.Size > ledBlock }, direct},
+		{allgatherLeaders, nil, leaders},
+	}
+	reduceScattersAcross = []algorithm{
+		{reduceScatterLanes, (*Schedule).long, lanes},
+		{reduceScatterLeaders, nil, leaders},
+	}
+)
+
+// The algorithms for a group that spans hosts. An operation that has none here
+// sends each message straight to its rank in any case, or is a scan, whose
+// grouping leaves no choice.
+var acrossHosts = [len(catalogue)][]algorithm{
+	Barrier: only(barrierLeaders),
+	Bcast: {
+		{bcastPipeline, func(s *Schedule) bool { return s.Size > 2 && s.Bytes >= 4*pipedBytes }, ring},
+		{bcastTree, nil, leaders},
+	},
+	Gather:  {{gatherLeaders, (*Schedule).led, leaders}, {gatherDirect, nil, direct}},
+	Scatter: {{scatterLeaders, (*Schedule).led, leaders}, {scatterDirect, nil, direct}},
+	Alltoall: {
+		{alltoallLeaders, func(s *Schedule) bool {
+			return s.Hosts.shared() && s.Bytes <= min(ledPairBlock, ledColumn/s.Hosts.largest)
+		}, leaders},
+		{alltoallBruck, func(s *Schedule) bool { return !s.Hosts.shared() && s.Size >= manyRanks && s.Bytes <= bruckNetBlock }, dissemination},
+		{alltoallDirect, nil, direct},
+	},
+	Reduce: {
+		{reduceLanes, func(s *Schedule) bool { return s.long() || s.Size > 2 && s.width() >= 2*laneBytes }, lanes},
+		{reduceTree, nil, leaders},
+	},
+	Allreduce: {
+		{allreduceLanes, (*Schedule).long, lanes},
+		{allreduceLeaders, nil, leaders},
+	},
+	Allgather:          allgathersAcross,
+	Allgatherv:         allgathersAcross,
+	ReduceScatter:      reduceScattersAcross,
+	ReduceScatterBlock: reduceScattersAcross,
+}
+
+// led reports whether leaders spare the root of a Gather or Scatter enough messages.
+func (s *Schedule) led() bool { return s.Bytes <= ledBlock && (s.Hosts.shared() || s.Size > maxFan) }
+
 func only(write func(*Schedule)) []algorithm { return []algorithm{{write: write}} }
 
 func shortBlocks(limit int) func(*Schedule) bool {
@@ -106,12 +160,19 @@ func shortBlocks(limit int) func(*Schedule) bool {
 // Between reports whether the operation is defined on intercommunicators.
 func (k Kind) Between() bool { return catalogue[k].between != nil }
 
-// Algorithms returns how many the operation has.
-func (k Kind) Algorithms() int { return len(catalogue[k].algorithms) }
+func (s *Schedule) algorithms() []algorithm {
+	if s.Hosts != nil && acrossHosts[s.Kind] != nil {
+		return acrossHosts[s.Kind]
+	}
+	return catalogue[s.Kind].algorithms
+}
+
+// Algorithms returns how many the call has to choose from.
+func (s *Schedule) Algorithms() int { return len(s.algorithms()) }
 
 // Choice returns the number of the algorithm that the call gets, from 0.
 func (s *Schedule) Choice() (i int) {
-	algorithms := catalogue[s.Kind].algorithms
+	algorithms := s.algorithms()
 	if s.Force > 0 {
 		return int(s.Force-1) % len(algorithms)
 	}
@@ -121,7 +182,7 @@ func (s *Schedule) Choice() (i int) {
 	return i
 }
 
-func (s *Schedule) choose() *algorithm { return &catalogue[s.Kind].algorithms[s.Choice()] }
+func (s *Schedule) choose() *algorithm { return &s.algorithms()[s.Choice()] }
 
 // rehearse makes sure that ranks that disagree on the length still meet, and
 // find out, though they have chosen different algorithms. One whose pattern is

@@ -9,10 +9,12 @@ import "math/bits"
 // whatever the algorithm.
 type cube struct{ corners, pairs, root int }
 
-func (s *Schedule) cube(root int) cube {
-	corners := 1 << (bits.Len(uint(s.Size)) - 1)
-	return cube{corners, s.Size - corners, root}
+func cubeOf(size, root int) cube {
+	corners := 1 << (bits.Len(uint(size)) - 1)
+	return cube{corners, size - corners, root}
 }
+
+func (s *Schedule) cube(root int) cube { return cubeOf(s.Size, root) }
 
 func (c cube) corner(rank int) int { return max(rank/2, rank-c.pairs) }
 

@@ -61,9 +61,17 @@ func (x *execution) next(o *Operands) ([]engine.Transfer, error) {
 			o.Widening.Widen(o.at(&step.Dst).Bytes(), o.at(&step.A))
 		case Narrow:
 			o.Widening.Narrow(o.at(&step.Dst), o.at(&step.A).Bytes())
+		case Transpose:
+			transpose(o.within(&step.Dst).Bytes(), o.within(&step.A).Bytes(), step.Peer, x.schedule.Size)
 		}
 	}
 	return nil, nil
+}
+
+func transpose(dst, a []byte, rows, columns int) {
+	for row, n := 0, len(a)/rows/columns; row < rows && n > 0; row++ {
+		kernel.CopyStrided(dst[row*n:], rows*n, a[row*columns*n:], n, n, columns)
+	}
 }
 
 func (x *execution) start(peer int, o *Operands, span *Span, receive bool) {

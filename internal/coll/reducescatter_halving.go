@@ -8,17 +8,9 @@ import "math/bits"
 // the order of their corners' bits reversed, which makes every half one run
 // (Träff). A segment takes a slice of each block.
 func reduceScatterHalving(s *Schedule) {
-	c, size, longest := s.cube(0), s.stride(s.Size), 0
-	for rank := range s.Size {
-		longest = max(longest, s.blocks(In, rank, 1).Len)
-	}
+	c := s.cube(0)
 	starts := make([]int, c.corners+1) // on the stage, of the corners in their new order
-	for at := 0; at == 0 || at < longest; at += size {
-		slice := func(rank int) Span {
-			block := s.blocks(In, rank, 1)
-			skipped := min(at, block.Len)
-			return block.part(skipped, min(size, block.Len-skipped))
-		}
+	s.slicesOfBlocks(s.Size, func(slice func(rank int) Span) Span {
 		var mine, partner Span
 		end := 0
 		for i := range c.corners {
@@ -47,7 +39,6 @@ func reduceScatterHalving(s *Schedule) {
 		} else {
 			s.unfold(c, mine)
 		}
-		result := slice(s.Rank)
-		s.store(Span{Out, result.Offset - s.blocks(In, s.Rank, 1).Offset, result.Len}, mine)
-	}
+		return mine
+	})
 }

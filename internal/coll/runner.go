@@ -16,8 +16,9 @@ import (
 type Runner struct {
 	Engine  *engine.Engine
 	Group   *Group
-	Remote  *Group // nil unless this is an intercommunicator
-	Context uint64 // used for nothing else
+	Remote  *Group     // nil unless this is an intercommunicator
+	Hosts   *Placement // of Group; nil if that is on one host
+	Context uint64     // used for nothing else
 
 	// Word makes the error of a call that has failed.
 	Word func(call string, err error) error
@@ -76,7 +77,7 @@ func (r *Runner) Refuse(call *Call, reason error) {
 func (r *Runner) Run(call *Call, o *Operands) error {
 	slot := &r.schedules[(int(call.Kind)+3*call.Root+bits.Len(uint(call.Bytes)))&(len(r.schedules)-1)]
 	if *slot == nil {
-		*slot, r.blocking.runner = new(Schedule), r
+		*slot, r.blocking.runner = &Schedule{Hosts: r.Hosts}, r
 	}
 	if !(*slot).serves(call, o) {
 		(*slot).Write(*call, o.offsets())
@@ -96,7 +97,7 @@ func (r *Runner) Run(call *Call, o *Operands) error {
 func (s *Schedule) serves(c *Call, o *Operands) bool {
 	return s.Kind == c.Kind && s.Bytes == c.Bytes && s.As == c.As && s.Root == c.Root && s.InPlace == c.InPlace &&
 		s.Unit == c.Unit && s.Op == c.Op && s.Wide == c.Wide && s.Scattered == c.Scattered && s.Force == c.Force &&
-		s.Nonblocking == c.Nonblocking && (o.Varying == nil || slices.Equal(s.Offsets, o.Offsets))
+		s.Nonblocking == c.Nonblocking && s.Exact == c.Exact && (o.Varying == nil || slices.Equal(s.Offsets, o.Offsets))
 }
 
 // A task is a collective that the engine advances. It is used again, with its
@@ -135,7 +136,7 @@ func (r *Runner) taskFor(call *Call, o *Operands) (t *task) {
 	}
 	r.idle.Unlock()
 	if t == nil {
-		t = &task{execution: execution{runner: r}}
+		t = &task{execution: execution{runner: r}, own: Schedule{Hosts: r.Hosts}}
 	}
 	if !ready {
 		t.own.Write(*call, o.offsets())

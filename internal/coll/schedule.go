@@ -4,6 +4,8 @@
 // [Call], on whose fields all ranks agree but for Rank, InPlace and Scattered,
 // which it must not use to choose its messages.
 //
+// A group that spans hosts has a [Placement], and algorithms of its own.
+//
 // Costs are given for P ranks and n bytes, in start-ups (α) and bytes moved by
 // the busiest rank (β).
 package coll
@@ -33,7 +35,8 @@ type Call struct {
 	Nonblocking bool
 	InPlace     bool // the input is in the Out buffer, or the root's own block needs no copy
 	Scattered   bool // an operand of a reduction is not contiguous
-	Crowded     bool // ranks share cores, so every round costs a turn of the scheduler
+	Crowded     bool // ranks share cores, so every round on a host costs a turn of the scheduler
+	Exact       bool // across hosts, the operands may be grouped and ordered in any way
 
 	// Force, if not 0, counts round the operation's algorithms to the one to use.
 	Force uint8
@@ -78,10 +81,11 @@ const (
 	Send    Action = iota // A to Peer
 	Receive               // Dst from Peer
 	Wait
-	Copy    // Dst = A
-	Combine // Dst = A op B
-	Widen   // Dst = A, in units of Wide bytes
-	Narrow  // the reverse
+	Copy      // Dst = A
+	Combine   // Dst = A op B
+	Widen     // Dst = A, in units of Wide bytes
+	Narrow    // the reverse
+	Transpose // Dst = the columns of A, which is Peer rows of a block for each rank
 )
 
 // A Step is one instruction of a schedule.
@@ -97,6 +101,8 @@ type Schedule struct {
 	// Offsets has the start of each rank's block in the packed sequence of all,
 	// and then its end. It is empty unless the blocks differ in length.
 	Offsets []int
+	// Hosts is nil if the group is on one host. Write keeps it.
+	Hosts *Placement
 
 	Steps                  []Step
 	ScratchSize, StageSize int
@@ -105,7 +111,7 @@ type Schedule struct {
 
 // Write replaces s with the schedule for call.
 func (s *Schedule) Write(call Call, offsets []int) {
-	*s = Schedule{Call: call, Offsets: append(s.Offsets[:0], offsets...), Steps: s.Steps[:0], stamp: stampOf(&call)}
+	*s = Schedule{Call: call, Hosts: s.Hosts, Offsets: append(s.Offsets[:0], offsets...), Steps: s.Steps[:0], stamp: stampOf(&call)}
 	if s.Remote > 0 {
 		catalogue[s.Kind].between(s)
 		return
@@ -194,7 +200,7 @@ func (s *Schedule) others(yield func(distance int) bool) {
 
 // flat reports whether one rank should deal with all others directly, rather
 // than through a tree.
-func (s *Schedule) flat() bool { return s.Crowded && s.Size > 2 && s.Size <= maxFan }
+func (s *Schedule) flat() bool { return s.Crowded && s.Size > 2 && s.Size <= maxFan && s.Hosts == nil }
 
 // fanIn brings each other rank's span mine to the root's span at(rank).
 func (s *Schedule) fanIn(root int, mine Span, at func(rank int) Span) {

@@ -10,8 +10,14 @@ import (
 // The schedules run here on symbols, one for each unit of a buffer, in a world
 // without buffering: a send ends only when its receive has been posted.
 
+// A game is a call, and each rank's host.
+type game struct {
+	Call
+	hosts []int32
+}
+
 type player struct {
-	Schedule
+	*Schedule
 	buffers [InPiece][]string
 	next    int
 	started []*Step
@@ -40,6 +46,11 @@ func (p *player) advance() (ran bool) {
 			}
 		case Copy:
 			copy(p.at(step.Dst), p.at(step.A))
+		case Transpose:
+			dst, a := p.at(step.Dst), p.at(step.A)
+			for i, n := 0, p.Bytes/p.Unit; i < step.Peer*p.Size; i++ {
+				copy(dst[(i%p.Size*step.Peer+i/p.Size)*n:], a[i*n:][:n])
+			}
 		case Combine:
 			for i := range p.at(step.Dst) {
 				p.at(step.Dst)[i] = "(" + p.at(step.A)[i] + p.at(step.B)[i] + ")"
@@ -53,12 +64,12 @@ func (p *player) advance() (ran bool) {
 func symbol(rank, i int) string { return fmt.Sprintf("<%d.%d>", rank, i) }
 
 // play runs a call on all ranks, and returns their Out buffers.
-func play(t *testing.T, call Call, offsets []int) (outs [][]string) {
+func play(t *testing.T, call game, offsets []int) (outs [][]string) {
 	players := make([]player, call.Size)
 	for rank := range players {
 		p := &players[rank]
-		call.Rank = rank
-		p.Write(call, offsets)
+		p.Schedule = call.write(rank, offsets)
+		checkRounds(t, p.Schedule)
 		all := max(p.blocks(In, 0, call.Size).Len, call.Bytes)
 		for b, size := range []int{In: all, Out: all, Scratch: p.ScratchSize, Stage: p.StageSize} {
 			p.buffers[b] = make([]string, size/call.Unit)
@@ -99,19 +110,40 @@ func play(t *testing.T, call Call, offsets []int) (outs [][]string) {
 	return outs
 }
 
-// shapes yields calls for many rank counts and roots, with each algorithm forced
-// and then with the catalogue's own choice.
-func shapes(kind Kind, units, unit int) func(func(Call) bool) {
-	return func(yield func(Call) bool) {
+// checkRounds sees that a failed rank's notices are enough for any round.
+func checkRounds(t *testing.T, s *Schedule) {
+	taken := make(map[int]int)
+	for _, step := range s.Steps {
+		if step.Action == Wait {
+			clear(taken)
+		} else if step.Action == Receive {
+			if taken[step.Peer]++; taken[step.Peer] == notices {
+				t.Fatalf("%+v: a round takes %d messages from rank %d", s.Call, notices, step.Peer)
+			}
+		}
+	}
+}
+
+// shapes yields calls for many rank counts, placements and roots, with each algorithm
+// forced and then with the catalogue's own choice.
+func shapes(kind Kind, units, unit int) func(func(game) bool) {
+	return func(yield func(game) bool) {
 		for _, size := range []int{1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 33, maxFan + 2} {
 			roots := []int{0}
 			if kind.Rooted() || kind == Barrier {
 				roots = slices.Compact([]int{0, min(1, size-1), size / 3, size - 1})
 			}
-			for _, root := range roots {
-				for force := range uint8(len(catalogue[kind].algorithms) + 1) {
-					if !yield(Call{Kind: kind, Size: size, Root: root, Bytes: units * unit, Unit: unit, Force: force}) {
-						return
+			for i, hosts := range placements(size) {
+				for j, root := range roots {
+					if hosts != nil && len(roots) > 2 && j != (i+size)%len(roots) {
+						continue
+					}
+					g := game{Call{Kind: kind, Size: size, Root: root, Bytes: units * unit, Unit: unit}, hosts}
+					g.Crowded = hosts != nil && (i+size+root)%2 == 0
+					for g.Force = range uint8(g.schedule(0).Algorithms() + 1) {
+						if !yield(g) {
+							return
+						}
 					}
 				}
 			}
@@ -120,7 +152,7 @@ func shapes(kind Kind, units, unit int) func(func(Call) bool) {
 }
 
 // uneven returns the offsets of blocks of 0 to 3 units, and sets the call's length.
-func uneven(call *Call) []int {
+func uneven(call *game) []int {
 	offsets := []int{0}
 	for rank := range call.Size {
 		offsets = append(offsets, offsets[rank]+(rank*rank+rank/2+1)%4*call.Unit)
@@ -147,7 +179,7 @@ func TestDataMovement(t *testing.T) {
 	} {
 		for _, unit := range []int{8, ringBlock} {
 			for call := range shapes(kind, n, unit) {
-				expect(t, call, nil, func(rank, i int) string { return oracle(call, rank, i) })
+				expect(t, call, nil, func(rank, i int) string { return oracle(call.Call, rank, i) })
 			}
 		}
 	}
@@ -163,7 +195,7 @@ func TestDataMovement(t *testing.T) {
 	}
 }
 
-func expect(t *testing.T, call Call, offsets []int, want func(rank, i int) string) {
+func expect(t *testing.T, call game, offsets []int, want func(rank, i int) string) {
 	for rank, out := range play(t, call, offsets) {
 		for i, got := range out {
 			if got != want(rank, i) {
@@ -194,14 +226,24 @@ func parse(expression string) (shape, operands string) {
 	return only(func(c rune) bool { return c == '(' || c == ')' || c == '<' }), only(func(c rune) bool { return c != '(' && c != ')' })
 }
 
+func sortedOperands(sequence string) []string {
+	return slices.Sorted(strings.SplitAfterSeq(sequence, ">"))
+}
+
 // The units make operands that are short, halved, and in several segments.
 var units = []int{8, halvingBytes / 2, SegmentSize / 2}
 
 func TestReductionsKeepOrderAndGrouping(t *testing.T) {
 	const n = 5
 	grouping := make(map[int]string) // of the first result, by rank count
-	check := func(call Call, got string, i int) {
+	check := func(call game, got string, i int) {
 		shape, sequence := parse(got)
+		if call.Exact {
+			if !slices.Equal(sortedOperands(sequence), sortedOperands(operands(call.Size, i))) {
+				t.Fatalf("%+v: element %d is %s, want each rank once", call, i, got)
+			}
+			return
+		}
 		if grouping[call.Size] == "" {
 			grouping[call.Size] = shape
 		}
@@ -213,6 +255,7 @@ func TestReductionsKeepOrderAndGrouping(t *testing.T) {
 		for _, kind := range []Kind{Reduce, Allreduce} {
 			for call := range shapes(kind, n, unit) {
 				call.InPlace, call.Scattered = (call.Size+variant)%2 == 0, (call.Size+variant)%3 == 0
+				call.Exact = call.hosts != nil && (call.Size+call.Root+variant)%4 == 0
 				for rank, out := range play(t, call, nil) {
 					for i := 0; i < n && (kind == Allreduce || rank == call.Root); i++ {
 						check(call, out[i], i)
@@ -222,6 +265,7 @@ func TestReductionsKeepOrderAndGrouping(t *testing.T) {
 		}
 		for call := range shapes(ReduceScatter, 0, unit) {
 			offsets := uneven(&call)
+			call.Exact = call.hosts != nil && (call.Size+variant)%4 == 0
 			for rank, out := range play(t, call, offsets) {
 				for i := offsets[rank] / unit; i < offsets[rank+1]/unit; i++ {
 					check(call, out[i-offsets[rank]/unit], i)
@@ -268,9 +312,8 @@ func TestNobodyLeavesABarrierEarly(t *testing.T) {
 		for busy := true; busy; {
 			busy = false
 			for rank := range call.Size {
-				var s Schedule
-				call.Rank = rank
-				for s.Write(call, nil); rank != absent && next[rank] < len(s.Steps); next[rank]++ {
+				s := call.write(rank, nil)
+				for ; rank != absent && next[rank] < len(s.Steps); next[rank]++ {
 					if step := s.Steps[next[rank]]; step.Action == Send {
 						sent[[2]int{rank, step.Peer}]++
 					} else if step.Action == Receive && sent[[2]int{step.Peer, rank}] == 0 {

@@ -49,6 +49,24 @@ func (s *Schedule) segments(result bool, reduce func(in, out Span)) {
 	}
 }
 
+// slicesOfBlocks is segments for a ReduceScatter. Each has a slice of every block,
+// of at most one of so many shares. Reduce returns where this rank's result is staged.
+func (s *Schedule) slicesOfBlocks(shares int, reduce func(slice func(rank int) Span) Span) {
+	size, longest := s.stride(shares), 0
+	for rank := range s.Size {
+		longest = max(longest, s.blocks(In, rank, 1).Len)
+	}
+	for at := 0; at == 0 || at < longest; at += size {
+		slice := func(rank int) Span {
+			block := s.blocks(In, rank, 1)
+			skipped := min(at, block.Len)
+			return block.part(skipped, min(size, block.Len-skipped))
+		}
+		staged, result := reduce(slice), slice(s.Rank)
+		s.store(Span{Out, result.Offset - s.blocks(In, s.Rank, 1).Offset, result.Len}, staged)
+	}
+}
+
 func (s *Schedule) stage(offset, n int) Span {
 	s.StageSize = max(s.StageSize, offset+n)
 	return Span{Stage, offset, n}

@@ -1,0 +1,131 @@
+package mpi_test
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/parley-mpi/parley/internal/coll"
+	"github.com/parley-mpi/parley/mpi"
+)
+
+// A placement has a letter for each rank's host.
+type placement string
+
+var placements = []placement{"ab", "aab", "abc", "aabb", "ababa", "aaabbb", "abcabcab", "aaaaabbcc", "abcdefghijk", "aabbbaaaccccdd"}
+
+func (p placement) hosts() (hosts []int32) {
+	for _, letter := range p {
+		hosts = append(hosts, letter-'a')
+	}
+	return hosts
+}
+
+func (p placement) run(t *testing.T, f func(*mpi.Comm)) {
+	t.Helper()
+	if err := mpi.RunOn(p.hosts(), len(p)%3 == 0, func(c *mpi.Comm) error { f(c); return nil }); err != nil {
+		t.Errorf("on hosts %s: %v", p, err)
+	}
+}
+
+func TestCollectivesAcrossHostsAgreeWithTheOracle(t *testing.T) {
+	for _, p := range placements {
+		p.run(t, func(c *mpi.Comm) {
+			trials := newTrials(c, c, uint64(len(p)))
+			for kind := coll.Barrier; kind <= coll.Exscan; kind++ {
+				trials.calls = []string{kind.String()}
+				for algorithm := range 1 + mpi.Algorithms(c, kind) {
+					mpi.Force(c, algorithm)
+					trials.run(0, 1, 3, 21, 1100)
+				}
+			}
+			if mpi.Force(c, 0); len(p) == 6 || len(p) == 5 && !race {
+				trials.calls = strings.Fields("Bcast Reduce Allreduce")
+				trials.run(9000, 33_000, 140_001)
+				trials.calls = strings.Fields("ReduceScatter ReduceScatterBlock")
+				trials.run(9000, 33_000)
+			}
+		})
+	}
+}
+
+func TestCollectivesBetweenGroupsAcrossHosts(t *testing.T) {
+	placement("abaccabbcd").run(t, func(world *mpi.Comm) {
+		side := min(world.Rank()/4, 1)
+		c := value(value(world.Split(side, 0)).IntercommCreate(0, world, (1-side)*4, 0))
+		trials := newTrials(world, c, 3)
+		trials.calls = slices.DeleteFunc(trials.calls, func(call string) bool { return strings.HasSuffix(call, "can") })
+		trials.ours, trials.theirs = ids(side*4, c.Size()), ids((1-side)*4, c.RemoteSize())
+		trials.run(0, 1, 3, 60)
+		trials.calls = strings.Fields("Bcast Reduce Allreduce")
+		trials.run(140_001)
+	})
+}
+
+func TestSumsHaveTheSameBitsOnAnyHosts(t *testing.T) {
+	sums := func(c *mpi.Comm) (results []float64) {
+		random := rand.New(rand.NewPCG(1, uint64(c.Rank())))
+		for _, n := range []int{3, 3000 * c.Size()} {
+			x := make([]float64, n)
+			for i := range x {
+				x[i] = math.Ldexp(random.NormFloat64(), random.IntN(20))
+			}
+			all, root, part := make([]float64, n), make([]float64, n), make([]float64, n/c.Size())
+			must(mpi.Allreduce(c, x, all, mpi.Sum))
+			must(mpi.Reduce(c, x, root, mpi.Sum, c.Size()/2))
+			must(c.ReduceScatterBlock(mpi.Slice(x[:len(part)*c.Size()]), mpi.Slice(part), mpi.Sum))
+			must(mpi.Scan(c, x, x, mpi.Sum))
+			results = slices.Concat(results, all, root, part, x)
+		}
+		return results
+	}
+	for _, p := range placements {
+		want := make([][]float64, len(p))
+		onRanks(t, len(p), func(c *mpi.Comm) { want[c.Rank()] = sums(c) })
+		p.run(t, func(c *mpi.Comm) { equalSlices(sums(c), want[c.Rank()]) })
+	}
+}
+
+func TestDisagreementsAcrossHostsAreErrors(t *testing.T) {
+	for _, p := range []placement{"abc", "ababa", "aaabbb"} {
+		run := func(f func(*mpi.Comm) error) error { return mpi.RunOn(p.hosts(), len(p) == 6, f) }
+		for name, call := range sized {
+			for _, lengths := range [][2]int{{3, 4}, {3, 33_000}, {33_000, 3}} {
+				disagreeIn(t, run, func(c *mpi.Comm, odd bool) error { return call(c, pick(odd, lengths[0], lengths[1])) },
+					name, fmt.Sprintf("gave %d bytes", 8*lengths[0]), fmt.Sprintf("gave %d bytes", 8*lengths[1]))
+			}
+		}
+		for _, n := range []int{2, 20_000} { // where only the floats are long
+			disagreeIn(t, run, func(c *mpi.Comm, odd bool) error {
+				x := pick(odd, mpi.Slice(make([]float64, n)), mpi.Slice(make([]int64, n)))
+				return c.Allreduce(x, x, mpi.Sum)
+			}, "elements of float64", "elements of int64")
+		}
+		disagreeIn(t, run, func(c *mpi.Comm, odd bool) error {
+			return sized[pick(odd, "Allgather", "Alltoall")](c, 2)
+		}, "called Allgather", "called Alltoall")
+	}
+}
+
+func TestCommunicatorsAcrossHosts(t *testing.T) {
+	const p placement = "abaccabd"
+	p.run(t, func(c *mpi.Comm) {
+		host := value(c.SplitType(mpi.CommTypeShared, -c.Rank()))
+		equal(host.Size(), strings.Count(string(p), string(p[c.Rank()])))
+		equal(host.Rank(), strings.Count(string(p[c.Rank()+1:]), string(p[c.Rank()])))
+		_, w, err := mpi.WinAllocateShared[int](host, 1)
+		must(err)
+		must(w.Free())
+		_, _, err = mpi.WinAllocateShared[int](c, 0)
+		fails(err, mpi.ErrRMAShared, "ranks 0 and 1 are on different hosts")
+
+		copied, request := c.Idup()
+		must(errorOf(request.Wait()))
+		reversed := value(c.CreateGroup(value(copied.Split(0, -c.Rank())).Group(), 0))
+		equal(reversed.Rank(), len(p)-1-c.Rank())
+		newTrials(reversed, reversed, 1).run(5)
+	})
+}
