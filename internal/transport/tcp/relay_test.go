@@ -121,9 +121,11 @@ func TestOnlyPlaintextCanBeRead(t *testing.T) {
 		if err := r.pass(bytes.Repeat(secret, 100)); err != nil {
 			t.Fatal(err)
 		}
-		if r.with(func() {}); seen != plaintext {
-			t.Errorf("with Plaintext %v, seen is %v", plaintext, seen)
-		}
+		r.with(func() {
+			if seen != plaintext {
+				t.Errorf("with Plaintext %v, seen is %v", plaintext, seen)
+			}
+		})
 	}
 }
 

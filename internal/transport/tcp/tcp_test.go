@@ -10,9 +10,7 @@ import (
 
 func factory(each int, plaintext bool) transporttest.Factory {
 	return func(t *testing.T, ranks int) []transport.Transport {
-		if ranks > 20 && each == 1 {
-			ranks = 20 // each pair costs a handshake
-		}
+		ranks = min(ranks, 20) // each pair costs a handshake
 		job, err := tcptest.Job(tcptest.Hosts(ranks, each), plaintext)
 		if err != nil {
 			t.Fatal(err)

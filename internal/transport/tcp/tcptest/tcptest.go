@@ -5,9 +5,11 @@ import (
 	"context"
 	"fmt"
 	"net"
+	"sync/atomic"
 	"time"
 
 	"github.com/parley-mpi/parley/internal/connect"
+	"github.com/parley-mpi/parley/internal/layout"
 	"github.com/parley-mpi/parley/internal/transport"
 	"github.com/parley-mpi/parley/internal/transport/mixed"
 	"github.com/parley-mpi/parley/internal/transport/shm"
@@ -17,6 +19,7 @@ import (
 // Job returns the transports of ranks on the given hosts, which talk over the
 // loopback. The caller starts and closes their networks.
 func Job(hosts []int32, plaintext bool) ([]transport.Transport, error) {
+	clock := new(atomic.Uint64)
 	key, addresses := connect.NewKey(), make([]string, len(hosts))
 	lookup := func(_ context.Context, rank int) (string, []string, error) {
 		return fmt.Sprint("host", hosts[rank]), addresses[rank : rank+1], nil
@@ -37,9 +40,26 @@ func Job(hosts []int32, plaintext bool) ([]transport.Transport, error) {
 		if unseated[host] == nil {
 			unseated[host] = shm.NewHeap(len(locals))
 		}
-		job[rank], unseated[host] = mixed.New(unseated[host][0], locals, far), unseated[host][1:]
+		job[rank], unseated[host] = mixed.New(unseated[host][0], locals, ordered{far, clock}), unseated[host][1:]
 	}
 	return job, nil
+}
+
+// ordered shows the race detector that a frame is received after it is sent,
+// which it cannot see through the kernel.
+type ordered struct {
+	transport.Network
+	clock *atomic.Uint64
+}
+
+func (o ordered) Send(peer int, h *transport.Header, payload layout.Data) (n int, ok bool) {
+	o.clock.Add(1)
+	return o.Network.Send(peer, h, payload)
+}
+
+func (o ordered) Receive() *transport.Frame {
+	defer o.clock.Load()
+	return o.Network.Receive()
 }
 
 // Hosts places ranks: so many to a host, or if that is negative, dealt round so many hosts.
