@@ -4,14 +4,13 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
-	"sync"
 )
 
 // ErrKey means that an attribute's key is nil.
 var ErrKey = errors.New("invalid key")
 
-// A Holder is a handle on which attributes can be cached, such as a [*Comm].
+// A Holder is a handle on which attributes can be cached, such as a [*Comm], or
+// a pointer to a struct that embeds a [Cache].
 type Holder interface {
 	// cache returns the attributes, or why the handle cannot be used.
 	cache() (*attributes, error)
@@ -96,107 +95,6 @@ func (k *Key[H, V]) release(holder Holder, value any) error {
 		return nil
 	}
 	return k.OnDelete(holder.(H), *value.(*V))
-}
-
-// attributes are what one handle has cached. No callback runs under the lock.
-type attributes struct {
-	mu   sync.Mutex
-	list []*attribute // oldest first
-}
-
-type attribute struct {
-	key     anyKey
-	value   any
-	leaving bool // its OnDelete is running, and it can still be read
-}
-
-// lastLocked returns the newest attribute that satisfies f, or nil.
-func (s *attributes) lastLocked(f func(*attribute) bool) *attribute {
-	for _, a := range slices.Backward(s.list) {
-		if f(a) {
-			return a
-		}
-	}
-	return nil
-}
-
-func (s *attributes) find(key anyKey) *attribute {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.lastLocked(func(a *attribute) bool { return a.key == key })
-}
-
-// insert adds an attribute, unless there is one to delete first.
-func (s *attributes) insert(key anyKey, value any) bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.lastLocked(func(a *attribute) bool { return a.key == key && !a.leaving }) != nil {
-		return false
-	}
-	s.list = append(s.list, &attribute{key: key, value: value})
-	return true
-}
-
-func (s *attributes) delete(holder Holder, key anyKey) error {
-	if a := s.claim(key); a != nil {
-		return s.remove(holder, a)
-	}
-	return nil
-}
-
-// clear deletes the attributes, newest first, until one fails.
-func (s *attributes) clear(holder Holder) error {
-	for a := s.claim(nil); a != nil; a = s.claim(nil) {
-		if err := s.remove(holder, a); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// claim marks the newest attribute with this key, or with any if key is nil, so
-// that only the caller deletes it.
-func (s *attributes) claim(key anyKey) *attribute {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	a := s.lastLocked(func(a *attribute) bool { return !a.leaving && (key == nil || a.key == key) })
-	if a != nil {
-		a.leaving = true
-	}
-	return a
-}
-
-// remove deletes a claimed attribute, or gives up the claim.
-func (s *attributes) remove(holder Holder, a *attribute) error {
-	err := a.key.release(holder, a.value)
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if a.leaving = false; err != nil {
-		return fmt.Errorf("deleting an attribute: %w", err)
-	}
-	s.list = slices.DeleteFunc(s.list, func(b *attribute) bool { return b == a })
-	return nil
-}
-
-// copyFrom fills the attributes of holder, a new duplicate of old. If a callback
-// fails, the copies made so far are deleted.
-func (s *attributes) copyFrom(source *attributes, old, holder Holder) error {
-	source.mu.Lock()
-	list := slices.DeleteFunc(slices.Clone(source.list), func(a *attribute) bool { return a.leaving })
-	source.mu.Unlock()
-	for _, a := range list {
-		if source.find(a.key) != a {
-			continue // an earlier callback has deleted it
-		}
-		copied, keep, err := a.key.copy(old, a.value)
-		if err != nil {
-			return errors.Join(fmt.Errorf("copying an attribute: %w", err), s.clear(holder))
-		}
-		if keep {
-			s.insert(a.key, copied)
-		}
-	}
-	return nil
 }
 
 func (c *Comm) cache() (*attributes, error) {

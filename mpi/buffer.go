@@ -39,14 +39,14 @@ func (b Buffer) view(origin, count int, l Layout) Buffer {
 	}
 	plan, err := l.layout.Compile(b.elem)
 	if err != nil {
-		return invalid(err)
+		return Invalid(err)
 	}
 	size, length := max(b.elem.Size, 1), b.memory.Len()
 	switch {
 	case origin != 0 && uint(origin) > uint(length/size):
-		return invalid(fmt.Errorf("the origin %d is outside a slice of %d elements", origin, length/size))
+		return Invalid(fmt.Errorf("the origin %d is outside a slice of %d elements", origin, length/size))
 	case plan.Elem != b.elem && plan.Size > 0 && !b.elem.MayHold(plan.Elem):
-		return invalid(fmt.Errorf("%v selects %v from a slice of %v", l, plan.Elem.Signature, b.elem.Go))
+		return Invalid(fmt.Errorf("%v selects %v from a slice of %v", l, plan.Elem.Signature, b.elem.Go))
 	}
 	data, err := plan.Select(b.data(), origin*size, count)
 	if err == nil {
@@ -54,11 +54,11 @@ func (b Buffer) view(origin, count int, l Layout) Buffer {
 	}
 	switch low, high, err := plan.Span(count); {
 	case err != nil:
-		return invalid(fmt.Errorf("a view of %d times %v %w", count, l, err))
+		return Invalid(fmt.Errorf("a view of %d times %v %w", count, l, err))
 	case origin*size+low < 0:
-		return invalid(fmt.Errorf("%v starts %d bytes before the slice", l, -low-origin*size))
+		return Invalid(fmt.Errorf("%v starts %d bytes before the slice", l, -low-origin*size))
 	default:
-		return invalid(fmt.Errorf("%v spans %d elements, but the slice has %d", l, origin+(high+size-1)/size, length/size))
+		return Invalid(fmt.Errorf("%v spans %d elements, but the slice has %d", l, origin+(high+size-1)/size, length/size))
 	}
 }
 
@@ -69,21 +69,40 @@ func (b Buffer) view(origin, count int, l Layout) Buffer {
 // Nothing checks that the memory exists or is free of pointers: a wrong layout
 // corrupts the program.
 func UnsafeView(base unsafe.Pointer, count int, l Layout) Buffer {
+	plan := l.layout.Closed()
+	if memory, ok := plan.Solid(base, count); ok {
+		return Buffer{memory, plan.Elem}
+	}
+	return l.unsafeView(base, count)
+}
+
+func (l Layout) unsafeView(base unsafe.Pointer, count int) Buffer {
 	plan, err := l.inBytes()
 	if err != nil {
-		return invalid(err)
+		return Invalid(err)
 	}
 	data, err := plan.Raw(base, count)
 	if err != nil {
-		return invalid(fmt.Errorf("a view of %d times %v %w", count, l, err))
+		return Invalid(fmt.Errorf("a view of %d times %v %w", count, l, err))
 	}
 	return Buffer{data.Whole(), plan.Elem}
 }
 
-func invalid(err error) Buffer { return Buffer{elem: &layout.Type{Err: layoutError{err}}} }
+// Invalid returns a Buffer that fails any call that uses it, with an [ErrBuffer]
+// that also wraps err. A collective then fails on the other ranks too, where
+// leaving out the call would have them wait.
+func Invalid(err error) Buffer { return Buffer{elem: &layout.Type{Err: layoutError{err}}} }
 
 // A layoutError travels in place of an element type, so that Buffer stays small.
 type layoutError struct{ error }
+
+// Len returns the number of elements.
+func (b Buffer) Len() int {
+	if b.memory.Len() == 0 {
+		return 0
+	}
+	return b.memory.Len() / b.elem.Size
+}
 
 func (b Buffer) data() layout.Data { return b.memory.Data() }
 

@@ -47,9 +47,10 @@ type communicator struct {
 
 	name       atomic.Pointer[string]
 	attributes attributes
-	pending    atomic.Bool          // Idup has yet to learn the context
-	idups      atomic.Uint32        // how many have been started
-	bridge     atomic.Pointer[Comm] // of an intercommunicator: both its groups as one
+	outbox     atomic.Pointer[outbox] // nil unless AttachBuffer gave it one
+	pending    atomic.Bool            // Idup has yet to learn the context
+	idups      atomic.Uint32          // how many have been started
+	bridge     atomic.Pointer[Comm]   // of an intercommunicator: both its groups as one
 
 	// These are nil unless the communicator has a topology.
 	topology   topology

@@ -14,6 +14,7 @@ import (
 //
 // They also take any other struct of two such fields, whose index is an int32,
 // an int64, or a float like the value. That covers the pairs of C and Fortran.
+// A [Struct] layout of such a value and index does too.
 type Loc[T cmp.Ordered] struct {
 	Value T
 	Index int
@@ -112,4 +113,31 @@ func locate[V, I cmp.Ordered](dst, a, b []byte, greatest bool) {
 		}
 		result[i] = x
 	}
+}
+
+// packedLocator is locator for the pairs of a layout, which travel without padding.
+func packedLocator(elem *layout.Type, greatest bool) (kernel.ReduceFunc, int) {
+	value, index := elem.Pair()
+	if value == nil {
+		return nil, 0
+	}
+	combine, padded := locator(sized(value), sized(index), greatest)
+	if combine == nil {
+		return nil, 0
+	}
+	split, size := int(value.Size()), int(value.Size()+index.Size())
+	indexAt := max(split, index.Align())
+	return func(dst, a, b []byte) {
+		operands := contiguous(2 * padded).Bytes()
+		x, y := operands[:padded], operands[padded:]
+		for at := 0; at < len(dst); at += size {
+			copy(x, a[at:at+split])
+			copy(x[indexAt:], a[at+split:at+size])
+			copy(y, b[at:at+split])
+			copy(y[indexAt:], b[at+split:at+size])
+			combine(x, x, y)
+			copy(dst[at:at+split], x)
+			copy(dst[at+split:at+size], x[indexAt:])
+		}
+	}, size
 }

@@ -32,3 +32,12 @@ func (c *Comm) NeighborAlltoallv(send Buffer, sendCounts, sendDispls []int, recv
 func (c *Comm) NeighborAlltoallw(send, recv []Buffer) error {
 	return c.call(&arguments{kind: coll.NeighborAlltoallw}, &division{send: parts{buffers: send}, recv: parts{buffers: recv}})
 }
+
+// Degrees returns how many blocks a neighbourhood collective on c receives and sends.
+// Both are 0 if c has no topology.
+func (c *Comm) Degrees() (sources, destinations int) {
+	if c == nil || c.neighbours == nil {
+		return 0, 0
+	}
+	return len(c.neighbours.sources), len(c.neighbours.destinations)
+}

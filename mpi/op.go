@@ -78,6 +78,8 @@ func (op Op) resolve(elem *layout.Type) (combine kernel.ReduceFunc, unit int, er
 		combine = func(_, _, _ []byte) {}
 	case op.builtin < kernel.MinLoc:
 		combine = kernel.Reducer(op.builtin, elem.Kind)
+	case (op == MinLoc || op == MaxLoc) && elem.Partial:
+		combine, unit = packedLocator(elem, op == MaxLoc)
 	case op == MinLoc || op == MaxLoc:
 		value, index := pairOf(elem.Go)
 		combine, unit = locator(value, index, op == MaxLoc)
@@ -88,7 +90,7 @@ func (op Op) resolve(elem *layout.Type) (combine kernel.ReduceFunc, unit int, er
 	case op == NoOp:
 		combine = func(dst, a, _ []byte) { copy(dst, a) }
 	case op.user != nil && op.user.accepts(elem):
-		combine, unit = op.user.combine, op.user.elem.Size
+		combine, unit = op.user.combine, op.user.size
 	}
 	if combine == nil {
 		return nil, 0, fmt.Errorf("%w: %v is not defined on %v", ErrOp, op, elem.Go)

@@ -36,3 +36,6 @@ func (o Options) with(s wireup.Settings) Options {
 	}
 	return o
 }
+
+// Strict reports whether the rank runs in strict mode; see [Options].
+func (c *Comm) Strict() bool { return c != nil && c.member.strict }

@@ -6,13 +6,15 @@ import (
 	"sync"
 )
 
-// A Persistent is a send or receive that can be started again and again.
+// A Persistent is a send, receive or collective that can be started again and again.
 type Persistent struct {
 	comm      *Comm
 	buf       Buffer
 	peer, tag int
 	mode      mode
 	receive   bool
+
+	collective func() Request // nil for a send or receive
 
 	mu      sync.Mutex
 	current Request
@@ -43,6 +45,28 @@ func (c *Comm) RecvInit(buf Buffer, source, tag int) (*Persistent, error) {
 	return c.persist("RecvInit", &Persistent{buf: buf, peer: source, tag: tag, receive: true})
 }
 
+// CollectiveInit returns a persistent collective. Each start calls start, which
+// begins one nonblocking collective on the communicator that it is given. That is
+// a private duplicate of c, so the ranks may start several persistent collectives
+// in different orders. CollectiveInit itself is collective.
+func (c *Comm) CollectiveInit(start func(*Comm) Request) (p *Persistent, err error) {
+	if c.observed() {
+		defer c.observe("CollectiveInit", Undefined, Undefined, 0).end(&err)
+	}
+	if err := c.check(); err != nil {
+		return nil, c.failed("CollectiveInit", err)
+	}
+	d, err := c.privateDup()
+	if err == nil && start == nil {
+		err = fmt.Errorf("%w: the function is nil", ErrArg)
+	}
+	if err != nil {
+		return nil, c.adopt("CollectiveInit", err)
+	}
+	d.topology, d.neighbours = c.topology, c.neighbours
+	return &Persistent{comm: c, peer: Undefined, tag: Undefined, collective: func() Request { return start(d) }}, nil
+}
+
 func (c *Comm) persist(call string, p *Persistent) (*Persistent, error) {
 	if err := c.checkTransfer(p.buf, p.peer, p.tag, p.receive); err != nil {
 		return nil, c.failedWith(call, p.peer, p.tag, err)
@@ -67,6 +91,8 @@ func (p *Persistent) Start() (err error) {
 	switch {
 	case c.engine.Active(p.current.handle):
 		err = fmt.Errorf("%w: its last start has not been waited for", ErrRequest)
+	case p.collective != nil:
+		p.current = c.track(p.collective(), Buffer{})
 	case p.receive:
 		p.current = c.track(c.startRecv(p.buf, p.peer, p.tag), p.buf)
 	default:

@@ -76,7 +76,9 @@ func (x *plan) cut(pieces []coll.Piece, buf Buffer, s share, p *parts, peers int
 	if s == unused {
 		return pieces
 	}
-	if !buf.usable(receive) {
+	// Counts may leave out the elements that overlap, as with tiles of a matrix
+	// whose extent is one element, so there each part is checked alone.
+	if !buf.usable(receive && s != counted) {
 		x.fail(buf.check(receive))
 		return pieces
 	}
@@ -94,7 +96,11 @@ func (x *plan) cut(pieces []coll.Piece, buf Buffer, s share, p *parts, peers int
 			add(buf, i*n, n)
 		}
 	case counted:
-		x.eachPart(buf, p, peers, receive, func(offset, n int) { add(buf, offset, n) })
+		x.eachPart(buf, p, peers, receive, func(offset, n int) {
+			if add(buf, offset, n); receive && buf.data().Slice(0, n).Repeats() {
+				x.fail(buf.check(receive))
+			}
+		})
 	case separate:
 		x.checkLength("buffers", len(p.buffers), peers)
 		for _, buf := range p.buffers {

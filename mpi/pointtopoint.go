@@ -164,10 +164,7 @@ func (c *Comm) sendrecv(call string, send Buffer, dest, sendTag int, recv Buffer
 		defer c.observe(call, dest, sendTag, send.data().Len()).end(&err)
 	}
 	if !c.plain(send, dest, sendTag) || !c.plain(recv, source, recvTag) {
-		if err := cmp.Or(
-			c.failedWith(call, dest, sendTag, c.checkTransfer(send, dest, sendTag, false)),
-			c.failedWith(call, source, recvTag, c.checkTransfer(recv, source, recvTag, true)),
-		); err != nil {
+		if err := c.checkExchange(call, send, dest, sendTag, recv, source, recvTag); err != nil {
 			return Status{}, err
 		}
 	}

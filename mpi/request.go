@@ -2,6 +2,7 @@ package mpi
 
 import (
 	"cmp"
+	"sync"
 
 	"github.com/parley-mpi/parley/internal/engine"
 	"github.com/parley-mpi/parley/internal/layout"
@@ -14,11 +15,12 @@ import (
 type Request struct {
 	handle engine.Handle
 	comm   *Comm
-	elem   *layout.Type // what a receive counts, or one of the two below
+	elem   *layout.Type // what a receive counts, or one of those below
 }
 
 // These stand for the element type in Requests that are not receives.
 var (
+	refused = new(layout.Type) // it has failed from the start
 	sending = new(layout.Type)
 	opaque  = new(layout.Type) // the operation words its own error, and its Size is the count
 )
@@ -34,6 +36,18 @@ func (c *Comm) promise() (r Request, keep func(count int, err error)) {
 	return c.track(Request{handle, c, opaque}, Buffer{}), keep
 }
 
+// Grequest returns a generalized request, which stands for work that the program
+// does by other means. It completes, with a status of that count or with err, when
+// complete is first called.
+func (c *Comm) Grequest() (r Request, complete func(count int, err error)) {
+	if err := c.check(); err != nil {
+		return c.finished(c.failed("Grequest", err)), func(int, error) {}
+	}
+	r, keep := c.promise()
+	var once sync.Once
+	return r, func(count int, err error) { once.Do(func() { keep(count, err) }) }
+}
+
 // finished returns a request that has already ended, with err. C may be nil.
 func (c *Comm) finished(err error) Request { return c.settled(opaque, err) }
 
@@ -43,6 +57,9 @@ func (c *Comm) settled(elem *layout.Type, err error) Request {
 	if c == nil { // there is no engine to keep the error, so lend it one
 		m := &member{engine: engine.Stopped(err)}
 		c = &Comm{communicator: &communicator{engine: m.engine, member: m, rank: Undefined}}
+	}
+	if err != nil {
+		elem = refused
 	}
 	return Request{c.engine.Settled(engine.Envelope{Peer: nobody}, err), c, elem}
 }
@@ -80,6 +97,24 @@ func (r Request) wait() (status Status, err error) {
 // Test is a Wait that does not wait, and reports whether the operation is done.
 func (r Request) Test() (status Status, done bool, err error) {
 	done, err = finish("Test", engine.All, false, []Request{r}, func(_ int, s Status, _ error) { status = s })
+	return status, done, err
+}
+
+// Refusal returns the error of an operation that could not start, without waiting
+// for it. The request is then inactive. For any other it returns nil.
+func (r Request) Refusal() (err error) {
+	if r.elem == refused {
+		_, err = r.wait()
+	}
+	return err
+}
+
+// Peek is a [Request.Test] that leaves the request active.
+func (r Request) Peek() (status Status, done bool, err error) {
+	if r.comm == nil {
+		return Status{}, true, nil
+	}
+	done = r.comm.engine.Peek(r.handle, func(result engine.Result, failure error) { status, err = r.outcome("", result, failure) })
 	return status, done, err
 }
 

@@ -1,6 +1,7 @@
 package mpi
 
 import (
+	"cmp"
 	"sync"
 
 	"github.com/parley-mpi/parley/internal/kernel"
@@ -17,7 +18,7 @@ import (
 // basic types: one on [4]float64 takes a []float64 four at a time. With a nil f
 // it applies to none. Operands are kept in rank order even if it is commutative.
 func OpCreate[T any](f func(in, inout []T), commutative bool) Op {
-	u := &userOp{elem: layout.TypeFor[T](), commutative: commutative}
+	u := newUserOp[T](commutative)
 	spares := sync.Pool{New: func() any { return new([]T) }}
 	if f != nil {
 		u.combine = func(dst, a, b []byte) {
@@ -42,7 +43,7 @@ func OpCreate[T any](f func(in, inout []T), commutative bool) Op {
 // OpFunc is [OpCreate] for a function of two elements, of which a comes from the
 // lower ranks.
 func OpFunc[T any](f func(a, b T) T, commutative bool) Op {
-	u := &userOp{elem: layout.TypeFor[T](), commutative: commutative}
+	u := newUserOp[T](commutative)
 	if f != nil {
 		u.combine = func(dst, a, b []byte) {
 			result, left, right := layout.As[T](dst), layout.As[T](a), layout.As[T](b)
@@ -54,12 +55,64 @@ func OpFunc[T any](f func(a, b T) T, commutative bool) Op {
 	return Op{kernel.User, u}
 }
 
+// OpView is [OpCreate] for the instances of a layout, which may mix types. F gets
+// two pieces of memory that each hold count instances as l lays them out, the first
+// with its origin so many bytes in. That may be outside the piece, if l selects
+// nothing near its origin. The operation applies to views of l, and to other buffers
+// with the same sequence of basic types.
+func OpView(l Layout, f func(in, inout []byte, origin, count int), commutative bool) Op {
+	plan, err := l.inBytes()
+	if err != nil || f == nil {
+		return OpCreate[byte](nil, commutative)
+	}
+	spares := sync.Pool{New: func() any { return new([]byte) }}
+	// spread copies packed instances to their places in spare memory.
+	spread := func(spare *[]byte, packed []byte) (memory []byte, data layout.Data, origin int) {
+		count := len(packed) / plan.Size
+		low, high, _ := plan.Span(count) // a buffer has held as many
+		low &^= maxBasicSize - 1
+		if n := high - low + max(plan.Extent, 0); cap(*spare) < n { // f may copy whole extents
+			*spare = contiguous(n + maxBasicSize - n%maxBasicSize).Bytes()
+		}
+		memory = (*spare)[:high-low]
+		data, _ = plan.Select(layout.Of(memory), -low, count)
+		data.Unpack(packed)
+		return memory, data, -low
+	}
+	dense := plan.TrueLB == 0 && plan.Extent == plan.Size && plan.Dense(plan.Size)
+	combine := func(dst, a, b []byte) {
+		if len(dst) == 0 {
+			return
+		}
+		a, b = a[:len(dst)], b[:len(dst)]
+		if dense && &dst[0] != &a[0] {
+			copy(dst, b)
+			f(a, dst, 0, len(dst)/plan.Size)
+			return
+		}
+		left, right := spares.Get().(*[]byte), spares.Get().(*[]byte)
+		defer spares.Put(left)
+		defer spares.Put(right)
+		in, _, origin := spread(left, a)
+		inout, result, _ := spread(right, b)
+		f(in, inout, origin, len(dst)/plan.Size)
+		result.Pack(dst)
+	}
+	return Op{kernel.User, &userOp{elem: cmp.Or(plan.Elem, layout.TypeFor[byte]()), size: plan.Size, combine: combine, commutative: commutative}}
+}
+
 type userOp struct {
 	elem        *layout.Type
+	size        int // of what it takes at a time
 	combine     kernel.ReduceFunc
 	commutative bool
 }
 
+func newUserOp[T any](commutative bool) *userOp {
+	elem := layout.TypeFor[T]()
+	return &userOp{elem: elem, size: elem.Size, commutative: commutative}
+}
+
 func (u *userOp) accepts(elem *layout.Type) bool {
-	return u.elem.Err == nil && u.elem.Size > 0 && u.elem.Signature == elem.Signature
+	return u.elem.Err == nil && u.size > 0 && u.elem.Signature == elem.Signature
 }

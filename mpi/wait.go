@@ -53,11 +53,35 @@ func Waitsome(requests ...Request) ([]Completion, error) { return some("Waitsome
 // Testsome is a [Waitsome] that does not wait, and so may return no outcome.
 func Testsome(requests ...Request) ([]Completion, error) { return some("Testsome", false, requests) }
 
-func some(call string, wait bool, requests []Request) (completions []Completion, err error) {
-	_, err = finish(call, engine.Some, wait, requests, func(i int, status Status, err error) {
+func some(call string, wait bool, requests []Request) ([]Completion, error) {
+	completions, _, err := collect(call, engine.Some, wait, nil, requests)
+	return completions, err
+}
+
+// A Goal says which of several requests [Complete] is after.
+type Goal = engine.Goal
+
+const (
+	All  = engine.All
+	Any  = engine.One
+	Some = engine.Some
+)
+
+// Complete is the Wait or, unless wait is set, the Test of a goal. It appends the
+// outcomes to completions, in the order of the requests, and so need not allocate.
+func Complete(goal Goal, wait bool, completions []Completion, requests []Request) (_ []Completion, done bool, err error) {
+	calls := [...]string{All: "Testall", Any: "Testany", Some: "Testsome"}
+	if wait {
+		calls = [...]string{All: "Waitall", Any: "Waitany", Some: "Waitsome"}
+	}
+	return collect(calls[goal], goal, wait, completions, requests)
+}
+
+func collect(call string, goal Goal, wait bool, completions []Completion, requests []Request) (_ []Completion, done bool, err error) {
+	done, err = finish(call, goal, wait, requests, func(i int, status Status, err error) {
 		completions = append(completions, Completion{i, status, err})
 	})
-	return completions, err
+	return completions, done, err
 }
 
 // finish is the whole Wait and Test family. It gives each outcome to report, if

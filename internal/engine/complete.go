@@ -100,6 +100,21 @@ func (e *Engine) endure(p Patience, looked *bool, w *wait, handle func(int) Hand
 	return true
 }
 
+// Peek is a Complete that tests one operation, and does not collect it.
+func (e *Engine) Peek(h Handle, report func(Result, error)) bool {
+	e.lock()
+	defer e.leave()
+	if !e.awaitOne(Patience{}, new(bool), h) {
+		return false
+	}
+	if h.complete() {
+		report(h.request.result, h.request.err)
+	} else if h.pending() {
+		report(h.request.result, e.err)
+	}
+	return true
+}
+
 // Poll takes in the frames that have arrived.
 func (e *Engine) Poll() {
 	e.lock()

@@ -11,6 +11,12 @@ type Task interface {
 	Next() (round []Transfer, err error)
 }
 
+// A Receiver is a Task whose outcome is that of a receive.
+type Receiver interface {
+	Task
+	Received() Result
+}
+
 // A task is the engine's record of a Task.
 type task struct {
 	Task
@@ -41,6 +47,9 @@ func (e *Engine) begin(t *task, round []Transfer, err error) {
 	if len(round) == 0 {
 		e.tasks--
 		r := t.request
+		if receiver, ok := t.Task.(Receiver); ok {
+			r.result = receiver.Received()
+		}
 		r.err, r.runs, *t = err, nil, task{}
 		e.idleTasks = append(e.idleTasks, t)
 		e.complete(r)

@@ -114,6 +114,7 @@ func (p *Plan) lay(s Strip) {
 	s.At = 0
 	if p.tiles = s.times(2, p.Extent); p.tiles.run() {
 		p.tiles.Width = math.MaxInt
+		p.solid = p.strip.At == 0 && p.Size <= MaxBytes/math.MaxInt32 && !p.Elem.Partial
 	}
 }
 

@@ -3,6 +3,7 @@ package layout
 import (
 	"fmt"
 	"iter"
+	"math"
 	"unsafe"
 
 	"github.com/parley-mpi/parley/internal/kernel"
@@ -52,6 +53,14 @@ func (p *Plan) Raw(origin unsafe.Pointer, count int) (Data, error) {
 		return Data{}, err
 	}
 	return p.place(origin, 0, count), nil
+}
+
+// Solid is the quick form of Raw, for the plainest plans. Otherwise it fails.
+func (p *Plan) Solid(origin unsafe.Pointer, count int) (w Whole, ok bool) {
+	if p == nil || !p.solid || uint(count-1) >= math.MaxInt32 {
+		return w, false
+	}
+	return Whole{base: origin, size: count * p.Size}, true
 }
 
 func (p *Plan) place(memory unsafe.Pointer, origin, count int) Data {

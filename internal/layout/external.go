@@ -3,6 +3,7 @@ package layout
 import (
 	"encoding/binary"
 	"reflect"
+	"slices"
 )
 
 // The external form is the standard's external32: each basic value in big-endian
@@ -65,6 +66,8 @@ func (d Data) eachIn(t term, at int, visit func(Data, int)) {
 			}
 		}
 	case s.basic == nil: // padding
+	case s.basic.Kind() == reflect.Array:
+		visit(d.Slice(at, t.size()), quadSize)
 	case s.basic.Kind() >= reflect.Complex64:
 		visit(d.Slice(at, t.size()), s.size/2)
 	default:
@@ -82,6 +85,10 @@ func reorder(b []byte, width int) {
 			binary.BigEndian.PutUint32(x, binary.NativeEndian.Uint32(x))
 		case 8:
 			binary.BigEndian.PutUint64(x, binary.NativeEndian.Uint64(x))
+		case quadSize:
+			if binary.NativeEndian.Uint16([]byte{1, 0}) == 1 {
+				slices.Reverse(x[:width])
+			}
 		}
 	}
 }

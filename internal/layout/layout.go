@@ -212,3 +212,24 @@ func (l *Layout) Resized(lb, extent int) *Layout {
 		b.resize(lb, extent)
 	})
 }
+
+// Untyped returns the bytes of l as [Packed] ones.
+func (l *Layout) Untyped() *Layout {
+	return l.wrap(l.String(), func(b *builder, p *Plan) {
+		bytes := *p
+		bytes.Elem = TypeFor[Packed]()
+		bytes.types = term{bytes.Elem.types.of, p.Size}
+		b.add(&bytes, 0, 1, 1, 0)
+	})
+}
+
+// Closed returns the plan of a layout that is not open and has been compiled, and
+// otherwise nil. It is the quick form of Compile.
+func (l *Layout) Closed() *Plan {
+	if l != nil {
+		if c := l.plans.Load(); c != nil && c.elem == nil {
+			return c.plan
+		}
+	}
+	return nil
+}

@@ -34,6 +34,7 @@ type Plan struct {
 	types term
 
 	align   int
+	solid   bool // instances are short, and lie side by side from the origin on
 	marked  bool // the bounds come from Resized, and stick
 	repeats bool // some byte of an instance is known to be selected twice
 	jumbled bool // some byte of an instance lies before one that is packed earlier

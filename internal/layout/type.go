@@ -15,6 +15,19 @@ import (
 // Packed is a byte of a message that has no type.
 type Packed byte
 
+// A Quad is a floating-point number of 16 bytes, which Go can only carry, and a
+// ComplexQuad is two. Each is a basic type, and is aligned to 16 bytes in layouts.
+type (
+	Quad        [2]uint64
+	ComplexQuad [2]Quad
+)
+
+const quadSize = 16
+
+func isQuad(t reflect.Type) bool {
+	return t == reflect.TypeFor[Quad]() || t == reflect.TypeFor[ComplexQuad]()
+}
+
 // A Type is what a message needs to know of a Go element type.
 type Type struct {
 	Go        reflect.Type
@@ -79,7 +92,11 @@ func describe(t reflect.Type) *Type {
 	}
 	d.Signature = signatureOf(types.of.digest)
 	d.Kind = kindOf(d.Signature)
-	d.Layout.plans.Store(&compiled{plan: d.densePlan(t.Align())})
+	align := t.Align()
+	if isQuad(t) {
+		align = quadSize
+	}
+	d.Layout.plans.Store(&compiled{plan: d.densePlan(align)})
 	return d
 }
 
@@ -92,6 +109,8 @@ func basicsOf(t reflect.Type, path string) (term, error) {
 			s.digest = uint64(Untyped)
 		}
 		return term{s, 1}, nil
+	case isQuad(t):
+		return term{&sequence{basic: t, size: size, external: size, values: 1, digest: padding + uint64(size)}, 1}, nil
 	case kind == reflect.Array:
 		types, err := basicsOf(t.Elem(), path)
 		types.count *= t.Len()
@@ -122,6 +141,16 @@ func fieldsOf(t reflect.Type, path string) (term, error) {
 		end = field.Offset + field.Type.Size()
 	}
 	return join(appendTerm(terms, term{gap, int(t.Size() - end)})), nil
+}
+
+// Pair returns the basic types of a mixture that repeats one value of each of two,
+// and otherwise nil.
+func (t *Type) Pair() (first, second reflect.Type) {
+	terms := t.types.of.terms
+	if len(terms) != 2 || terms[0].count != 1 || terms[1].count != 1 || terms[1].of.basic == nil {
+		return nil, nil
+	}
+	return terms[0].of.basic, terms[1].of.basic
 }
 
 // Mixture is the Go type that errors name for a [Type] that is Partial.
