@@ -1,0 +1,128 @@
+/* The C side of libmpi_abi: the way into Go, and the functions that need not take it.
+ * The generator writes every function that this file does not define. */
+#include <pthread.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <time.h>
+
+#include "mpi.h"
+#include "reduce.h"
+
+/* The words of a frame that come before its arguments; see frame.go. */
+enum { FUNCTION, RESULT, HANDLER, SUBJECT, CODE };
+
+void parley_serve(uintptr_t frame);
+
+/* Every kind of handler takes a pointer to a handle first. */
+static __attribute__((cold, noinline)) void call_handler(const intptr_t *frame)
+{
+	MPI_Comm subject = (MPI_Comm)frame[SUBJECT];
+	int code = (int)frame[CODE];
+	((MPI_Comm_errhandler_function *)frame[HANDLER])(&subject, &code);
+}
+
+static inline int cross(intptr_t *frame)
+{
+	parley_serve((uintptr_t)frame);
+	if (frame[HANDLER])
+		call_handler(frame);
+	return (int)frame[RESULT];
+}
+
+#include "crossings.h"
+
+static void flush(void) { fflush(NULL); }
+
+static int affords(size_t bytes)
+{
+	if (bytes < 1 << 26)
+		return 1;
+	void *trial = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	return trial != MAP_FAILED && munmap(trial, bytes) == 0;
+}
+
+/* What Go needs of C; see host.go. */
+void *const parley_services[] = {flush, affords, reduce};
+
+static pthread_t main_thread;
+static int world_rank, world_size; /* the size is 0 until it is known */
+
+static int initialized(int code)
+{
+	if (code == MPI_SUCCESS) {
+		main_thread = pthread_self();
+		go_Comm_rank(MPI_COMM_WORLD, &world_rank);
+		go_Comm_size(MPI_COMM_WORLD, &world_size);
+	}
+	return code;
+}
+
+int PMPI_Init(int *argc, char ***argv) { return initialized(go_Init(argc, argv)); }
+
+int PMPI_Init_thread(int *argc, char ***argv, int required, int *provided)
+{
+	return initialized(go_Init_thread(argc, argv, required, provided));
+}
+
+int PMPI_Is_thread_main(int *flag)
+{
+	*flag = world_size && pthread_equal(main_thread, pthread_self());
+	return MPI_SUCCESS;
+}
+
+int PMPI_Comm_rank(MPI_Comm comm, int *rank)
+{
+	if (comm != MPI_COMM_WORLD || !world_size || !rank)
+		return go_Comm_rank(comm, rank);
+	*rank = world_rank;
+	return MPI_SUCCESS;
+}
+
+int PMPI_Comm_size(MPI_Comm comm, int *size)
+{
+	if (comm != MPI_COMM_WORLD || !world_size || !size)
+		return go_Comm_size(comm, size);
+	*size = world_size;
+	return MPI_SUCCESS;
+}
+
+static time_t epoch; /* keeps times small, so that a double has their nanoseconds */
+
+static __attribute__((constructor)) void start_clock(void)
+{
+	struct timespec now;
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	epoch = now.tv_sec;
+}
+
+double PMPI_Wtime(void)
+{
+	struct timespec now;
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return (double)(now.tv_sec - epoch) + 1e-9 * (double)now.tv_nsec;
+}
+
+double PMPI_Wtick(void)
+{
+	struct timespec tick;
+	clock_getres(CLOCK_MONOTONIC, &tick);
+	return (double)tick.tv_sec + 1e-9 * (double)tick.tv_nsec;
+}
+
+int PMPI_Get_address(const void *location, MPI_Aint *address)
+{
+	*address = (MPI_Aint)location;
+	return MPI_SUCCESS;
+}
+
+MPI_Aint PMPI_Aint_add(MPI_Aint base, MPI_Aint disp) { return (MPI_Aint)((uintptr_t)base + (uintptr_t)disp); }
+MPI_Aint PMPI_Aint_diff(MPI_Aint addr1, MPI_Aint addr2) { return (MPI_Aint)((uintptr_t)addr1 - (uintptr_t)addr2); }
+
+/* Only a tool that replaces it has a use for the level. */
+int PMPI_Pcontrol(int level, ...)
+{
+	(void)level;
+	return MPI_SUCCESS;
+}
+
+#include "entries.h"

@@ -1,0 +1,110 @@
+package capi
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"runtime"
+	"runtime/debug"
+	"sync/atomic"
+	"time"
+
+	"github.com/parley-mpi/parley/capi/internal/abi"
+	"github.com/parley-mpi/parley/mpi"
+)
+
+// The stages of a process.
+const (
+	fresh = iota
+	running
+	finalized
+)
+
+var (
+	stage       atomic.Int32
+	world       *mpi.Comm // nil until the process runs
+	threadLevel int
+)
+
+func mpiInit() error {
+	_, err := mpiInitThread(abi.THREAD_SINGLE)
+	return err
+}
+
+func mpiInitThread(required int) (provided int, err error) {
+	if stage.Load() != fresh {
+		return threadLevel, errorf(abi.ERR_OTHER, "MPI has been initialized before")
+	}
+	if world, err = mpi.Init(); err != nil {
+		return 0, err
+	}
+	for _, threadLevel = range []int{abi.THREAD_SINGLE, abi.THREAD_FUNNELED, abi.THREAD_SERIALIZED, abi.THREAD_MULTIPLE} {
+		if threadLevel >= required {
+			break
+		}
+	}
+	if threadLevel == abi.THREAD_MULTIPLE {
+		go standForThreads()
+	}
+	defineDatatypes()
+	defineComms()
+	defineMessages()
+	stage.Store(running)
+	return threadLevel, nil
+}
+
+// standForThreads keeps the watchdog from reporting a deadlock. It cannot see the
+// program's other threads, any of which may yet make the call that ends a wait.
+func standForThreads() {
+	for stage.Load() != finalized {
+		time.Sleep(time.Hour)
+	}
+}
+
+func mpiFinalize() error {
+	if stage.Load() != running {
+		return errNotRunning
+	}
+	self, all := comms.get(abi.COMM_SELF), comms.get(abi.COMM_WORLD)
+	if err := cmp.Or(mpi.DeleteAttributes(&self.holder), mpi.DeleteAttributes(&all.holder), deletePredefinedAttributes()); err != nil {
+		return err
+	}
+	host.flush.run() // another rank may end the job once this one has left
+	err := mpi.Finalize(world)
+	stage.Store(finalized)
+	return err
+}
+
+func mpiInitialized() (bool, error) { return stage.Load() != fresh, nil }
+func mpiFinalized() (bool, error)   { return stage.Load() == finalized, nil }
+func mpiQueryThread() (int, error)  { return threadLevel, nil }
+
+func mpiAbort(_ *comm, status int) error {
+	host.flush.run()
+	abort(status)
+	return nil
+}
+
+func abort(status int) {
+	if stage.Load() == running {
+		world.Abort(status)
+	}
+	os.Exit(cmp.Or(status&0xff, 1))
+}
+
+func mpiGetVersion() (version, subversion int, err error) { return abi.VERSION, abi.SUBVERSION, nil }
+
+func mpiGetLibraryVersion(out text) (int, error) {
+	version := "(devel)"
+	if info, ok := debug.ReadBuildInfo(); ok {
+		version = info.Main.Version
+	}
+	return out.put(fmt.Sprintf("Parley %s, built with %s", version, runtime.Version()), abi.MAX_LIBRARY_VERSION_STRING), nil
+}
+
+func mpiGetProcessorName(out text) (int, error) {
+	name, err := world.ProcessorName()
+	return out.put(name, abi.MAX_PROCESSOR_NAME), err
+}
+
+func mpiGetHwResourceInfo() (*info, error) { return new(info), nil }

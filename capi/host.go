@@ -1,0 +1,48 @@
+package capi
+
+import "sync"
+
+// A function is the address of one in C.
+type function address
+
+// services are what this package needs of C. They must agree with c/library.c.
+type services struct {
+	flush   function // writes what C's streams hold
+	affords function // whether the system would grant so many bytes; Go cannot survive a refusal
+	reduce  function // applies an operation to a foreign datatype, if it is defined on that
+}
+
+var (
+	host  *services
+	enter func(f uintptr, args [6]uintptr) int
+)
+
+// Link gives the package the address of its services, and the means to call a C function
+// of up to six integers or pointers.
+func Link(table uintptr, call func(f uintptr, args [6]uintptr) int) {
+	host, enter = at[services](address(table)), call
+}
+
+// A scratch is memory that a callback may read and write. Unlike a stack, it stays put.
+type scratch [4]address
+
+var scratches = sync.Pool{New: func() any { return new(scratch) }}
+
+func (s *scratch) at(i int) address { return addressOf(s[i:]) }
+
+// run calls f, and returns its int, if it has one.
+func (f function) run(args ...address) int {
+	var words [6]uintptr
+	for i, a := range args {
+		words[i] = uintptr(a)
+	}
+	return enter(uintptr(f), words)
+}
+
+// call is run for a function that returns an error code.
+func (f function) call(args ...address) error {
+	if code := f.run(args...); code != 0 {
+		return class(code)
+	}
+	return nil
+}

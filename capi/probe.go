@@ -1,0 +1,69 @@
+package capi
+
+import (
+	"github.com/parley-mpi/parley/capi/internal/abi"
+	"github.com/parley-mpi/parley/mpi"
+)
+
+type message struct {
+	object
+	*mpi.Message
+	comm *comm
+}
+
+var messages = table[message, *message]{kind: kind{abi.MESSAGE_NULL, abi.ERR_REQUEST}}
+
+func defineMessages() {
+	m, _ := world.Mprobe(mpi.ProcNull, 0) // which cannot fail
+	messages.define(abi.MESSAGE_NO_PROC, &message{Message: m})
+}
+
+func mpiProbe(source, tag int, c *comm, s *status) error {
+	outcome, err := c.Probe(source, tag)
+	s.set(outcome, 1)
+	return err
+}
+
+func mpiIprobe(source, tag int, c *comm, s *status) (bool, error) {
+	outcome, found, err := c.Iprobe(source, tag)
+	if found {
+		s.set(outcome, 1)
+	}
+	return found, err
+}
+
+func newMessage(c *comm, m *mpi.Message, s *status) *message {
+	if m == nil {
+		return nil
+	}
+	if s.set(m.Status, 1); m.Source == mpi.ProcNull {
+		return messages.get(abi.MESSAGE_NO_PROC)
+	}
+	return &message{Message: m, comm: c}
+}
+
+func mpiMprobe(source, tag int, c *comm, s *status) (*message, error) {
+	m, err := c.Mprobe(source, tag)
+	return newMessage(c, m, s), err
+}
+
+func mpiImprobe(source, tag int, c *comm, s *status) (bool, *message, error) {
+	m, err := c.Improbe(source, tag)
+	return m != nil, newMessage(c, m, s), err
+}
+
+func mpiMrecv(buf address, count int, t *datatype, m *message, s *status) (*message, error) {
+	messages.free(m)
+	outcome, err := m.Recv(t.buffer(buf, count))
+	s.set(outcome, t.unit)
+	return nil, blame(m.comm, err)
+}
+
+func mpiImrecv(buf address, count int, t *datatype, m *message) (*message, *request, error) {
+	r, err := launched(m.comm, m.Irecv(t.buffer(buf, count)), t.unit)
+	if err != nil {
+		return m, nil, blame(m.comm, err)
+	}
+	messages.free(m)
+	return nil, r, nil
+}
