@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"time"
@@ -17,6 +18,8 @@ type jobFlags struct {
 
 	ranks, debug                      int
 	goroutines, label, bind, strict   bool
+	plaintext                         bool
+	iface, silenceTimeout             string
 	timeout                           time.Duration
 	transport, deadlockTimeout, pprof string
 }
@@ -33,7 +36,10 @@ func addJobFlags(set *pflag.FlagSet, defaultRanks string) *jobFlags {
 	set.StringVar(&f.pprof, "pprof", "", "write a CPU and a heap profile of each rank to `DIR`")
 	set.BoolVar(&f.label, "label", false, "start each line of output with its rank")
 	set.BoolVar(&f.bind, "bind", false, "give each rank its own share of the CPUs")
-	set.StringVar(&f.transport, "transport", "auto", "carry messages over `NAME`: auto or shm")
+	set.StringVar(&f.transport, "transport", "auto", "carry messages over `NAME`: auto, shm or tcp")
+	set.StringVar(&f.iface, "iface", "", "use only the network interface of this `NAME`, or on a network such as 10.1.0.0/16")
+	set.BoolVar(&f.plaintext, "plaintext", false, "do not encrypt messages between hosts")
+	set.StringVar(&f.silenceTimeout, "silence-timeout", "30s", "end the job within `TIME` of a host's going silent")
 	return f
 }
 
@@ -46,27 +52,30 @@ func addRanksFlag(set *pflag.FlagSet, ranks *int, defaultRanks string) {
 	set.IntVarP(ranks, "ranks", "n", 0, "start `N` ranks (default: "+defaultRanks+")")
 }
 
+// settings returns those of the environment, overridden by the flags.
+func (f *jobFlags) settings() (wireup.Settings, error) {
+	s, err := wireup.ReadSettings()
+	s.Strict = choose(f.set, "strict", f.strict, s.Strict)
+	s.ProfileDir = choose(f.set, "pprof", f.pprof, s.ProfileDir)
+	s.Timeout = choose(f.set, "timeout", f.timeout, s.Timeout)
+	s.Interface = choose(f.set, "iface", f.iface, s.Interface)
+	s.Plaintext = choose(f.set, "plaintext", f.plaintext, s.Plaintext)
+	return s, cmp.Or(err,
+		override(f.set, "transport", &s.Transport, wireup.ParseTransport),
+		override(f.set, "deadlock-timeout", &s.DeadlockTimeout, wireup.ParseDeadlockTimeout),
+		override(f.set, "silence-timeout", &s.SilenceTimeout, wireup.ParseSilenceTimeout))
+}
+
 // job returns a job that runs the command args on this process's standard
 // files. A flag overrides its variable, and both override defaultRanks.
 func (f *jobFlags) job(defaultRanks int, args ...string) (launch.Job, error) {
-	settings, err := wireup.ReadSettings()
+	settings, err := f.settings()
 	if err != nil {
 		return launch.Job{}, err
 	}
-	if err := wireup.CheckTransport(f.transport); err != nil {
-		return launch.Job{}, err
-	}
-	deadlockTimeout, err := wireup.ParseDeadlockTimeout(f.deadlockTimeout)
-	if err != nil {
-		return launch.Job{}, fmt.Errorf("--deadlock-timeout is %q: %w", f.deadlockTimeout, err)
-	}
-	settings.DeadlockTimeout = choose(f.set, "deadlock-timeout", deadlockTimeout, settings.DeadlockTimeout)
-	settings.Strict = choose(f.set, "strict", f.strict, settings.Strict)
-	settings.ProfileDir = choose(f.set, "pprof", f.pprof, settings.ProfileDir)
 	if err := settings.PrepareProfileDir(); err != nil {
 		return launch.Job{}, err
 	}
-	settings.Timeout = choose(f.set, "timeout", f.timeout, settings.Timeout)
 	var debug *int
 	if f.set.Changed("debug") {
 		debug, settings.Timeout, settings.DeadlockTimeout = &f.debug, 0, wireup.Never
@@ -74,6 +83,12 @@ func (f *jobFlags) job(defaultRanks int, args ...string) (launch.Job, error) {
 	goroutines := choose(f.set, "goroutines", f.goroutines, settings.Goroutines > 0)
 	if goroutines && settings.Goroutines > 0 {
 		defaultRanks = settings.Goroutines
+	}
+	if settings.Goroutines = 0; goroutines {
+		settings.Goroutines = defaultRanks
+	}
+	if err := settings.Check(1); err != nil {
+		return launch.Job{}, err
 	}
 	return launch.Job{
 		Programs:   []launch.Program{{Args: args, Ranks: choose(f.set, "ranks", f.ranks, defaultRanks)}},
@@ -87,6 +102,16 @@ func (f *jobFlags) job(defaultRanks int, args ...string) (launch.Job, error) {
 		Stdout:     os.Stdout,
 		Stderr:     os.Stderr,
 	}, nil
+}
+
+// override parses the named flag into setting, if the user gave it.
+func override[T any](set *pflag.FlagSet, name string, setting *T, parse func(string) (T, error)) (err error) {
+	if flag := set.Lookup(name); flag.Changed {
+		if *setting, err = parse(flag.Value.String()); err != nil {
+			return fmt.Errorf("--%s is %q: %w", name, flag.Value, err)
+		}
+	}
+	return nil
 }
 
 // choose returns the named flag's value if the user gave it, and else fallback.

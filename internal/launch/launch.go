@@ -98,7 +98,7 @@ func Run(job Job) error {
 	if err := checkFileLimit(len(commands), out.pipesPerProcess()); err != nil {
 		return err
 	}
-	server, err := wireup.Listen(size, job.Goroutines)
+	server, err := wireup.Listen(wireup.Share{Size: size, Goroutines: job.Goroutines})
 	if err != nil {
 		return err
 	}

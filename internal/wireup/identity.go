@@ -12,6 +12,7 @@ const (
 	envRank   = "PARLEY_RANK"
 	envSize   = "PARLEY_SIZE"
 	envSocket = "PARLEY_SOCKET"
+	envJob    = "PARLEY_JOB"
 	// envJoined replaces the others once a rank has read them. It holds the
 	// rank's process id, which tells a second Join from a child's first.
 	envJoined = "PARLEY_JOINED"
@@ -24,10 +25,18 @@ type identity struct {
 	socket     string // where the launcher listens, if it does
 }
 
+// processes returns how many processes the job has.
+func (id identity) processes() int {
+	if id.goroutines {
+		return 1
+	}
+	return id.size
+}
+
 // environ returns base with id in place of any other identity. It also drops
 // the settings that the launcher has applied.
 func (id identity) environ(base []string) []string {
-	env := without(base, envRank, envSize, envSocket, envJoined, envGoroutines, envTimeout, envTransport)
+	env := without(base, envRank, envSize, envSocket, envJoined, envGoroutines, envTimeout)
 	env = append(env, envRank+"="+strconv.Itoa(id.rank), envSize+"="+strconv.Itoa(id.size))
 	if id.socket != "" {
 		env = append(env, envSocket+"="+id.socket)
@@ -64,11 +73,11 @@ func takeIdentity(settings Settings) (id identity, err error) {
 		}
 	}
 
-	id.socket = os.Getenv(envSocket)
-	if id.size, err = intVariable(envSize, 1, 1, MaxRanks); err != nil {
+	id = identity{size: 1, socket: os.Getenv(envSocket)}
+	if err := readVariable(envSize, &id.size, numberFrom(1, MaxJobRanks)); err != nil {
 		return identity{}, err
 	}
-	if id.rank, err = intVariable(envRank, 0, 0, id.size-1); err != nil {
+	if err := readVariable(envRank, &id.rank, numberFrom(0, id.size-1)); err != nil {
 		return identity{}, err
 	}
 	if settings.Goroutines > 0 {

@@ -15,8 +15,11 @@ import (
 	"time"
 )
 
-// MaxRanks is the size of the largest job on one machine.
-const MaxRanks = 4096
+// The most ranks on one machine, and in a job of several machines.
+const (
+	MaxRanks    = 4096
+	MaxJobRanks = 1 << 16
+)
 
 // TimeoutStatus is the exit status of a job that ran out of time, as in
 // timeout(1).
@@ -52,9 +55,11 @@ type Job struct {
 
 	onTimeout atomic.Pointer[func() string]
 	onEnd     atomic.Pointer[func() error]
+	prepared  sync.Once
+	exiting   sync.Mutex // never released
 
 	mu       sync.Mutex  // guards the fields below; Abort never releases it
-	launcher *link       // nil without a launcher, and after Leave
+	link     *link       // nil if the process is alone, and after Leave
 	deadline *time.Timer // nil without a time limit
 }
 
@@ -69,6 +74,9 @@ func Join() (*Job, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := settings.Check(1); err != nil {
+		return nil, err
+	}
 	id, err := takeIdentity(settings)
 	if err != nil {
 		return nil, err
@@ -81,19 +89,9 @@ func Join() (*Job, error) {
 		Rank: id.rank, Size: id.size, Goroutines: id.goroutines,
 		Strict: settings.Strict, DeadlockTimeout: settings.DeadlockTimeout, ProfileDir: settings.ProfileDir,
 	}
-	switch {
-	case id.socket != "":
-		if err := j.connect(id.socket); err != nil {
-			return nil, fmt.Errorf("rank %d cannot join its job: %w", id.rank, err)
-		}
-	case id.size == 1 || id.goroutines:
-		j.Cores = UsableCores()
-	case runtime.GOOS == "linux":
-		return nil, fmt.Errorf("%s is %d, but %s is not set: start the job with parley run", envSize, id.size, envSocket)
-	default:
-		return nil, fmt.Errorf("ranks cannot be processes on %s yet: use parley run --goroutines", runtime.GOOS)
+	if err := j.join(id, settings); err != nil {
+		return nil, fmt.Errorf("rank %d cannot join its job: %w", id.rank, err)
 	}
-	j.Neighbours, j.Crowded = j.Size, j.Size > j.Cores
 	if settings.Timeout > 0 {
 		j.deadline = time.AfterFunc(settings.Timeout, func() {
 			cause := fmt.Sprintf("timed out after %v\n", settings.Timeout)
@@ -105,6 +103,31 @@ func Join() (*Job, error) {
 	}
 	return j, nil
 }
+
+func (j *Job) join(id identity, settings Settings) error {
+	switch {
+	case id.socket == "" && id.processes() == 1:
+		j.Cores = UsableCores()
+		j.countGoroutines()
+		return nil
+	case id.socket == "":
+		return fmt.Errorf("%s is %d, but %s is not set: start the job with parley run", envSize, id.size, envSocket)
+	}
+	conn, err := dialSocket(id.socket)
+	if err != nil {
+		return fmt.Errorf("no launcher answers at %s=%s: %w", envSocket, id.socket, err)
+	}
+	if j.link, err = j.greet(conn, settings.terms(id.processes())); err != nil {
+		return err
+	}
+	if err := j.settle(j.link, settings); err != nil {
+		j.Abort(j.Rank, 1, err.Error()) // so that what every rank finds is said once
+	}
+	return nil
+}
+
+// countGoroutines is for a job whose one process has all the ranks.
+func (j *Job) countGoroutines() { j.Neighbours, j.Crowded = j.Size, j.Size > j.Cores }
 
 // OnTimeout has the text that describe returns follow the cause, on a new line,
 // should a job without a launcher run out of time. A launcher sends SIGQUIT.
@@ -124,9 +147,11 @@ func (j *Job) end() error {
 // PrepareExit is for a process that is about to exit in mid-job. It calls the
 // function given to OnEnd, and prints any error.
 func (j *Job) PrepareExit() {
-	if err := j.end(); err != nil {
-		fmt.Fprintln(os.Stderr, "parley:", err)
-	}
+	j.prepared.Do(func() {
+		if err := j.end(); err != nil {
+			complain(err)
+		}
+	})
 }
 
 // Leave records that the rank has finalized, so that its exit is no failure.
@@ -141,13 +166,9 @@ func (j *Job) Leave() error {
 	if j.deadline != nil {
 		j.deadline.Stop()
 	}
-	if j.launcher == nil {
-		return nil
-	}
-	err := j.launcher.finish(message{header: header{Kind: kindLeave}})
-	j.launcher = nil
-	if err != nil {
-		return fmt.Errorf("rank %d cannot leave its job: %w", j.Rank, err)
+	if j.link != nil {
+		j.link.finish(message{header: header{Kind: kindLeave}})
+		j.link = nil
 	}
 	return nil
 }
@@ -159,10 +180,18 @@ func (j *Job) Abort(rank, status int, cause string) {
 	j.mu.Lock()
 	j.PrepareExit()
 	status = failureStatus(status)
-	m := message{header{Kind: kindAbort, Rank: int32(rank), Status: int32(status)}, cause}
-	if j.launcher == nil || j.launcher.finish(m) != nil {
-		fmt.Fprintln(os.Stderr, "parley:", describeAbort(rank, cause))
+	if j.link != nil {
+		j.link.finish(abortMessage(rank, status, cause))
+	} else {
+		complain(describeAbort(rank, cause))
 	}
+	j.exit(status)
+}
+
+// exit ends the process of a job that has failed.
+func (j *Job) exit(status int) {
+	j.exiting.Lock()
+	j.PrepareExit()
 	os.Exit(status)
 }
 

@@ -29,7 +29,7 @@ func TestJoinWithoutALauncher(t *testing.T) {
 	for env, size := range map[string]int{
 		"":                                       1,
 		"PARLEY_GOROUTINES=5":                    5,
-		"PARLEY_TRANSPORT=shm PARLEY_TIMEOUT=1h": 1,
+		"PARLEY_TRANSPORT=tcp PARLEY_TIMEOUT=1h": 1,
 		"PMI_SIZE=1 SLURM_PROCID=0 SLURM_STEP_ID=0 SLURM_STEP_NUM_TASKS=4": 1,
 		"SLURM_PROCID=0 SLURM_NTASKS=4":                                    1, // a batch script
 		"WORLD_SIZE=4":                                                     1,
@@ -68,7 +68,10 @@ func TestJoinRefusesWhatItCannotHonour(t *testing.T) {
 		"PARLEY_TIMEOUT=10":                                     `PARLEY_TIMEOUT is "10"`,
 		"PARLEY_STRICT=very":                                    `PARLEY_STRICT is "very"`,
 		"PARLEY_DEADLOCK_TIMEOUT=-1s":                           "or never",
-		"PARLEY_TRANSPORT=pigeon":                               `unknown transport "pigeon"`,
+		"PARLEY_TRANSPORT=pigeon":                               `"pigeon": want auto, shm or tcp`,
+		"PARLEY_TRANSPORT=tcp PARLEY_GOROUTINES=2":              "cannot use the transport tcp",
+		"PARLEY_TRANSPORT=shm PARLEY_RANKS_PER_HOST=2":          "shm cannot join",
+		"PARLEY_SILENCE_TIMEOUT=1s":                             "at least 5s",
 	} {
 		t.Run(env, func(t *testing.T) {
 			setenv(t, strings.Fields(env)...)
@@ -79,13 +82,21 @@ func TestJoinRefusesWhatItCannotHonour(t *testing.T) {
 }
 
 func TestSettingsReachTheRanks(t *testing.T) {
-	if s, err := ReadSettings(); err != nil || s != (Settings{DeadlockTimeout: time.Minute}) {
+	defaults := Settings{DeadlockTimeout: time.Minute, Transport: "auto", SilenceTimeout: 30 * time.Second, StartTimeout: time.Minute}
+	if s, err := ReadSettings(); err != nil || s != defaults {
 		t.Errorf("the defaults are %+v, %v", s, err)
 	}
-	for _, s := range []Settings{{Strict: true}, {DeadlockTimeout: Never}, {DeadlockTimeout: 90 * time.Second}} {
-		setenv(t, identity{size: 1}.environ(s.Environ([]string{"PARLEY_STRICT=1"}))...)
-		if j, err := Join(); err != nil || j.Strict != s.Strict || j.DeadlockTimeout != s.DeadlockTimeout {
-			t.Errorf("with %+v, joined %+v, %v", s, j, err)
+	other := Settings{
+		Strict: true, DeadlockTimeout: Never, Transport: "tcp", Interface: "eth7", Plaintext: true,
+		SilenceTimeout: time.Hour, StartTimeout: time.Minute,
+	}
+	for _, want := range []Settings{other, defaults} {
+		setenv(t, identity{size: 1}.environ(want.Environ([]string{"PARLEY_STRICT=1"}))...)
+		if s, err := ReadSettings(); err != nil || s != want {
+			t.Errorf("read %+v, %v; want %+v", s, err, want)
+		}
+		if j, err := Join(); err != nil || j.Strict != want.Strict || j.DeadlockTimeout != want.DeadlockTimeout {
+			t.Errorf("with %+v, joined %+v, %v", want, j, err)
 		}
 	}
 }

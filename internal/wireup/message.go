@@ -4,73 +4,120 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"io"
+	"os"
 	"strings"
+
+	"github.com/parley-mpi/parley/internal/connect"
 )
 
-// The conversation between a rank and its launcher, one message a packet:
+// A rank talks to the server of its machine, and a server to the job's hub:
 //
-//	rank                 launcher
-//	hello          ->
-//	               <-    welcome, with the shared memory; or refusal
-//	leave or abort ->
-//	               <-    release
+//	rank                  server                   hub
+//	hello           ->            hello       ->
+//	                <-  admitted
+//	                <-  welcome               <-   welcome, once all are known
+//	address         ->            address     ->
+//	lookup          ->            lookup      ->
+//	                <-  address               <-   address
+//	leave or abort  ->
+//	                <-  release
+//
+// A server may answer a hello with a refusal, and the hub with an end. Where no
+// launcher of ours supervises the job, servers also pass on aborts and say when
+// their last rank has left, and an end goes from the hub to all.
 //
 // Every version of the protocol starts a message with its version number.
-const protocolVersion = 1
+const protocolVersion = 2
 
 type kind uint32
 
 const (
-	kindHello   kind = iota + 1 // Rank
-	kindWelcome                 // Cores
-	kindRefusal                 // the text says why
+	kindHello    kind = iota + 1 // Rank and Terms; to the hub also Cores, Leader and the machine's name
+	kindAdmitted                 // Leader
+	kindRefusal                  // the text says why
+	kindWelcome                  // Key, Crowded and the placement; to a rank also Cores, Ancestor and memory
+	kindLookup                   // Rank
+	kindAddress                  // Rank; the text has its machine's name and its addresses, one a line
 	kindLeave
 	kindAbort // Rank and Status; the text is the cause
 	kindRelease
+	kindEnd    // Status, which is 0 if all have left; the text is the cause
+	kindDeputy // the server is to report the loss of the hub, whose Leader and machine's name these are
 )
 
 const (
-	maxText    = 64 << 10
-	maxMessage = maxText + 64 // with room for the header
-	cutMark    = "\n[cut short]"
+	maxCause = 64 << 10
+	maxText  = 2 << 20 // which the most irregular placement fits
+	cutMark  = "\n[cut short]"
 )
+
+// noRank is the Leader of a server that runs in a launcher, and the Rank of a
+// failure that is the whole job's.
+const noRank = -1
 
 type header struct {
 	Kind                kind
 	Rank, Cores, Status int32
+	Leader              int32 // the rank in whose process the server runs
+	Ancestor            int32 // a process from which all the machine's ranks descend
+	Crowded             bool
+	Terms               terms
+	Key                 connect.Key
 }
 
 type message struct {
 	header
-	text string
+	text   string
+	memory *os.File // goes along, on a socket that can carry it
+}
+
+func abortMessage(rank, status int, cause string) message {
+	if len(cause) > maxCause {
+		cause = cause[:maxCause-len(cutMark)] + cutMark
+	}
+	return message{header: header{Kind: kindAbort, Rank: int32(rank), Status: int32(status)}, text: cause}
 }
 
 func (m message) encode() []byte {
 	b := binary.LittleEndian.AppendUint32(nil, protocolVersion)
 	b, _ = binary.Append(b, binary.LittleEndian, m.header) // a header has a fixed size
-	if len(m.text) > maxText {
-		m.text = m.text[:maxText-len(cutMark)] + cutMark
-	}
+	b = binary.LittleEndian.AppendUint32(b, uint32(len(m.text)))
 	return append(b, m.text...)
 }
 
 var errMalformed = errors.New("malformed message")
 
-func decode(b []byte) (message, error) {
-	if len(b) < 4 {
+func decode(r io.Reader) (m message, err error) {
+	var version, length uint32
+	if err := binary.Read(r, binary.LittleEndian, &version); err != nil {
+		return message{}, err
+	}
+	if version != protocolVersion {
+		return message{}, &versionError{version}
+	}
+	if err := binary.Read(r, binary.LittleEndian, &m.header); err != nil {
+		return message{}, err
+	}
+	if err := binary.Read(r, binary.LittleEndian, &length); err != nil {
+		return message{}, err
+	}
+	if length > maxText {
 		return message{}, errMalformed
 	}
-	if v := binary.LittleEndian.Uint32(b); v != protocolVersion {
-		return message{}, fmt.Errorf("the other end speaks protocol version %d, and this end %d: "+
-			"build the program and parley from the same release", v, protocolVersion)
+	text := make([]byte, length)
+	if _, err := io.ReadFull(r, text); err != nil {
+		return message{}, err
 	}
-	var m message
-	n, err := binary.Decode(b[4:], binary.LittleEndian, &m.header)
-	if err != nil || len(b[4+n:]) > maxText {
-		return message{}, errMalformed
-	}
-	m.text = string(b[4+n:])
+	m.text = string(text)
 	return m, nil
+}
+
+type versionError struct{ theirs uint32 }
+
+func (e *versionError) Error() string {
+	return fmt.Sprintf("the other end speaks protocol version %d, and this end %d: "+
+		"build the program and parley from the same release", e.theirs, protocolVersion)
 }
 
 // failureStatus returns an exit status that a shell will not take for success.
@@ -88,3 +135,5 @@ func describeAbort(rank int, cause string) string {
 	}
 	return text
 }
+
+func complain(cause any) { fmt.Fprintln(os.Stderr, "parley:", cause) }

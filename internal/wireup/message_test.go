@@ -7,20 +7,23 @@ import (
 )
 
 func FuzzDecode(f *testing.F) {
-	f.Add(message{header{Kind: kindAbort, Rank: 3, Status: 7}, "cause"}.encode())
+	f.Add(abortMessage(3, 7, "cause").encode())
 	f.Add([]byte{protocolVersion, 0, 0, 0, 1})
 	f.Add([]byte{})
-	f.Fuzz(func(t *testing.T, packet []byte) {
-		if m, err := decode(packet); err == nil && !bytes.Equal(m.encode(), packet) {
-			t.Errorf("%q decodes to %v, which encodes to %q", packet, m, m.encode())
+	f.Fuzz(func(t *testing.T, stream []byte) {
+		m, err := decode(bytes.NewReader(stream))
+		if err != nil {
+			return
+		}
+		if again, err := decode(bytes.NewReader(m.encode())); err != nil || again != m {
+			t.Errorf("%q decodes to %v, which comes back as %v, %v", stream, m, again, err)
 		}
 	})
 }
 
-func TestALongTextIsCutToFit(t *testing.T) {
-	packet := message{text: strings.Repeat("x", 2*maxText)}.encode()
-	m, err := decode(packet)
-	if err != nil || len(packet) > maxMessage || !strings.HasSuffix(m.text, "x"+cutMark) {
-		t.Errorf("a packet of %d bytes decodes with error %v", len(packet), err)
+func TestALongCauseIsCutToFit(t *testing.T) {
+	m, err := decode(bytes.NewReader(abortMessage(0, 1, strings.Repeat("x", 2*maxText)).encode()))
+	if err != nil || len(m.text) != maxCause || !strings.HasSuffix(m.text, "x"+cutMark) {
+		t.Errorf("a cause decodes to %d bytes, with error %v", len(m.text), err)
 	}
 }

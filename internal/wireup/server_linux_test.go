@@ -1,8 +1,11 @@
+//go:build !portable
+
 package wireup
 
 import (
 	"errors"
 	"io"
+	"net"
 	"os"
 	"runtime"
 	"strings"
@@ -12,8 +15,8 @@ import (
 )
 
 // serve starts a server, and returns it with a queue of its events.
-func serve(t *testing.T, size int) (*Server, <-chan Event) {
-	s, err := Listen(size, false)
+func serve(t *testing.T, share Share) (*Server, <-chan Event) {
+	s, err := Listen(share)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -50,22 +53,24 @@ func join(t *testing.T, s *Server, rank int) *Job {
 }
 
 // dial connects to s and sends the packets.
-func dial(t *testing.T, s *Server, packets ...[]byte) *socket {
+func dial(t *testing.T, s *Server, packets ...[]byte) *channel {
 	t.Helper()
-	conn, err := openSocket(s.job.socket, unix.Connect)
+	conn, err := dialSocket(s.job.socket)
 	if err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(conn.close)
+	t.Cleanup(func() { conn.Close() })
 	for _, packet := range packets {
-		if _, err := conn.file.Write(packet); err != nil {
+		if _, err := conn.Write(packet); err != nil {
 			t.Fatal(err)
 		}
 	}
-	return conn
+	return newChannel(conn)
 }
 
-func hello(rank int32) []byte { return message{header: header{Kind: kindHello, Rank: rank}}.encode() }
+func hello(rank int32) []byte {
+	return message{header: header{Kind: kindHello, Rank: rank, Terms: terms{Processes: 2}}}.encode()
+}
 
 func wantEvents(t *testing.T, events <-chan Event, want ...Event) {
 	t.Helper()
@@ -80,7 +85,7 @@ func wantEvents(t *testing.T, events <-chan Event, want ...Event) {
 }
 
 func TestRanksShareMemoryThatCannotShrink(t *testing.T) {
-	s, events := serve(t, 3)
+	s, events := serve(t, Share{Size: 3})
 	a, b := join(t, s, 2), join(t, s, 0)
 	if a.Rank != 2 || a.Size != 3 || a.Cores != UsableCores() || b.Cores != a.Cores {
 		t.Errorf("joined as %+v and %+v", a, b)
@@ -104,34 +109,34 @@ func TestRanksShareMemoryThatCannotShrink(t *testing.T) {
 }
 
 func TestTheServerReportsHowARankEnded(t *testing.T) {
-	s, events := serve(t, 2)
-	dial(t, s, hello(1), message{header{Kind: kindAbort, Rank: 1, Status: 256}, "two\nlines\n"}.encode())
+	s, events := serve(t, Share{Size: 2})
+	dial(t, s, hello(1), abortMessage(1, 256, "two\nlines\n").encode())
 	wantEvents(t, events, Event{Kind: Joined, Rank: 1}, Event{Kind: Aborted, Rank: 1, Status: 1, Report: "rank 1 aborted the job: two\nlines"})
 	dial(t, s, hello(0)).close()
 	wantEvents(t, events, Event{Kind: Joined}, Event{Kind: Vanished})
 }
 
 func TestBadGreetingsAreRefusedAndDelayNobody(t *testing.T) {
-	s, _ := serve(t, 2)
+	s, _ := serve(t, Share{Size: 2})
 	dial(t, s) // says nothing
 	join(t, s, 0)
 	for want, packet := range map[string][]byte{
-		"malformed":             hello(1)[:6],
+		"malformed":             message{}.encode(),
 		"protocol version 99":   append([]byte{99}, hello(1)[1:]...),
 		"no process of rank 2":  hello(2),
 		"no process of rank -1": hello(-1),
 		"already joined":        hello(0),
 	} {
-		reply, memory, err := dial(t, s, packet).receiveFile()
-		if err != nil || memory != nil || reply.Kind != kindRefusal || !strings.Contains(reply.text, want) {
-			t.Errorf("got %+v, %v, %v; want a refusal with %q", reply, memory, err, want)
+		reply, err := dial(t, s, packet).receive()
+		if err != nil || reply.Kind != kindRefusal || !strings.Contains(reply.text, want) {
+			t.Errorf("got %+v, %v; want a refusal with %q", reply, err, want)
 		}
 	}
 	join(t, s, 1)
 }
 
 func TestJoinSaysWhenTheLauncherIsGone(t *testing.T) {
-	s, _ := serve(t, 2)
+	s, _ := serve(t, Share{Size: 2})
 	s.Close()
 	setenv(t, s.Environ(nil, 1)...)
 	_, err := Join()
@@ -162,19 +167,20 @@ func asAnotherUser(t *testing.T, f func() error) {
 
 func TestBothEndsRefuseAnotherUser(t *testing.T) {
 	// The sockets are made under the other id, and checked under this one.
-	s, _ := serve(t, 2)
-	var stranger, impostor *socket
+	s, _ := serve(t, Share{Size: 2})
+	var stranger *socket
+	var impostor *net.UnixListener
 	asAnotherUser(t, func() (err error) {
 		if impostor, err = listenAt(s.job.socket + "-impostor"); err != nil {
 			return err
 		}
-		stranger, err = openSocket(s.job.socket, unix.Connect)
+		stranger, err = dialSocket(s.job.socket)
 		return err
 	})
-	defer stranger.close()
-	defer impostor.close()
+	defer stranger.Close()
+	defer impostor.Close()
 
-	if _, err := stranger.receive(); !errors.Is(err, io.EOF) {
+	if _, err := decode(stranger); !errors.Is(err, io.EOF) {
 		t.Errorf("another user's connection gave %v, want it closed", err)
 	}
 	setenv(t, identity{size: 2, socket: s.job.socket + "-impostor"}.environ(nil)...)

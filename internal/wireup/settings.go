@@ -1,11 +1,13 @@
 package wireup
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strconv"
 	"time"
 )
@@ -18,7 +20,19 @@ const (
 	envProfileDir      = "PARLEY_PPROF"
 	envStrict          = "PARLEY_STRICT"
 	envDeadlockTimeout = "PARLEY_DEADLOCK_TIMEOUT"
+	envInterface       = "PARLEY_IFACE"
+	envPlaintext       = "PARLEY_PLAINTEXT"
+	envSilenceTimeout  = "PARLEY_SILENCE_TIMEOUT"
 )
+
+// The settings that have no flag.
+const (
+	envRanksPerHost = "PARLEY_RANKS_PER_HOST"
+	envStartTimeout = "PARLEY_START_TIMEOUT"
+)
+
+// minSilenceTimeout is the least that the kernel's keep-alives can serve.
+const minSilenceTimeout = 5 * time.Second
 
 // Never is the DeadlockTimeout of a job that a deadlock does not end.
 const Never time.Duration = -1
@@ -33,6 +47,17 @@ type Settings struct {
 	// It is a minute by default, and negative for never.
 	DeadlockTimeout time.Duration
 	ProfileDir      string // where each process writes its profiles, if not empty
+
+	Transport string // auto, shm or tcp
+	Interface string // the name or network of the one to listen on; empty for all
+	Plaintext bool   // messages between hosts go unencrypted
+	// SilenceTimeout is the time within which a silent host ends the job.
+	SilenceTimeout time.Duration
+	// StartTimeout is how long ranks that another launcher has started wait for
+	// each other.
+	StartTimeout time.Duration
+	// RanksPerHost, if not 0, splits the ranks of a machine into hosts of so many.
+	RanksPerHost int
 }
 
 // Environ returns base with the settings that the ranks apply themselves.
@@ -41,38 +66,48 @@ func (s Settings) Environ(base []string) []string {
 	if s.DeadlockTimeout >= 0 {
 		deadlockTimeout = s.DeadlockTimeout.String()
 	}
-	return append(without(base, envStrict, envDeadlockTimeout, envProfileDir),
-		envStrict+"="+strconv.FormatBool(s.Strict), envDeadlockTimeout+"="+deadlockTimeout, envProfileDir+"="+s.ProfileDir)
+	return append(
+		without(base, envStrict, envDeadlockTimeout, envProfileDir, envTransport, envInterface, envPlaintext, envSilenceTimeout),
+		envStrict+"="+strconv.FormatBool(s.Strict), envDeadlockTimeout+"="+deadlockTimeout, envProfileDir+"="+s.ProfileDir,
+		envTransport+"="+s.Transport, envInterface+"="+s.Interface, envPlaintext+"="+strconv.FormatBool(s.Plaintext),
+		envSilenceTimeout+"="+s.SilenceTimeout.String())
 }
 
 // ReadSettings reads and checks the PARLEY_* variables that hold settings.
 func ReadSettings() (Settings, error) {
-	s := Settings{DeadlockTimeout: time.Minute, ProfileDir: os.Getenv(envProfileDir)}
-	var err error
-	if s.Goroutines, err = intVariable(envGoroutines, 0, 0, MaxRanks); err != nil {
+	s := Settings{
+		DeadlockTimeout: time.Minute, ProfileDir: os.Getenv(envProfileDir),
+		Transport: "auto", Interface: os.Getenv(envInterface), SilenceTimeout: 30 * time.Second, StartTimeout: time.Minute,
+	}
+	if err := cmp.Or(
+		readVariable(envGoroutines, &s.Goroutines, numberFrom(0, MaxRanks)),
+		readVariable(envTimeout, &s.Timeout, durationFrom(0)),
+		readVariable(envStrict, &s.Strict, parseSwitch),
+		readVariable(envDeadlockTimeout, &s.DeadlockTimeout, ParseDeadlockTimeout),
+		readVariable(envTransport, &s.Transport, ParseTransport),
+		readVariable(envPlaintext, &s.Plaintext, parseSwitch),
+		readVariable(envSilenceTimeout, &s.SilenceTimeout, ParseSilenceTimeout),
+		readVariable(envStartTimeout, &s.StartTimeout, durationFrom(time.Second)),
+		readVariable(envRanksPerHost, &s.RanksPerHost, numberFrom(0, MaxRanks)),
+	); err != nil {
 		return Settings{}, err
 	}
-	if text := os.Getenv(envTimeout); text != "" {
-		if s.Timeout, err = time.ParseDuration(text); err != nil || s.Timeout < 0 {
-			return Settings{}, fmt.Errorf("%s is %q: want a duration such as 90s or 2h", envTimeout, text)
-		}
-	}
-	if name := os.Getenv(envTransport); name != "" {
-		if err := CheckTransport(name); err != nil {
-			return Settings{}, fmt.Errorf("%s: %w", envTransport, err)
-		}
-	}
-	if text := os.Getenv(envStrict); text != "" {
-		if s.Strict, err = strconv.ParseBool(text); err != nil {
-			return Settings{}, fmt.Errorf("%s is %q: want 1 or 0", envStrict, text)
-		}
-	}
-	if text := os.Getenv(envDeadlockTimeout); text != "" {
-		if s.DeadlockTimeout, err = ParseDeadlockTimeout(text); err != nil {
-			return Settings{}, fmt.Errorf("%s is %q: %w", envDeadlockTimeout, text, err)
-		}
-	}
 	return s, nil
+}
+
+// Check returns an error if the settings do not suit a job on so many machines.
+func (s Settings) Check(machines int) error {
+	switch {
+	case s.Transport == "shm" && machines > 1:
+		return errors.New("the transport shm cannot join several hosts: use auto or tcp")
+	case s.Transport == "shm" && s.RanksPerHost > 0:
+		return fmt.Errorf("the transport shm cannot join the hosts that %s makes: use auto", envRanksPerHost)
+	case s.Transport == "shm" && s.Goroutines == 0 && !canShareMemory:
+		return fmt.Errorf("processes cannot share memory on %s: use the transport auto, or goroutines", runtime.GOOS)
+	case s.Transport == "tcp" && s.Goroutines > 0:
+		return errors.New("goroutine ranks share a process, so they cannot use the transport tcp")
+	}
+	return nil
 }
 
 // PrepareProfileDir creates ProfileDir, if there is one, and checks that it can
@@ -111,24 +146,56 @@ func ParseDeadlockTimeout(text string) (time.Duration, error) {
 	return d, nil
 }
 
-// CheckTransport returns an error unless ranks can talk over the named
-// transport.
-func CheckTransport(name string) error {
-	if name != "auto" && name != "shm" {
-		return fmt.Errorf("unknown transport %q: want auto or shm", name)
+// ParseSilenceTimeout parses a duration that is long enough to be kept.
+func ParseSilenceTimeout(text string) (time.Duration, error) {
+	return durationFrom(minSilenceTimeout)(text)
+}
+
+// ParseTransport parses the name of a transport.
+func ParseTransport(name string) (string, error) {
+	if name != "auto" && name != "shm" && name != "tcp" {
+		return "", errors.New("want auto, shm or tcp")
+	}
+	return name, nil
+}
+
+// readVariable stores the value of a variable, unless it is unset or empty.
+func readVariable[T any](name string, value *T, parse func(string) (T, error)) (err error) {
+	if text := os.Getenv(name); text != "" {
+		if *value, err = parse(text); err != nil {
+			return fmt.Errorf("%s is %q: %w", name, text, err)
+		}
 	}
 	return nil
 }
 
-// intVariable returns the value of a variable that must lie in [low, high].
-func intVariable(name string, unset, low, high int) (int, error) {
-	text := os.Getenv(name)
-	if text == "" {
-		return unset, nil
+func numberFrom(low, high int) func(string) (int, error) {
+	return func(text string) (int, error) {
+		n, err := strconv.Atoi(text)
+		if err != nil || n < low || n > high {
+			return 0, fmt.Errorf("want a number from %d to %d", low, high)
+		}
+		return n, nil
 	}
-	n, err := strconv.Atoi(text)
-	if err != nil || n < low || n > high {
-		return 0, fmt.Errorf("%s is %q: want a number from %d to %d", name, text, low, high)
+}
+
+func durationFrom(least time.Duration) func(string) (time.Duration, error) {
+	return func(text string) (time.Duration, error) {
+		d, err := time.ParseDuration(text)
+		switch {
+		case err != nil || d < 0:
+			return 0, errors.New("want a duration such as 90s or 2h")
+		case d < least:
+			return 0, fmt.Errorf("want at least %v", least)
+		}
+		return d, nil
 	}
-	return n, nil
+}
+
+func parseSwitch(text string) (bool, error) {
+	on, err := strconv.ParseBool(text)
+	if err != nil {
+		return false, errors.New("want 1 or 0")
+	}
+	return on, nil
 }
