@@ -14,7 +14,7 @@ capi: ## the C library and its header, in $(BUILD)/lib and $(BUILD)/include
 	$(MAKE) --no-print-directory $(BUILD)/lib/libmpi_abi.so
 
 $(BUILD)/obj/library.o: capi/c/library.c capi/c/reduce.h $(BUILD)/include/mpi.h $(BUILD)/obj/crossings.h $(BUILD)/obj/entries.h
-	$(CC) $(CFLAGS) -Wall -Wextra -fPIC -fexceptions -I$(BUILD)/include -I$(BUILD)/obj -c -o $@ $<
+	$(CC) $(CFLAGS) -Wall -Wextra -fPIC -fexceptions -fno-omit-frame-pointer -I$(BUILD)/include -I$(BUILD)/obj -c -o $@ $<
 
 # Go's runtime cannot be unloaded.
 $(BUILD)/lib/libmpi_abi.so: $(BUILD)/obj/library.o $(BUILD)/obj/go.a capi/c/exports.map

@@ -19,6 +19,7 @@ type keyval struct {
 	mpi.Key[*holder, address]
 	holders *kind
 	users   atomic.Int64
+	freed   atomic.Bool // by the program, which may do so again while attributes have it
 }
 
 var keyvals = table[keyval, *keyval]{kind: kind{abi.KEYVAL_INVALID, abi.ERR_KEYVAL}}
@@ -69,7 +70,9 @@ func freeKeyval(holders *kind, id int) (int, error) {
 	if err != nil {
 		return id, err
 	}
-	k.release()
+	if !k.freed.Swap(true) {
+		k.release()
+	}
 	return abi.KEYVAL_INVALID, nil
 }
 

@@ -7,7 +7,7 @@ func init() {
 		{"MPI_Send", func(f *frame) {
 			p2 := datatypes.get(f.handle(2))
 			p5 := comms.get(f.handle(5))
-			if p2 == nil && f.invalid(&datatypes.kind) || p5 == nil && f.invalid(&comms.kind) {
+			if p5 == nil && f.invalid(&comms.kind) {
 				f.refuse(p5)
 				return
 			}
@@ -17,7 +17,7 @@ func init() {
 		{"MPI_Isend", func(f *frame) {
 			p2 := datatypes.get(f.handle(2))
 			p5 := comms.get(f.handle(5))
-			if p2 == nil && f.invalid(&datatypes.kind) || p5 == nil && f.invalid(&comms.kind) || f.null(6) {
+			if p5 == nil && f.invalid(&comms.kind) || f.null(6) {
 				f.refuse(p5)
 				return
 			}
@@ -28,7 +28,7 @@ func init() {
 		{"MPI_Send_c", func(f *frame) {
 			p2 := datatypes.get(f.handle(2))
 			p5 := comms.get(f.handle(5))
-			if p2 == nil && f.invalid(&datatypes.kind) || p5 == nil && f.invalid(&comms.kind) {
+			if p5 == nil && f.invalid(&comms.kind) {
 				f.refuse(p5)
 				return
 			}
@@ -38,7 +38,7 @@ func init() {
 		{"MPI_Isend_c", func(f *frame) {
 			p2 := datatypes.get(f.handle(2))
 			p5 := comms.get(f.handle(5))
-			if p2 == nil && f.invalid(&datatypes.kind) || p5 == nil && f.invalid(&comms.kind) || f.null(6) {
+			if p5 == nil && f.invalid(&comms.kind) || f.null(6) {
 				f.refuse(p5)
 				return
 			}
@@ -49,7 +49,7 @@ func init() {
 		{"MPI_Bsend", func(f *frame) {
 			p2 := datatypes.get(f.handle(2))
 			p5 := comms.get(f.handle(5))
-			if p2 == nil && f.invalid(&datatypes.kind) || p5 == nil && f.invalid(&comms.kind) {
+			if p5 == nil && f.invalid(&comms.kind) {
 				f.refuse(p5)
 				return
 			}
@@ -59,7 +59,7 @@ func init() {
 		{"MPI_Ibsend", func(f *frame) {
 			p2 := datatypes.get(f.handle(2))
 			p5 := comms.get(f.handle(5))
-			if p2 == nil && f.invalid(&datatypes.kind) || p5 == nil && f.invalid(&comms.kind) || f.null(6) {
+			if p5 == nil && f.invalid(&comms.kind) || f.null(6) {
 				f.refuse(p5)
 				return
 			}
@@ -70,7 +70,7 @@ func init() {
 		{"MPI_Bsend_c", func(f *frame) {
 			p2 := datatypes.get(f.handle(2))
 			p5 := comms.get(f.handle(5))
-			if p2 == nil && f.invalid(&datatypes.kind) || p5 == nil && f.invalid(&comms.kind) {
+			if p5 == nil && f.invalid(&comms.kind) {
 				f.refuse(p5)
 				return
 			}
@@ -80,7 +80,7 @@ func init() {
 		{"MPI_Ibsend_c", func(f *frame) {
 			p2 := datatypes.get(f.handle(2))
 			p5 := comms.get(f.handle(5))
-			if p2 == nil && f.invalid(&datatypes.kind) || p5 == nil && f.invalid(&comms.kind) || f.null(6) {
+			if p5 == nil && f.invalid(&comms.kind) || f.null(6) {
 				f.refuse(p5)
 				return
 			}
@@ -91,7 +91,7 @@ func init() {
 		{"MPI_Ssend", func(f *frame) {
 			p2 := datatypes.get(f.handle(2))
 			p5 := comms.get(f.handle(5))
-			if p2 == nil && f.invalid(&datatypes.kind) || p5 == nil && f.invalid(&comms.kind) {
+			if p5 == nil && f.invalid(&comms.kind) {
 				f.refuse(p5)
 				return
 			}
@@ -101,7 +101,7 @@ func init() {
 		{"MPI_Issend", func(f *frame) {
 			p2 := datatypes.get(f.handle(2))
 			p5 := comms.get(f.handle(5))
-			if p2 == nil && f.invalid(&datatypes.kind) || p5 == nil && f.invalid(&comms.kind) || f.null(6) {
+			if p5 == nil && f.invalid(&comms.kind) || f.null(6) {
 				f.refuse(p5)
 				return
 			}
@@ -112,7 +112,7 @@ func init() {
 		{"MPI_Ssend_c", func(f *frame) {
 			p2 := datatypes.get(f.handle(2))
 			p5 := comms.get(f.handle(5))
-			if p2 == nil && f.invalid(&datatypes.kind) || p5 == nil && f.invalid(&comms.kind) {
+			if p5 == nil && f.invalid(&comms.kind) {
 				f.refuse(p5)
 				return
 			}
@@ -122,7 +122,7 @@ func init() {
 		{"MPI_Issend_c", func(f *frame) {
 			p2 := datatypes.get(f.handle(2))
 			p5 := comms.get(f.handle(5))
-			if p2 == nil && f.invalid(&datatypes.kind) || p5 == nil && f.invalid(&comms.kind) || f.null(6) {
+			if p5 == nil && f.invalid(&comms.kind) || f.null(6) {
 				f.refuse(p5)
 				return
 			}
@@ -133,7 +133,7 @@ func init() {
 		{"MPI_Rsend", func(f *frame) {
 			p2 := datatypes.get(f.handle(2))
 			p5 := comms.get(f.handle(5))
-			if p2 == nil && f.invalid(&datatypes.kind) || p5 == nil && f.invalid(&comms.kind) {
+			if p5 == nil && f.invalid(&comms.kind) {
 				f.refuse(p5)
 				return
 			}
@@ -143,7 +143,7 @@ func init() {
 		{"MPI_Irsend", func(f *frame) {
 			p2 := datatypes.get(f.handle(2))
 			p5 := comms.get(f.handle(5))
-			if p2 == nil && f.invalid(&datatypes.kind) || p5 == nil && f.invalid(&comms.kind) || f.null(6) {
+			if p5 == nil && f.invalid(&comms.kind) || f.null(6) {
 				f.refuse(p5)
 				return
 			}
@@ -154,7 +154,7 @@ func init() {
 		{"MPI_Rsend_c", func(f *frame) {
 			p2 := datatypes.get(f.handle(2))
 			p5 := comms.get(f.handle(5))
-			if p2 == nil && f.invalid(&datatypes.kind) || p5 == nil && f.invalid(&comms.kind) {
+			if p5 == nil && f.invalid(&comms.kind) {
 				f.refuse(p5)
 				return
 			}
@@ -164,7 +164,7 @@ func init() {
 		{"MPI_Irsend_c", func(f *frame) {
 			p2 := datatypes.get(f.handle(2))
 			p5 := comms.get(f.handle(5))
-			if p2 == nil && f.invalid(&datatypes.kind) || p5 == nil && f.invalid(&comms.kind) || f.null(6) {
+			if p5 == nil && f.invalid(&comms.kind) || f.null(6) {
 				f.refuse(p5)
 				return
 			}
@@ -175,7 +175,7 @@ func init() {
 		{"MPI_Recv", func(f *frame) {
 			p2 := datatypes.get(f.handle(2))
 			p5 := comms.get(f.handle(5))
-			if p2 == nil && f.invalid(&datatypes.kind) || p5 == nil && f.invalid(&comms.kind) {
+			if p5 == nil && f.invalid(&comms.kind) {
 				f.refuse(p5)
 				return
 			}
@@ -185,7 +185,7 @@ func init() {
 		{"MPI_Recv_c", func(f *frame) {
 			p2 := datatypes.get(f.handle(2))
 			p5 := comms.get(f.handle(5))
-			if p2 == nil && f.invalid(&datatypes.kind) || p5 == nil && f.invalid(&comms.kind) {
+			if p5 == nil && f.invalid(&comms.kind) {
 				f.refuse(p5)
 				return
 			}
@@ -195,7 +195,7 @@ func init() {
 		{"MPI_Irecv", func(f *frame) {
 			p2 := datatypes.get(f.handle(2))
 			p5 := comms.get(f.handle(5))
-			if p2 == nil && f.invalid(&datatypes.kind) || p5 == nil && f.invalid(&comms.kind) || f.null(6) {
+			if p5 == nil && f.invalid(&comms.kind) || f.null(6) {
 				f.refuse(p5)
 				return
 			}
@@ -206,7 +206,7 @@ func init() {
 		{"MPI_Irecv_c", func(f *frame) {
 			p2 := datatypes.get(f.handle(2))
 			p5 := comms.get(f.handle(5))
-			if p2 == nil && f.invalid(&datatypes.kind) || p5 == nil && f.invalid(&comms.kind) || f.null(6) {
+			if p5 == nil && f.invalid(&comms.kind) || f.null(6) {
 				f.refuse(p5)
 				return
 			}
@@ -218,7 +218,7 @@ func init() {
 			p2 := datatypes.get(f.handle(2))
 			p7 := datatypes.get(f.handle(7))
 			p10 := comms.get(f.handle(10))
-			if p2 == nil && f.invalid(&datatypes.kind) || p7 == nil && f.invalid(&datatypes.kind) || p10 == nil && f.invalid(&comms.kind) {
+			if p10 == nil && f.invalid(&comms.kind) {
 				f.refuse(p10)
 				return
 			}
@@ -229,7 +229,7 @@ func init() {
 			p2 := datatypes.get(f.handle(2))
 			p7 := datatypes.get(f.handle(7))
 			p10 := comms.get(f.handle(10))
-			if p2 == nil && f.invalid(&datatypes.kind) || p7 == nil && f.invalid(&datatypes.kind) || p10 == nil && f.invalid(&comms.kind) {
+			if p10 == nil && f.invalid(&comms.kind) {
 				f.refuse(p10)
 				return
 			}
@@ -240,7 +240,7 @@ func init() {
 			p2 := datatypes.get(f.handle(2))
 			p7 := datatypes.get(f.handle(7))
 			p10 := comms.get(f.handle(10))
-			if p2 == nil && f.invalid(&datatypes.kind) || p7 == nil && f.invalid(&datatypes.kind) || p10 == nil && f.invalid(&comms.kind) || f.null(11) {
+			if p10 == nil && f.invalid(&comms.kind) || f.null(11) {
 				f.refuse(p10)
 				return
 			}
@@ -252,7 +252,7 @@ func init() {
 			p2 := datatypes.get(f.handle(2))
 			p7 := datatypes.get(f.handle(7))
 			p10 := comms.get(f.handle(10))
-			if p2 == nil && f.invalid(&datatypes.kind) || p7 == nil && f.invalid(&datatypes.kind) || p10 == nil && f.invalid(&comms.kind) || f.null(11) {
+			if p10 == nil && f.invalid(&comms.kind) || f.null(11) {
 				f.refuse(p10)
 				return
 			}
@@ -263,7 +263,7 @@ func init() {
 		{"MPI_Sendrecv_replace", func(f *frame) {
 			p2 := datatypes.get(f.handle(2))
 			p7 := comms.get(f.handle(7))
-			if p2 == nil && f.invalid(&datatypes.kind) || p7 == nil && f.invalid(&comms.kind) {
+			if p7 == nil && f.invalid(&comms.kind) {
 				f.refuse(p7)
 				return
 			}
@@ -273,7 +273,7 @@ func init() {
 		{"MPI_Sendrecv_replace_c", func(f *frame) {
 			p2 := datatypes.get(f.handle(2))
 			p7 := comms.get(f.handle(7))
-			if p2 == nil && f.invalid(&datatypes.kind) || p7 == nil && f.invalid(&comms.kind) {
+			if p7 == nil && f.invalid(&comms.kind) {
 				f.refuse(p7)
 				return
 			}
@@ -283,7 +283,7 @@ func init() {
 		{"MPI_Isendrecv_replace", func(f *frame) {
 			p2 := datatypes.get(f.handle(2))
 			p7 := comms.get(f.handle(7))
-			if p2 == nil && f.invalid(&datatypes.kind) || p7 == nil && f.invalid(&comms.kind) || f.null(8) {
+			if p7 == nil && f.invalid(&comms.kind) || f.null(8) {
 				f.refuse(p7)
 				return
 			}
@@ -294,7 +294,7 @@ func init() {
 		{"MPI_Isendrecv_replace_c", func(f *frame) {
 			p2 := datatypes.get(f.handle(2))
 			p7 := comms.get(f.handle(7))
-			if p2 == nil && f.invalid(&datatypes.kind) || p7 == nil && f.invalid(&comms.kind) || f.null(8) {
+			if p7 == nil && f.invalid(&comms.kind) || f.null(8) {
 				f.refuse(p7)
 				return
 			}
@@ -345,7 +345,7 @@ func init() {
 		{"MPI_Mrecv", func(f *frame) {
 			p2 := datatypes.get(f.handle(2))
 			p3 := messages.get(f.handleAt(3))
-			if p2 == nil && f.invalid(&datatypes.kind) || p3 == nil && f.invalid(&messages.kind) || f.null(3) {
+			if p3 == nil && f.invalid(&messages.kind) || f.null(3) {
 				f.refuse(nil)
 				return
 			}
@@ -356,7 +356,7 @@ func init() {
 		{"MPI_Mrecv_c", func(f *frame) {
 			p2 := datatypes.get(f.handle(2))
 			p3 := messages.get(f.handleAt(3))
-			if p2 == nil && f.invalid(&datatypes.kind) || p3 == nil && f.invalid(&messages.kind) || f.null(3) {
+			if p3 == nil && f.invalid(&messages.kind) || f.null(3) {
 				f.refuse(nil)
 				return
 			}
@@ -367,7 +367,7 @@ func init() {
 		{"MPI_Imrecv", func(f *frame) {
 			p2 := datatypes.get(f.handle(2))
 			p3 := messages.get(f.handleAt(3))
-			if p2 == nil && f.invalid(&datatypes.kind) || p3 == nil && f.invalid(&messages.kind) || f.null(3) || f.null(4) {
+			if p3 == nil && f.invalid(&messages.kind) || f.null(3) || f.null(4) {
 				f.refuse(nil)
 				return
 			}
@@ -379,7 +379,7 @@ func init() {
 		{"MPI_Imrecv_c", func(f *frame) {
 			p2 := datatypes.get(f.handle(2))
 			p3 := messages.get(f.handleAt(3))
-			if p2 == nil && f.invalid(&datatypes.kind) || p3 == nil && f.invalid(&messages.kind) || f.null(3) || f.null(4) {
+			if p3 == nil && f.invalid(&messages.kind) || f.null(3) || f.null(4) {
 				f.refuse(nil)
 				return
 			}
@@ -391,7 +391,7 @@ func init() {
 		{"MPI_Send_init", func(f *frame) {
 			p2 := datatypes.get(f.handle(2))
 			p5 := comms.get(f.handle(5))
-			if p2 == nil && f.invalid(&datatypes.kind) || p5 == nil && f.invalid(&comms.kind) || f.null(6) {
+			if p5 == nil && f.invalid(&comms.kind) || f.null(6) {
 				f.refuse(p5)
 				return
 			}
@@ -402,7 +402,7 @@ func init() {
 		{"MPI_Send_init_c", func(f *frame) {
 			p2 := datatypes.get(f.handle(2))
 			p5 := comms.get(f.handle(5))
-			if p2 == nil && f.invalid(&datatypes.kind) || p5 == nil && f.invalid(&comms.kind) || f.null(6) {
+			if p5 == nil && f.invalid(&comms.kind) || f.null(6) {
 				f.refuse(p5)
 				return
 			}
@@ -413,7 +413,7 @@ func init() {
 		{"MPI_Bsend_init", func(f *frame) {
 			p2 := datatypes.get(f.handle(2))
 			p5 := comms.get(f.handle(5))
-			if p2 == nil && f.invalid(&datatypes.kind) || p5 == nil && f.invalid(&comms.kind) || f.null(6) {
+			if p5 == nil && f.invalid(&comms.kind) || f.null(6) {
 				f.refuse(p5)
 				return
 			}
@@ -424,7 +424,7 @@ func init() {
 		{"MPI_Bsend_init_c", func(f *frame) {
 			p2 := datatypes.get(f.handle(2))
 			p5 := comms.get(f.handle(5))
-			if p2 == nil && f.invalid(&datatypes.kind) || p5 == nil && f.invalid(&comms.kind) || f.null(6) {
+			if p5 == nil && f.invalid(&comms.kind) || f.null(6) {
 				f.refuse(p5)
 				return
 			}
@@ -435,7 +435,7 @@ func init() {
 		{"MPI_Ssend_init", func(f *frame) {
 			p2 := datatypes.get(f.handle(2))
 			p5 := comms.get(f.handle(5))
-			if p2 == nil && f.invalid(&datatypes.kind) || p5 == nil && f.invalid(&comms.kind) || f.null(6) {
+			if p5 == nil && f.invalid(&comms.kind) || f.null(6) {
 				f.refuse(p5)
 				return
 			}
@@ -446,7 +446,7 @@ func init() {
 		{"MPI_Ssend_init_c", func(f *frame) {
 			p2 := datatypes.get(f.handle(2))
 			p5 := comms.get(f.handle(5))
-			if p2 == nil && f.invalid(&datatypes.kind) || p5 == nil && f.invalid(&comms.kind) || f.null(6) {
+			if p5 == nil && f.invalid(&comms.kind) || f.null(6) {
 				f.refuse(p5)
 				return
 			}
@@ -457,7 +457,7 @@ func init() {
 		{"MPI_Rsend_init", func(f *frame) {
 			p2 := datatypes.get(f.handle(2))
 			p5 := comms.get(f.handle(5))
-			if p2 == nil && f.invalid(&datatypes.kind) || p5 == nil && f.invalid(&comms.kind) || f.null(6) {
+			if p5 == nil && f.invalid(&comms.kind) || f.null(6) {
 				f.refuse(p5)
 				return
 			}
@@ -468,7 +468,7 @@ func init() {
 		{"MPI_Rsend_init_c", func(f *frame) {
 			p2 := datatypes.get(f.handle(2))
 			p5 := comms.get(f.handle(5))
-			if p2 == nil && f.invalid(&datatypes.kind) || p5 == nil && f.invalid(&comms.kind) || f.null(6) {
+			if p5 == nil && f.invalid(&comms.kind) || f.null(6) {
 				f.refuse(p5)
 				return
 			}
@@ -479,7 +479,7 @@ func init() {
 		{"MPI_Recv_init", func(f *frame) {
 			p2 := datatypes.get(f.handle(2))
 			p5 := comms.get(f.handle(5))
-			if p2 == nil && f.invalid(&datatypes.kind) || p5 == nil && f.invalid(&comms.kind) || f.null(6) {
+			if p5 == nil && f.invalid(&comms.kind) || f.null(6) {
 				f.refuse(p5)
 				return
 			}
@@ -490,7 +490,7 @@ func init() {
 		{"MPI_Recv_init_c", func(f *frame) {
 			p2 := datatypes.get(f.handle(2))
 			p5 := comms.get(f.handle(5))
-			if p2 == nil && f.invalid(&datatypes.kind) || p5 == nil && f.invalid(&comms.kind) || f.null(6) {
+			if p5 == nil && f.invalid(&comms.kind) || f.null(6) {
 				f.refuse(p5)
 				return
 			}
@@ -3111,7 +3111,18 @@ func init() {
 			f.setHandle(3, comms.handleOf(r3))
 			f.end(p0, err)
 		}},
-		{"MPI_Comm_create_from_group", func(f *frame) { f.fail(nil, errMissing) }},
+		{"MPI_Comm_create_from_group", func(f *frame) {
+			p0 := groups.get(f.handle(0))
+			p2 := infos.get(f.handle(2))
+			p3 := errhandlers.get(f.handle(3))
+			if p0 == nil && f.invalid(&groups.kind) || f.null(1) || p3 == nil && f.invalid(&errhandlers.kind) || f.null(4) {
+				f.refuse(nil)
+				return
+			}
+			r4, err := mpiCommCreateFromGroup(p0, text(f.address(1)).String(), p2, p3)
+			f.setHandle(4, comms.handleOf(r4))
+			f.end(nil, err)
+		}},
 		{"MPI_Comm_split", func(f *frame) {
 			p0 := comms.get(f.handle(0))
 			if p0 == nil && f.invalid(&comms.kind) || f.null(3) {
@@ -3204,7 +3215,19 @@ func init() {
 			f.setHandle(5, comms.handleOf(r5))
 			f.end(p0, err)
 		}},
-		{"MPI_Intercomm_create_from_groups", func(f *frame) { f.fail(nil, errMissing) }},
+		{"MPI_Intercomm_create_from_groups", func(f *frame) {
+			p0 := groups.get(f.handle(0))
+			p2 := groups.get(f.handle(2))
+			p5 := infos.get(f.handle(5))
+			p6 := errhandlers.get(f.handle(6))
+			if p0 == nil && f.invalid(&groups.kind) || p2 == nil && f.invalid(&groups.kind) || f.null(4) || p6 == nil && f.invalid(&errhandlers.kind) || f.null(7) {
+				f.refuse(nil)
+				return
+			}
+			r7, err := mpiIntercommCreateFromGroups(p0, f.int(1), p2, f.int(3), text(f.address(4)).String(), p5, p6)
+			f.setHandle(7, comms.handleOf(r7))
+			f.end(nil, err)
+		}},
 		{"MPI_Intercomm_merge", func(f *frame) {
 			p0 := comms.get(f.handle(0))
 			if p0 == nil && f.invalid(&comms.kind) || f.null(2) {
@@ -3272,7 +3295,7 @@ func init() {
 		}},
 		{"MPI_Comm_get_name", func(f *frame) {
 			p0 := comms.get(f.handle(0))
-			if p0 == nil && f.invalid(&comms.kind) || f.null(2) {
+			if f.null(2) {
 				f.refuse(p0)
 				return
 			}
@@ -3383,7 +3406,7 @@ func init() {
 		}},
 		{"MPI_Type_get_name", func(f *frame) {
 			p0 := datatypes.get(f.handle(0))
-			if p0 == nil && f.invalid(&datatypes.kind) || f.null(2) {
+			if f.null(2) {
 				f.refuse(nil)
 				return
 			}

@@ -2,6 +2,7 @@ package capi
 
 import (
 	"cmp"
+	"hash/crc32"
 	"strconv"
 	"strings"
 	"sync"
@@ -117,6 +118,40 @@ func mpiCommCreateGroup(c *comm, g *group, tag int) (*comm, error) {
 	return c.derive(c.CreateGroup(g.Group, tag))
 }
 
+// tagOf turns the name of a constructor's call into a tag.
+func tagOf(name string) int { return int(crc32.ChecksumIEEE([]byte(name)) & mpi.MaxTag) }
+
+// Without sessions, every group is one of the world's ranks.
+func mpiCommCreateFromGroup(g *group, name string, hints *info, h *errhandler) (*comm, error) {
+	made, err := world.CreateGroup(g.Group, tagOf(name))
+	return furnish(made, err, hints, h)
+}
+
+func mpiIntercommCreateFromGroups(local *group, localLeader int, remote *group, remoteLeader int, name string, hints *info, h *errhandler) (*comm, error) {
+	side, err := world.CreateGroup(local.Group, tagOf(name))
+	if side == nil {
+		return furnish(nil, err, hints, h)
+	}
+	defer side.Free() //nolint:errcheck // it has no attributes
+	leader := mpi.Undefined
+	if ranks, err := remote.TranslateRanks([]int{remoteLeader}, world.Group()); err == nil { // only the leader's must be valid
+		leader = ranks[0]
+	}
+	made, err := side.IntercommCreate(localLeader, world, leader, tagOf(name))
+	return furnish(made, err, hints, h)
+}
+
+// furnish is derive for a constructor that has no parent, but is given an error handler.
+func furnish(made *mpi.Comm, err error, hints *info, h *errhandler) (*comm, error) {
+	parent := &comm{holder: holder{object: object{abi.COMM_NULL}}}
+	if err := parent.guard.set(h, &comms.kind); err != nil {
+		return nil, err
+	}
+	defer parent.guard.drop()
+	c, err := parent.derive(made, err)
+	return c, blame(parent, cmp.Or(err, mpiCommSetInfo(c, hints)))
+}
+
 func mpiCommSplit(c *comm, color, key int) (*comm, error) {
 	if color == abi.UNDEFINED {
 		color = mpi.Undefined
@@ -173,6 +208,9 @@ func mpiCommDisconnect(c *comm) (*comm, error) {
 func mpiCommSetName(c *comm, name string) error { return c.SetName(objectName(name)) }
 
 func mpiCommGetName(c *comm, out text) (int, error) {
+	if c == nil {
+		return out.put("MPI_COMM_NULL", abi.MAX_OBJECT_NAME), nil
+	}
 	return out.put(c.Name(), abi.MAX_OBJECT_NAME), nil
 }
 

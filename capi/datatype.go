@@ -70,6 +70,14 @@ func (t *datatype) buffer(base address, count int) mpi.Buffer {
 	return t.view(base, count, false)
 }
 
+// element returns the bytes in an element of a buffer. T may be nil.
+func (t *datatype) element() int {
+	if t == nil {
+		return 0
+	}
+	return t.unit
+}
+
 // operand is buffer with the basic types, for a call that computes or converts.
 func (t *datatype) operand(base address, count int) mpi.Buffer { return t.view(base, count, true) }
 
@@ -137,6 +145,9 @@ func mpiTypeSetName(t *datatype, name string) error {
 }
 
 func mpiTypeGetName(t *datatype, out text) (int, error) {
+	if t == nil {
+		return out.put("MPI_DATATYPE_NULL", abi.MAX_OBJECT_NAME), nil
+	}
 	return out.put(*cmp.Or(t.name.Load(), new("")), abi.MAX_OBJECT_NAME), nil
 }
 

@@ -45,6 +45,9 @@ func mpiInitThread(required int) (provided int, err error) {
 	}
 	if threadLevel == abi.THREAD_MULTIPLE {
 		go standForThreads()
+		world.SetLocator(func() (call, place string) { return "", "an unknown place" }) // any thread may have made the latest call
+	} else {
+		world.SetLocator(locate)
 	}
 	defineDatatypes()
 	defineComms()

@@ -110,7 +110,7 @@ func (f *frame) fail(s subject, err error) {
 		f.subject, h = s.errorHandler()
 	}
 	if h == nil {
-		f.subject, h = comms.get(abi.COMM_SELF).errorHandler()
+		f.subject, h = fallback().errorHandler()
 	}
 	if h == nil || h.function == 0 && h.handle != abi.ERRORS_RETURN {
 		fatal(name, err)
@@ -120,6 +120,15 @@ func (f *frame) fail(s subject, err error) {
 	} else {
 		remember(class(f.code), explain(name, err))
 	}
+}
+
+// fallback returns the subject of the errors that have none. That is MPI_COMM_SELF if the
+// program has given it a handler, and otherwise MPI_COMM_WORLD, as before MPI-4.
+func fallback() *comm {
+	if self := comms.get(abi.COMM_SELF); self != nil && self.guard.handler.Load() != nil {
+		return self
+	}
+	return comms.get(abi.COMM_WORLD)
 }
 
 // fatal ends the job for an error.

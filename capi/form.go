@@ -20,22 +20,35 @@ type operands struct {
 	send, recv   mpi.Buffer
 	sends, recvs parts
 	op           mpi.Op
+	callback     bool // op is a function of the program's
 	root         int
 }
 
 // start begins a collective that is not blocking, or prepares it.
 func (how form) start(c *comm, a *operands, begin func(*mpi.Comm, operands) mpi.Request) (err error) {
 	var r *request
-	if how.persistent {
-		kept := *a
-		kept.sends, kept.recvs = a.sends.clone(), a.recvs.clone()
-		p, failure := c.CollectiveInit(func(c *mpi.Comm) mpi.Request { return begin(c, kept) })
-		r, err = newPersistent(c, p, 0, failure)
+	if a.callback && threadLevel != abi.THREAD_MULTIPLE {
+		gate.users.Add(1)
+		if during(func() { r, err = how.begin(c, a, begin) }); r == nil {
+			gate.users.Add(-1)
+		} else {
+			r.gated = true
+		}
 	} else {
-		r, err = launched(c, begin(c.Comm, *a), 0)
+		r, err = how.begin(c, a, begin)
 	}
 	*at[handle](how.request) = requests.handleOf(r)
 	return err
+}
+
+func (how form) begin(c *comm, a *operands, begin func(*mpi.Comm, operands) mpi.Request) (*request, error) {
+	if how.persistent {
+		kept := *a
+		kept.sends, kept.recvs = a.sends.clone(), a.recvs.clone()
+		p, err := c.CollectiveInit(func(c *mpi.Comm) mpi.Request { return begin(c, kept) })
+		return newPersistent(c, p, 0, err)
+	}
+	return launched(c, begin(c.Comm, *a), 0)
 }
 
 // peers returns the number of ranks that a collective's blocks go to or come from.

@@ -9,6 +9,7 @@ import (
 type frame struct {
 	function int // an index into calls
 	result   int
+	caller   address // the frame pointer of the function that C has called
 
 	// C calls an error handler once Go has returned, so that the handler may throw or jump.
 	handler function
@@ -27,7 +28,11 @@ type call struct {
 // Serve carries out the call whose frame is at this address.
 func Serve(a uintptr) {
 	f := at[frame](address(a))
-	calls[f.function].serve(f)
+	if latest = address(a); gate.users.Load() > 0 {
+		during(func() { calls[f.function].serve(f) })
+	} else {
+		calls[f.function].serve(f)
+	}
 }
 
 func (f *frame) address(i int) address { return f.args[i] }

@@ -52,7 +52,9 @@ func (o *op) bind(t *datatype) mpi.Op {
 			s := scratches.Get().(*scratch)
 			defer scratches.Put(s)
 			s[0], s[1] = address(count), address(t.handle) // an int is the low half of a word
-			o.function.run(addressOf(in)+address(origin), addressOf(inout)+address(origin), s.at(0), s.at(1))
+			gated(func() {
+				o.function.run(addressOf(in)+address(origin), addressOf(inout)+address(origin), s.at(0), s.at(1))
+			})
 		}, o.commutative)
 	}
 	basic := t.basic

@@ -71,6 +71,6 @@ func mpiUnpackExternal(representation string, in address, size, position int, ou
 }
 
 func mpiPackExternalSize(representation string, count int, t *datatype) (int, error) {
-	size, err := mpiPackSize(count, t, nil) // no datatype of C's has padding that travels
-	return size, cmp.Or(checkRepresentation(representation), err)
+	_, err := mpiPackSize(count, t, nil)
+	return count * mpi.PackExternalSize(mpi.UnsafeView(address(firstHandle).pointer(), 1, t.typed)), cmp.Or(checkRepresentation(representation), err)
 }

@@ -54,30 +54,30 @@ func mpiRsendInit(buf address, count int, t *datatype, dest, tag int, c *comm) (
 
 func mpiRecv(buf address, count int, t *datatype, source, tag int, c *comm, s *status) error {
 	outcome, err := c.Recv(t.buffer(buf, count), source, tag)
-	s.set(outcome, t.unit)
+	s.set(outcome, t.element())
 	return err
 }
 
 func mpiIrecv(buf address, count int, t *datatype, source, tag int, c *comm) (*request, error) {
-	return launched(c, c.Irecv(t.buffer(buf, count), source, tag), t.unit)
+	return launched(c, c.Irecv(t.buffer(buf, count), source, tag), t.element())
 }
 
 func mpiRecvInit(buf address, count int, t *datatype, source, tag int, c *comm) (*request, error) {
 	p, err := c.RecvInit(t.buffer(buf, count), source, tag)
-	return newPersistent(c, p, t.unit, err)
+	return newPersistent(c, p, t.element(), err)
 }
 
 func mpiSendrecv(send address, sendCount int, sendType *datatype, dest, sendTag int,
 	recv address, recvCount int, recvType *datatype, source, recvTag int, c *comm, s *status) error {
 	outcome, err := c.Sendrecv(sendType.buffer(send, sendCount), dest, sendTag, recvType.buffer(recv, recvCount), source, recvTag)
-	s.set(outcome, recvType.unit)
+	s.set(outcome, recvType.element())
 	return err
 }
 
 func mpiIsendrecv(send address, sendCount int, sendType *datatype, dest, sendTag int,
 	recv address, recvCount int, recvType *datatype, source, recvTag int, c *comm) (*request, error) {
 	started := c.Isendrecv(sendType.buffer(send, sendCount), dest, sendTag, recvType.buffer(recv, recvCount), source, recvTag)
-	return launched(c, started, recvType.unit)
+	return launched(c, started, recvType.element())
 }
 
 func mpiSendrecvReplace(buf address, count int, t *datatype, dest, sendTag, source, recvTag int, c *comm, s *status) error {

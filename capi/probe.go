@@ -55,12 +55,12 @@ func mpiImprobe(source, tag int, c *comm, s *status) (bool, *message, error) {
 func mpiMrecv(buf address, count int, t *datatype, m *message, s *status) (*message, error) {
 	messages.free(m)
 	outcome, err := m.Recv(t.buffer(buf, count))
-	s.set(outcome, t.unit)
+	s.set(outcome, t.element())
 	return nil, blame(m.comm, err)
 }
 
 func mpiImrecv(buf address, count int, t *datatype, m *message) (*message, *request, error) {
-	r, err := launched(m.comm, m.Irecv(t.buffer(buf, count)), t.unit)
+	r, err := launched(m.comm, m.Irecv(t.buffer(buf, count)), t.element())
 	if err != nil {
 		return m, nil, blame(m.comm, err)
 	}

@@ -6,7 +6,7 @@ import (
 )
 
 func mpiReduce(how form, send, recv address, count int, t *datatype, o *op, root int, c *comm) error {
-	a := operands{send: t.operand(send, count), recv: t.operand(recv, count), op: o.on(t), root: root}
+	a := operands{send: t.operand(send, count), recv: t.operand(recv, count), op: o.on(t), callback: o.function != 0, root: root}
 	if how.blocking() {
 		return c.Reduce(a.send, a.recv, a.op, a.root)
 	}
@@ -16,7 +16,7 @@ func mpiReduce(how form, send, recv address, count int, t *datatype, o *op, root
 }
 
 func mpiAllreduce(how form, send, recv address, count int, t *datatype, o *op, c *comm) error {
-	a := operands{send: t.operand(send, count), recv: t.operand(recv, count), op: o.on(t)}
+	a := operands{send: t.operand(send, count), recv: t.operand(recv, count), op: o.on(t), callback: o.function != 0}
 	if how.blocking() {
 		return c.Allreduce(a.send, a.recv, a.op)
 	}
@@ -26,7 +26,7 @@ func mpiAllreduce(how form, send, recv address, count int, t *datatype, o *op, c
 }
 
 func mpiScan(how form, send, recv address, count int, t *datatype, o *op, c *comm) error {
-	a := operands{send: t.operand(send, count), recv: t.operand(recv, count), op: o.on(t)}
+	a := operands{send: t.operand(send, count), recv: t.operand(recv, count), op: o.on(t), callback: o.function != 0}
 	if how.blocking() {
 		return c.Scan(a.send, a.recv, a.op)
 	}
@@ -36,7 +36,7 @@ func mpiScan(how form, send, recv address, count int, t *datatype, o *op, c *com
 }
 
 func mpiExscan(how form, send, recv address, count int, t *datatype, o *op, c *comm) error {
-	a := operands{send: t.operand(send, count), recv: t.operand(recv, count), op: o.on(t)}
+	a := operands{send: t.operand(send, count), recv: t.operand(recv, count), op: o.on(t), callback: o.function != 0}
 	if how.blocking() {
 		return c.Exscan(a.send, a.recv, a.op)
 	}
@@ -79,5 +79,5 @@ func scattering(send, recv address, total, own int, t *datatype, o *op) operands
 	if send == abi.IN_PLACE {
 		own = total
 	}
-	return operands{send: t.operand(send, total), recv: t.operand(recv, own), op: o.on(t)}
+	return operands{send: t.operand(send, total), recv: t.operand(recv, own), op: o.on(t), callback: o.function != 0}
 }

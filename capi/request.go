@@ -12,6 +12,7 @@ type request struct {
 	object
 	mpi.Request
 	state   state
+	gated   bool    // it is among the users of the gate
 	unit    int     // the bytes in an element of its count
 	subject subject // whose handler gets its error
 
@@ -92,7 +93,10 @@ func newPersistent(c *comm, p *mpi.Persistent, unit int, err error) (*request, e
 
 // recycle ends the use of r, whose handle the program has in h.
 func (r *request) recycle(h *handle) {
-	*h, r.state = abi.REQUEST_NULL, spare
+	if *h, r.state = abi.REQUEST_NULL, spare; r.gated {
+		r.gated = false
+		gate.users.Add(-1)
+	}
 	threaded := threadLevel == abi.THREAD_MULTIPLE
 	if threaded {
 		requests.mu.Lock()

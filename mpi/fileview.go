@@ -53,7 +53,7 @@ func newFileView(disp int, etype, filetype Layout, representation Representation
 	case plan.TrueLB < 0:
 		return nil, fmt.Errorf("%w: the filetype, %v, starts %d bytes before the view", ErrType, filetype, -plan.TrueLB)
 	case representation == External32 && plan.Elem.ExternalSize(plan.Size) != plan.Size:
-		return nil, fmt.Errorf("%w: %v has padding, which external32 has not; describe its fields with Struct", ErrType, plan.Elem.Go)
+		return nil, fmt.Errorf("%w: %v has padding, or an integer that external32 shortens; describe a struct by its fields, with integers of stated sizes", ErrType, plan.Elem.Go)
 	}
 	return &fileView{fileio.View{Disp: disp, Plan: plan}, unit, etype, filetype, representation}, checkOffset("displacement", disp)
 }

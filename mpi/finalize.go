@@ -96,7 +96,10 @@ func (m *member) audit(strays bool) error {
 	}
 	m.ledger.mu.Lock()
 	for _, e := range m.ledger.entries {
-		if call, line := deadlock.Site(deadlock.Frames(e.stack)); line != "" {
+		if e.site == nil {
+			continue
+		}
+		if call, line := e.site(); line != "" {
 			leaks = append(leaks, fmt.Sprintf("never waited for the request of %s at %s", call, line))
 		}
 	}

@@ -77,14 +77,6 @@ func (l Layout) Resized(lb, extent int) Layout { return Layout{l.layout.Resized(
 // match any type.
 func (l Layout) Untyped() Layout { return Layout{l.layout.Untyped()} }
 
-// A Quad holds a floating-point number of 16 bytes, such as C's long double, and a
-// ComplexQuad two. Each counts as one value, and is aligned to 16 bytes in a
-// [Struct]. No built-in operation takes them.
-type (
-	Quad        = layout.Quad
-	ComplexQuad = layout.ComplexQuad
-)
-
 // An Order says which index of an array varies fastest in memory.
 type Order = layout.Order
 

@@ -28,6 +28,7 @@ type member struct {
 	outbox      outbox
 	ledger      ledger
 	interceptor atomic.Pointer[Interceptor]
+	locator     atomic.Pointer[func() (call, place string)]
 }
 
 // The contexts that no rank makes up.

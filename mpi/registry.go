@@ -79,7 +79,7 @@ func (m *member) origin(call string) string {
 		return call
 	}
 	var stack [16]uintptr
-	_, line := deadlock.Site(deadlock.Frames(stack[:runtime.Callers(2, stack[:])]))
+	_, line := m.site(deadlock.Frames(stack[:runtime.Callers(2, stack[:])]))
 	return call + " at " + line
 }
 

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/parley-mpi/parley/internal/coll"
+	"github.com/parley-mpi/parley/internal/deadlock"
 	"github.com/parley-mpi/parley/internal/engine"
 	"github.com/parley-mpi/parley/internal/layout"
 	"github.com/parley-mpi/parley/internal/race"
@@ -19,7 +20,7 @@ type ledger struct {
 }
 
 type entry struct {
-	stack []uintptr
+	site  func() (call, line string) // where it was started
 	ended func(engine.Result, error) // gives the buffer back, if not nil
 }
 
@@ -33,8 +34,12 @@ func (c *Comm) track(r Request, sent Buffer) Request {
 	}
 	e := c.member.enter(r.handle)
 	if c.member.strict {
-		e.stack = make([]uintptr, 16)
-		e.stack = e.stack[:runtime.Callers(2, e.stack)]
+		stack := make([]uintptr, 16)
+		stack = stack[:runtime.Callers(2, stack)]
+		e.site = sync.OnceValues(func() (call, line string) { return c.member.site(deadlock.Frames(stack)) })
+		if c.member.locator.Load() != nil { // which knows only the present
+			e.site()
+		}
 	}
 	if data := sent.data(); race.Enabled && r.elem == sending && data.Len() > 0 {
 		touched := race.Touch(func() { packed(data) })

@@ -9,7 +9,7 @@
 #include "reduce.h"
 
 /* The words of a frame that come before its arguments; see frame.go. */
-enum { FUNCTION, RESULT, HANDLER, SUBJECT, CODE };
+enum { FUNCTION, RESULT, CALLER, HANDLER, SUBJECT, CODE };
 
 void parley_serve(uintptr_t frame);
 

@@ -48,7 +48,7 @@ func crossings(b *bytes.Buffer, lib *library) {
 		if f.Returns != "" || f.Variadic {
 			continue
 		}
-		fmt.Fprintf(b, "\nstatic inline %s\n{\n\tintptr_t frame[] = {%d, 0, 0, 0, 0", f.Prototype("go_"), i)
+		fmt.Fprintf(b, "\nstatic inline %s\n{\n\tintptr_t frame[] = {%d, 0, (intptr_t)__builtin_frame_address(0), 0, 0, 0", f.Prototype("go_"), i)
 		for _, p := range f.Params {
 			fmt.Fprintf(b, ", (intptr_t)%s", p.Name)
 		}

@@ -44,7 +44,7 @@ func (r *Rank) picture(main Goroutine, selects bool) Picture {
 	finished := false
 	for _, wait := range r.Engine.Waits() {
 		frames := Frames(wait.Stack)
-		call, line := Site(frames)
+		call, line := r.Site(frames)
 		in := func(function string) bool {
 			return slices.ContainsFunc(frames, func(f Frame) bool { return f.Function == module+function })
 		}
@@ -57,7 +57,7 @@ func (r *Rank) picture(main Goroutine, selects bool) Picture {
 		}
 	}
 	slices.Sort(p.Lines)
-	switch call, line := Site(main.Frames); {
+	switch call, line := r.Site(main.Frames); {
 	case finished:
 		p.Lines = append(p.Lines, "has finished, and waits for the others")
 	case main.ID == 0:

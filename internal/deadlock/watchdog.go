@@ -24,6 +24,8 @@ type Rank struct {
 
 	// Goroutine returns the id of the one that runs the rank's function.
 	Goroutine func() int
+	// Site is [Site] for the stacks of this rank.
+	Site func([]Frame) (call, line string)
 	// Describe words an operation, or a message that waits for its receive.
 	Describe func(op engine.Operation, early bool) string
 }

@@ -2,12 +2,11 @@ package layout
 
 import (
 	"encoding/binary"
-	"reflect"
 	"slices"
 )
 
 // The external form is the standard's external32: each basic value in big-endian
-// order at its own size, with no padding.
+// order, with no padding.
 
 // ExternalSize returns the size in external form of n packed bytes, which are
 // whole elements of type t.
@@ -29,50 +28,85 @@ func (t *Type) InternalSize(n int) int {
 
 // PackExternal stores d, which is whole elements of type t, in dst in external form.
 func (d Data) PackExternal(t *Type, dst []byte) {
-	d.eachBasic(t, func(values Data, width int) {
-		values.Pack(dst[:values.size])
-		reorder(dst[:values.size], width)
-		dst = dst[values.size:]
+	d.eachBasic(t, func(values Data, c codec, piece []byte) {
+		values.Pack(piece)
+		dst = dst[c.encode(dst, piece):]
 	})
 }
 
 // UnpackExternal is the inverse of [Data.PackExternal].
 func (d Data) UnpackExternal(t *Type, src []byte) {
-	var staging [1024]byte
-	d.eachBasic(t, func(values Data, width int) {
-		for at := 0; at < values.size; at += len(staging) {
-			piece := staging[:copy(staging[:], src[at:values.size])]
-			reorder(piece, width)
-			values.Slice(at, len(piece)).Unpack(piece)
-		}
-		src = src[values.size:]
+	d.eachBasic(t, func(values Data, c codec, piece []byte) {
+		src = src[c.decode(piece, src):]
+		values.Unpack(piece)
 	})
 }
 
-// eachBasic visits each stretch of d that holds numbers of one width.
-func (d Data) eachBasic(t *Type, visit func(values Data, width int)) {
-	if d.size > 0 {
-		d.eachIn(term{t.types.of, d.size / t.types.of.size}, 0, visit)
+// eachBasic visits each short stretch of d that holds numbers of one type, with as
+// many spare bytes.
+func (d Data) eachBasic(t *Type, visit func(values Data, c codec, spare []byte)) {
+	if d.size == 0 {
+		return
+	}
+	staging := make([]byte, min(d.size, 4096))
+	term{t.types.of, d.size / t.types.of.size}.each(0, func(at int, t term) {
+		for c, end := t.of.codec(), at+t.size(); at < end; at += len(staging) {
+			n := min(len(staging), end-at)
+			visit(d.Slice(at, n), c, staging[:n])
+		}
+	})
+}
+
+// each visits the terms of basic types in t, but not its padding, with their offsets.
+func (t term) each(at int, visit func(at int, t term)) {
+	if t.of.basic != nil {
+		visit(at, t)
+		return
+	}
+	for i := 0; i < t.count && t.of.terms != nil; i++ {
+		for _, inner := range t.of.terms {
+			inner.each(at, visit)
+			at += inner.size()
+		}
 	}
 }
 
-func (d Data) eachIn(t term, at int, visit func(Data, int)) {
-	switch s := t.of; {
-	case s.terms != nil:
-		for range t.count {
-			for _, inner := range s.terms {
-				d.eachIn(inner, at, visit)
-				at += inner.size()
-			}
+// encode spoils native, and returns the length of its external form.
+func (c codec) encode(external, native []byte) (n int) {
+	for i := 0; i < len(native) && (c.x87 || c.bit); i += c.width {
+		if c.bit {
+			native[i] = min(native[i], 1)
+		} else {
+			x87ToQuad(native[i:])
 		}
-	case s.basic == nil: // padding
-	case s.basic.Kind() == reflect.Array:
-		visit(d.Slice(at, t.size()), quadSize)
-	case s.basic.Kind() >= reflect.Complex64:
-		visit(d.Slice(at, t.size()), s.size/2)
-	default:
-		visit(d.Slice(at, t.size()), s.size)
 	}
+	if reorder(native, c.width); c.external == c.width {
+		return copy(external, native)
+	}
+	for number := range slices.Chunk(native, c.width) {
+		n += copy(external[n:], number[c.width-c.external:])
+	}
+	return n
+}
+
+// decode fills native, and returns how much of external it has read.
+func (c codec) decode(native, external []byte) (n int) {
+	if c.external == c.width {
+		n = copy(native, external)
+	} else {
+		for number := range slices.Chunk(native, c.width) {
+			clear(number)
+			for i := 0; i < c.width && c.signed && external[n] >= 0x80; i++ {
+				number[i] = 0xff
+			}
+			n += copy(number[c.width-c.external:], external[n:])
+		}
+	}
+	reorder(native, c.width)
+	for i := 0; i < len(native) && c.x87; i += c.width {
+		quadToX87(native[i:])
+	}
+	return n
 }
 
 // reorder converts numbers of this width between native and big-endian order.

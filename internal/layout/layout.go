@@ -171,7 +171,9 @@ func (l *Layout) indexed(name string, blockLen func(int) int, displs []int, unit
 	return l.wrap(name, func(b *builder, p *Plan) {
 		b.plan.Elem = p.Elem
 		for i, displ := range displs {
-			b.add(p, b.times(displ, unit.of(p)), 1, blockLen(i), 0)
+			if n := blockLen(i); n > 0 { // an empty block may be anywhere
+				b.add(p, b.times(displ, unit.of(p)), 1, n, 0)
+			}
 		}
 	})
 }

@@ -57,7 +57,7 @@ func appendTerm(terms []term, t term) []term {
 		return terms
 	}
 	if n := len(terms) - 1; n >= 0 {
-		if last := terms[n].of; last == t.of || last.terms == nil && t.of.terms == nil && last.digest == t.of.digest {
+		if last := terms[n].of; last == t.of || last.terms == nil && t.of.terms == nil && last.digest == t.of.digest && last.codec() == t.of.codec() {
 			terms[n].count += t.count
 			return terms
 		}

@@ -15,19 +15,6 @@ import (
 // Packed is a byte of a message that has no type.
 type Packed byte
 
-// A Quad is a floating-point number of 16 bytes, which Go can only carry, and a
-// ComplexQuad is two. Each is a basic type, and is aligned to 16 bytes in layouts.
-type (
-	Quad        [2]uint64
-	ComplexQuad [2]Quad
-)
-
-const quadSize = 16
-
-func isQuad(t reflect.Type) bool {
-	return t == reflect.TypeFor[Quad]() || t == reflect.TypeFor[ComplexQuad]()
-}
-
 // A Type is what a message needs to know of a Go element type.
 type Type struct {
 	Go        reflect.Type
@@ -93,7 +80,7 @@ func describe(t reflect.Type) *Type {
 	d.Signature = signatureOf(types.of.digest)
 	d.Kind = kindOf(d.Signature)
 	align := t.Align()
-	if isQuad(t) {
+	if s := types.of; s.basic == t && t.Kind() == reflect.Array {
 		align = quadSize
 	}
 	d.Layout.plans.Store(&compiled{plan: d.densePlan(align)})
@@ -103,14 +90,14 @@ func describe(t reflect.Type) *Type {
 // basicsOf returns the basic types in t, which path names within the element.
 func basicsOf(t reflect.Type, path string) (term, error) {
 	switch kind, size := t.Kind(), int(t.Size()); {
-	case kind <= reflect.Complex128:
-		s := &sequence{basic: t, size: size, external: size, values: 1, digest: uint64(kind)}
+	case kind <= reflect.Complex128 || isQuad(t):
+		s := &sequence{basic: t, size: size, external: externalSize(t), values: 1, digest: uint64(kind)}
 		if t == reflect.TypeFor[Packed]() {
 			s.digest = uint64(Untyped)
+		} else if kind == reflect.Array {
+			s.digest = padding + uint64(size)
 		}
 		return term{s, 1}, nil
-	case isQuad(t):
-		return term{&sequence{basic: t, size: size, external: size, values: 1, digest: padding + uint64(size)}, 1}, nil
 	case kind == reflect.Array:
 		types, err := basicsOf(t.Elem(), path)
 		types.count *= t.Len()

@@ -1,0 +1,27 @@
+package mpi
+
+import (
+	"cmp"
+
+	"github.com/parley-mpi/parley/internal/deadlock"
+)
+
+// SetLocator is for a binding to another language, whose programs do not show in Go's
+// stacks. Reports of deadlocks and leaks then ask locate for the rank's present call, and
+// for the place in the program that made it. It may be called on any goroutine, and
+// returns "" for what it does not know.
+func (c *Comm) SetLocator(locate func() (call, place string)) {
+	if c != nil && locate != nil {
+		c.member.locator.Store(&locate)
+	}
+}
+
+// site is [deadlock.Site] for a stack of the present, corrected by the rank's locator.
+func (m *member) site(frames []deadlock.Frame) (call, line string) {
+	call, line = deadlock.Site(frames)
+	if locate := m.locator.Load(); locate != nil && call != "" && line != "" {
+		name, place := (*locate)()
+		return cmp.Or(name, call), cmp.Or(place, line)
+	}
+	return call, line
+}
