@@ -218,9 +218,10 @@ func (w *Win) Complete() (err error) {
 		return w.failed("Complete", err)
 	}
 	w.loans.reclaim(AnySource)
+	err = w.rma.Flush(false)
 	for _, rank := range w.targets {
 		w.parts[rank].state.Store(closed)
-		err = cmp.Or(err, w.parts[rank].Flush(false), w.private.Send(Buffer{}, rank, completedTag))
+		err = cmp.Or(err, w.private.Send(Buffer{}, rank, completedTag))
 	}
 	w.access.Store(noEpoch)
 	return w.failed("Complete", err)

@@ -60,7 +60,7 @@ func (p *part) open(lock LockType, assert Assert) error {
 // close undoes open, which left p in the given state.
 func (p *part) close(state uint32) error {
 	if state == withLock {
-		return cmp.Or(p.Flush(false), p.Unlock())
+		return p.Unlock()
 	}
 	return p.Flush(false)
 }
@@ -97,7 +97,8 @@ func (w *Win) Unlock(target int) (err error) {
 	return w.failed("Unlock", err)
 }
 
-// LockAll is a shared [Win.Lock] of every rank. It is not collective.
+// LockAll is a shared [Win.Lock] of every rank. It is not collective. Unless it
+// is given [ModeNoCheck], it connects the caller to every rank on other hosts.
 func (w *Win) LockAll(assert Assert) (err error) {
 	if w.observed() {
 		defer w.comm.observe("LockAll", Undefined, Undefined, 0).end(&err)
@@ -106,8 +107,12 @@ func (w *Win) LockAll(assert Assert) (err error) {
 	if err != nil {
 		return w.failed("LockAll", err)
 	}
+	state := opened
+	if assert&ModeNoCheck == 0 {
+		state, err = withLock, w.rma.LockAll()
+	}
 	for rank := 0; rank < len(w.parts) && err == nil; rank++ {
-		err = w.parts[rank].open(LockShared, assert)
+		w.parts[rank].state.Store(state)
 	}
 	w.access.Store(lockedAll)
 	return w.failed("LockAll", err)
@@ -122,9 +127,14 @@ func (w *Win) UnlockAll() (err error) {
 		return w.failed("UnlockAll", err)
 	}
 	w.loans.reclaim(AnySource)
+	var state uint32 // which all the parts have
 	for rank := range w.parts {
-		p := &w.parts[rank]
-		err = cmp.Or(err, p.close(p.state.Swap(closed)))
+		state = w.parts[rank].state.Swap(closed)
+	}
+	if state == withLock {
+		err = w.rma.UnlockAll()
+	} else {
+		err = w.rma.Flush(false)
 	}
 	w.access.Store(noEpoch)
 	return w.failed("UnlockAll", cmp.Or(err, w.rma.Sync()))

@@ -3,6 +3,7 @@ package rma
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -11,79 +12,43 @@ import (
 	"github.com/parley-mpi/parley/internal/layout"
 )
 
-// An order is the start of a message to a target's service. The service takes
-// each origin's orders in sequence.
-type order struct {
-	kind orderKind
-	bid  bid // of a lockOrder
-
-	// An accessOrder is followed by its runs, its operand and what it compares.
-	// If it fetches, the reply is the bytes, or empty if they are out of range.
-	verb     Verb
-	operator Operator
-	fetch    bool
-	runs     int
-
-	offset int // of a locateOrder
-}
-
-type orderKind uint8
-
-const (
-	accessOrder orderKind = iota
-	stopOrder
-	// The rest get an answer.
-	flushOrder
-	locateOrder
-	lockOrder
-	unlockOrder
-)
-
-type answer struct {
-	refused Run // of a flushOrder: the first that was out of range, if any
-	extent  Extent
-	verdict verdict
-}
-
-// MaxRuns is the most runs that travel in one message.
-const MaxRuns = 128
-
-// A parcel is room for the longest message.
-type parcel struct {
-	order order
-	body  [MaxRuns*runSize + piece]byte
-}
-
-// A courier sends a window's orders, one at a time, so that replies come in the
-// sequence in which their receives were posted.
+// A courier sends a window's orders. It holds them back until a batch is full or
+// the program needs their effect, and waits for no reply until then. Its lock
+// covers the targets' mail, so that replies come in the sequence in which their
+// receives were posted.
 type courier struct {
 	used atomic.Bool
 	sync.Mutex
-	parcel []parcel // one, once used
-	answer [1]answer
 }
 
-// pending is what messages have left incomplete at a target. The courier's lock
-// covers it.
-type pending struct {
-	any     atomic.Bool
-	written bool // no reply will tell when some access has been done
-	replies []reply
+// mail is what messages have left incomplete at a target.
+type mail struct {
+	batch     []byte // that has not been sent
+	transfers []transfer
+	written   bool // no reply will tell when some access has been done
+	answer    [1]answer
+
+	// A target cannot detach memory that has accesses in progress, so this is
+	// attached until the next flush.
+	located Extent
 }
 
-type reply struct {
+// A transfer is a reply that is awaited, or the bytes of a bulk Put.
+type transfer struct {
 	handle engine.Handle
-	first  Run
+	size   int // of a reply
+	first  Run // of its access
 }
 
-// maxReplies bounds pending.replies.
-const maxReplies = 64
+// maxTransfers bounds mail.transfers.
+const maxTransfers = 1024
 
-// begin locks the courier, and returns its parcel once t's service is running.
-func (t *Target) begin() (*parcel, error) {
+// open readies t's mail and its service. The courier is locked, here and in all
+// that deals with the mail.
+func (t *Target) open() error {
 	w := t.window
-	if w.courier.Lock(); w.courier.parcel == nil {
-		w.courier.parcel = make([]parcel, 1)
+	if t.mail == nil {
+		t.mail = new(mail)
 		w.courier.used.Store(true)
 	}
 	// The ranks did not foresee this order if the system has changed its mind,
@@ -92,61 +57,107 @@ func (t *Target) begin() (*parcel, error) {
 		w.Engine.Summon(t.peer, w.Context)
 		time.Sleep(pause)
 		if err := w.Engine.Relax(); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	return &w.courier.parcel[0], nil
+	return nil
 }
 
-// ship sends the courier's order and the first n bytes of the body.
-func (t *Target) ship(n int) error {
+// write adds an order to the batch, and returns the room for its body.
+func (t *Target) write(o order, n int) (body []byte, err error) {
+	m, size := t.mail, sizeOf[order]()+padded(n)
+	if len(m.batch)+size > batchSize {
+		err = t.ship()
+	}
+	at := len(m.batch)
+	m.batch, o.body = slices.Grow(m.batch, size)[:at+size], int32(n)
+	layout.As[order](m.batch[at:])[0] = o
+	return m.batch[at+sizeOf[order]():][:n], err
+}
+
+// ship sends the batch.
+func (t *Target) ship() error {
+	w, batch := t.window, t.mail.batch
+	if t.mail.batch = batch[:0]; len(batch) == 0 {
+		return nil
+	}
+	return w.Engine.Send(w.envelope(t.rank, orderTag), layout.Of(batch))
+}
+
+// expect posts the receive of the next reply.
+func (t *Target) expect(reply layout.Data, first Run) {
 	w := t.window
-	return w.Engine.Send(w.envelope(t.rank, orderTag), layout.Of(w.courier.parcel).Slice(0, sizeOf[order]()+n))
+	t.mail.transfers = append(t.mail.transfers, transfer{w.Engine.Irecv(w.envelope(t.rank, replyTag), reply), reply.Len(), first})
 }
 
 // send is Do in messages.
 func (t *Target) send(a *Access, runs []Run) error {
-	w := t.window
-	p, err := t.begin()
-	defer w.courier.Unlock()
-	t.pending.any.Store(true)
-	for err == nil && len(runs) > 0 {
-		taken, n := layout.As[Run](p.body[:])[:0], 0
-		for len(runs) > 0 && len(taken) < MaxRuns && n+min(runs[0].Len, piece) <= piece {
-			run := Run{runs[0].Offset, min(runs[0].Len, piece)}
-			taken, n, runs = append(taken, run), n+run.Len, advance(runs, run.Len)
-		}
-		p.order = order{kind: accessOrder, verb: a.Verb, operator: a.Operator, fetch: a.Result.Len() > 0, runs: len(taken)}
-		body := p.body[:len(taken)*runSize+min(n, a.Operand.Len())]
-		a.Operand.Pack(body[len(taken)*runSize:])
-		body = append(body, a.Compare...)
-
-		if p.order.fetch {
-			handle := w.Engine.Irecv(w.envelope(t.rank, replyTag), a.Result.Slice(0, n))
-			t.pending.replies = append(t.pending.replies, reply{handle, taken[0]})
+	t.window.courier.Lock()
+	defer t.window.courier.Unlock()
+	err := t.open()
+	for t.unsettled.Store(true); err == nil && len(runs) > 0; {
+		var n int
+		if a.Verb <= Get && runs[0].Len > piece {
+			n = min(runs[0].Len, longestBulk)
+			err = t.sendBulk(a, Run{runs[0].Offset, n})
+		} else if runs[0].Len > piece {
+			n, err = t.sendRuns(a, []Run{{runs[0].Offset, piece}})
 		} else {
-			t.pending.written = true
+			n, err = t.sendRuns(a, batch(runs))
 		}
+		t.mail.written = t.mail.written || a.Result.Len() == 0
 		a.skip(n)
-		if err = t.ship(len(body)); err == nil && len(t.pending.replies) == maxReplies {
+		if runs = advance(runs, n); err == nil && len(t.mail.transfers) >= maxTransfers {
 			err = t.collect()
 		}
 	}
 	return err
 }
 
-// collect waits for the replies to accesses. The courier is locked.
-func (t *Target) collect() (first error) {
-	replies := t.pending.replies
-	t.pending.replies = replies[:0]
-	t.window.Engine.Complete(engine.All, engine.Patience{Wait: true}, len(replies),
-		func(i int) engine.Handle { return replies[i].handle },
+// sendRuns orders the start of an access, and returns its length.
+func (t *Target) sendRuns(a *Access, runs []Run) (n int, err error) {
+	for _, run := range runs {
+		n += run.Len
+	}
+	o := order{kind: accessOrder, verb: a.Verb, operator: a.Operator, fetch: a.Result.Len() > 0, runs: int32(len(runs))}
+	start, operand := len(runs)*runSize, min(n, a.Operand.Len())
+	body, err := t.write(o, start+operand+len(a.Compare))
+	copy(layout.As[Run](body), runs)
+	a.Operand.Pack(body[start:][:operand])
+	if copy(body[start+operand:], a.Compare); o.fetch {
+		t.expect(a.Result.Slice(0, n), runs[0])
+	}
+	return n, err
+}
+
+func (t *Target) sendBulk(a *Access, run Run) error {
+	w := t.window
+	if a.Verb == Get {
+		t.expect(a.Result.Slice(0, run.Len), run)
+	}
+	_, err := t.write(order{kind: bulkOrder, verb: a.Verb, at: run}, 0)
+	if err = cmp.Or(err, t.ship()); a.Verb == Put {
+		t.mail.transfers = append(t.mail.transfers, transfer{handle: w.Engine.Isend(w.envelope(t.rank, bulkTag), a.Operand.Slice(0, run.Len))})
+	}
+	return err
+}
+
+// collect ships the batch, and waits for the transfers.
+func (t *Target) collect() error {
+	m, first := t.mail, t.ship()
+	transfers := m.transfers
+	m.transfers = transfers[:0]
+	t.window.Engine.Complete(engine.All, engine.Patience{Wait: true}, len(transfers),
+		func(i int) engine.Handle { return transfers[i].handle },
 		func(i int, result engine.Result, err error) {
-			if err == nil && result.Size == 0 {
-				err = t.refusal(replies[i].first)
+			if err == nil && result.Size < transfers[i].size {
+				err = t.refusal(transfers[i].first)
 			}
 			first = cmp.Or(first, err)
 		})
+	if refused := &m.answer[0].refused; *refused != (Run{}) {
+		first, *refused = cmp.Or(first, t.refusal(*refused)), Run{}
+	}
 	return first
 }
 
@@ -154,37 +165,33 @@ func (t *Target) refusal(run Run) error {
 	return fmt.Errorf("%w: rank %d refused an access that began with %d bytes at offset %d", ErrRange, t.rank, run.Len, run.Offset)
 }
 
-// settle is Flush after messages.
-func (t *Target) settle(local bool) error {
-	t.window.courier.Lock()
-	defer t.window.courier.Unlock()
-	err := t.collect()
-	if t.pending.written && !local {
-		a, failure := t.askLocked(order{kind: flushOrder})
-		if t.pending.written, err = false, cmp.Or(err, failure); a.refused != (Run{}) {
-			err = cmp.Or(err, t.refusal(a.refused))
-		}
+// pose sends an order whose answer is in the mail after collect.
+func (t *Target) pose(o order) error {
+	if err := t.open(); err != nil {
+		return err
 	}
-	t.pending.any.Store(t.pending.written)
-	return err
+	t.expect(layout.Of(t.mail.answer[:]), Run{})
+	_, err := t.write(o, 0)
+	return cmp.Or(err, t.ship())
 }
 
 // ask sends an order and waits for its answer.
 func (t *Target) ask(o order) (answer, error) {
-	_, err := t.begin()
+	t.window.courier.Lock()
 	defer t.window.courier.Unlock()
-	if err != nil {
-		return answer{}, err
-	}
-	return t.askLocked(o)
+	err := cmp.Or(t.pose(o), t.collect())
+	return t.mail.answer[0], err
 }
 
-func (t *Target) askLocked(o order) (answer, error) {
-	w := t.window
-	w.courier.parcel[0].order, w.courier.answer[0] = o, answer{}
-	err := t.ship(0)
-	if err == nil {
-		_, err = w.Engine.Recv(w.envelope(t.rank, replyTag), layout.Of(w.courier.answer[:]))
+// locate is Locate in messages.
+func (t *Target) locate(offset int) (Extent, error) {
+	t.window.courier.Lock()
+	defer t.window.courier.Unlock()
+	if t.mail != nil && t.mail.located.Holds(offset, 1) {
+		return t.mail.located, nil
 	}
-	return w.courier.answer[0], err
+	err := cmp.Or(t.pose(order{kind: locateOrder, at: Run{Offset: offset}}), t.collect())
+	t.mail.located = t.mail.answer[0].extent
+	t.unsettled.Store(true)
+	return t.mail.located, err
 }

@@ -11,17 +11,58 @@ func (t *Target) Flush(local bool) error {
 	if t.Settled() {
 		return nil
 	}
-	return t.settle(local)
+	return settle(t.window.Targets[t.rank:][:1], completionOf(local))
 }
 
 // Settled reports whether Flush has nothing to do.
-func (t *Target) Settled() bool { return !t.pending.any.Load() }
+func (t *Target) Settled() bool { return !t.unsettled.Load() }
 
 // Flush is [Target.Flush] for all targets.
-func (w *Window) Flush(local bool) (err error) {
-	if w.courier.used.Load() {
-		for i := range w.Targets {
-			err = cmp.Or(err, w.Targets[i].Flush(local))
+func (w *Window) Flush(local bool) error {
+	if !w.courier.used.Load() {
+		return nil
+	}
+	return settle(w.Targets, completionOf(local))
+}
+
+// A completion says how far settle goes.
+type completion uint8
+
+const (
+	atOrigin completion = iota
+	atTarget
+	andUnlock // of each target whose lock takes messages
+)
+
+func completionOf(local bool) completion {
+	if local {
+		return atOrigin
+	}
+	return atTarget
+}
+
+// settle completes what messages have left incomplete, in one round trip however
+// many targets there are.
+func settle(targets []Target, c completion) (err error) {
+	courier := &targets[0].window.courier
+	courier.Lock()
+	defer courier.Unlock()
+	for i := range targets {
+		switch t := &targets[i]; {
+		case c == andUnlock && t.control == nil:
+			err = cmp.Or(err, t.pose(order{kind: unlockOrder}))
+		case t.Settled():
+		case c != atOrigin && t.mail.written:
+			err = cmp.Or(err, t.pose(order{kind: flushOrder}))
+		default:
+			err = cmp.Or(err, t.ship())
+		}
+	}
+	for i := range targets {
+		if t := &targets[i]; t.mail != nil {
+			err = cmp.Or(err, t.collect())
+			t.mail.written, t.mail.located = t.mail.written && c == atOrigin, Extent{}
+			t.unsettled.Store(t.mail.written)
 		}
 	}
 	return err

@@ -43,7 +43,7 @@ const (
 
 func inboxIn(block []byte) *inbox { return &layout.As[inbox](block)[0] }
 
-func (x item) size() int { return itemSize + int(x.data+7)&^7 }
+func (x item) size() int { return itemSize + padded(int(x.data)) }
 
 // deposit tells t of the first n bytes of an access, if they concern its inbox,
 // and reports whether it has left them there.

@@ -1,6 +1,7 @@
 package rma
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/parley-mpi/parley/internal/engine"
@@ -102,12 +103,73 @@ func (t *Target) judge(origin int, b bid) (verdict, error) {
 	return granted, nil
 }
 
-// Unlock releases t's lock. The caller has flushed its accesses.
+// Unlock completes the caller's accesses to t, and releases its lock.
 func (t *Target) Unlock() error {
 	if t.control == nil {
-		_, err := t.ask(order{kind: unlockOrder})
-		return err
+		return settle(t.window.Targets[t.rank:][:1], andUnlock)
 	}
+	return cmp.Or(t.Flush(false), t.release())
+}
+
+// LockAll takes a shared lock of every target. It waits for them in order, as it
+// must to avoid deadlocks.
+func (w *Window) LockAll() (err error) {
+	held := 0
+	if w.distant {
+		held, err = w.tryAll()
+	}
+	for ; held < len(w.Targets) && err == nil; held++ {
+		err = w.Targets[held].Lock(false)
+	}
+	return err
+}
+
+// tryAll bids for all the shared locks in one round trip, and keeps those that
+// come before the first that is not free. It returns how many those are.
+func (w *Window) tryAll() (held int, err error) {
+	w.courier.Lock()
+	for i := range w.Targets {
+		if t := &w.Targets[i]; t.control == nil {
+			err = cmp.Or(err, t.pose(order{kind: lockOrder}))
+		}
+	}
+	var surplus []*Target
+	for i := range w.Targets {
+		t, v := &w.Targets[i], busy
+		if t.control == nil {
+			err = cmp.Or(err, t.collect())
+			v = t.mail.answer[0].verdict
+		} else if held == i && err == nil {
+			v, err = t.judge(w.Rank, bid{})
+		}
+		if v == granted && held == i {
+			held++
+		} else if v == granted {
+			surplus = append(surplus, t)
+		}
+	}
+	w.courier.Unlock()
+	for _, t := range surplus {
+		err = cmp.Or(err, t.Unlock())
+	}
+	return held, err
+}
+
+// UnlockAll is [Target.Unlock] for all targets.
+func (w *Window) UnlockAll() (err error) {
+	if w.courier.used.Load() {
+		err = settle(w.Targets, andUnlock)
+	}
+	for i := range w.Targets {
+		if t := &w.Targets[i]; t.control != nil {
+			err = cmp.Or(err, t.release())
+		}
+	}
+	return err
+}
+
+// release gives up a lock in a control block that is mapped.
+func (t *Target) release() error {
 	w, c := t.window, t.control
 	if err := w.lock(&c.guard); err != nil {
 		return err

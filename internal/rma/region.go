@@ -114,8 +114,8 @@ func (t *Target) Locate(offset int) (Region, error) {
 			return r, err
 		}
 	}
-	a, err := t.ask(order{kind: locateOrder, offset: offset})
-	return Region{Extent: a.extent}, err
+	e, err := t.locate(offset)
+	return Region{Extent: e}, err
 }
 
 // lookUp is Locate in the target's own table, if that can be mapped.

@@ -5,17 +5,31 @@ import (
 	"fmt"
 
 	"github.com/parley-mpi/parley/internal/engine"
-	"github.com/parley-mpi/parley/internal/kernel"
 	"github.com/parley-mpi/parley/internal/layout"
 )
 
 // A service carries out the orders of origins that cannot reach a rank's memory.
+// It trusts none: it works in fixed memory and a few words for each origin, checks
+// every run against the window, and ends the job on an order that makes no sense.
 type service struct {
 	*Window
-	parcel  [1]parcel
+	post    post
+	batch   [batchSize / 8]uint64
 	answer  [1]answer
 	fetched [piece]byte
-	refused map[int]Run // by origin, since its last flush
+	refused map[int]Run  // by origin, since its last flush
+	bidders map[int]bool // the origins that hold the lock or wait for it
+	stopped bool
+}
+
+// A post carries a service's messages.
+type post interface {
+	Send(engine.Envelope, layout.Data) error
+	Recv(engine.Envelope, layout.Data) (engine.Result, error)
+}
+
+func (w *Window) newService(p post) *service {
+	return &service{Window: w, post: p, refused: make(map[int]Run), bidders: make(map[int]bool)}
 }
 
 // startService may run with the engine's lock held.
@@ -25,8 +39,7 @@ func (w *Window) startService() {
 	}
 	w.Go(func() {
 		defer close(w.served)
-		s := &service{Window: w, refused: make(map[int]Run)}
-		if err := s.run(); err != nil {
+		if err := w.newService(w.Engine).run(); err != nil {
 			w.Engine.Fail(err)
 		}
 	})
@@ -42,25 +55,41 @@ func (w *Window) stopService() error {
 }
 
 func (s *service) run() error {
-	for p := &s.parcel[0]; ; {
-		result, err := s.Engine.Recv(s.envelope(engine.Any, orderTag), layout.Of(s.parcel[:]))
+	for room := layout.Of(s.batch[:]); !s.stopped; {
+		result, err := s.post.Recv(s.envelope(engine.Any, orderTag), room)
 		if err != nil {
 			return err
+		}
+		origin, member := s.Group.Find(result.Peer)
+		if !member {
+			return fmt.Errorf("%w: rank %d sent an order to a window that it has no part in", engine.ErrProtocol, result.Peer)
 		}
 		s.ordered()
-		switch origin, n := s.Group.Member(result.Peer), result.Size-sizeOf[order](); {
-		case n < 0 || p.order.kind > unlockOrder:
-			err = nonsense(origin, p.order)
-		case p.order.kind == stopOrder:
-			return nil
-		case p.order.kind == accessOrder:
-			err = s.access(origin, p.order, p.body[:n])
-		default:
-			err = s.respond(origin, p.order)
+		for batch := room.Bytes()[:result.Size]; len(batch) > 0 && err == nil; {
+			batch, err = s.obey(origin, batch)
 		}
-		if err != nil {
+		if s.ordered(); err != nil {
 			return err
 		}
+	}
+	return nil
+}
+
+// obey carries out the first order of a batch, and returns the rest.
+func (s *service) obey(origin int, batch []byte) ([]byte, error) {
+	switch o, body, rest, ok := nextOrder(batch); {
+	case !ok, o.kind == stopOrder && origin != s.Rank,
+		o.kind == lockOrder && s.bidders[origin], o.kind == unlockOrder && !s.bidders[origin]:
+		return nil, nonsense(origin, o)
+	case o.kind == stopOrder:
+		s.stopped = true
+		return nil, nil
+	case o.kind == accessOrder:
+		return rest, s.access(origin, o, body)
+	case o.kind == bulkOrder:
+		return rest, s.bulk(origin, o)
+	default:
+		return rest, s.respond(origin, o)
 	}
 }
 
@@ -68,24 +97,40 @@ func nonsense(origin int, o order) error {
 	return fmt.Errorf("%w: rank %d of a window sent %+v", engine.ErrProtocol, origin, o)
 }
 
+func (s *service) reply(origin int, data layout.Data) error {
+	s.ordered()
+	return s.post.Send(s.envelope(origin, replyTag), data)
+}
+
 func (s *service) respond(origin int, o order) (err error) {
 	var a answer
 	switch o.kind {
-	case flushOrder:
-		a.refused = s.refused[origin]
-		delete(s.refused, origin)
 	case locateOrder:
 		var r Region
-		r, err = s.self.Locate(o.offset)
+		r, err = s.self.Locate(o.at.Offset)
 		a.extent = r.Extent
 	case lockOrder:
 		a.verdict, err = s.self.judge(origin, o.bid)
+		s.bidders[origin] = a.verdict == granted || a.verdict == queued
 	case unlockOrder:
-		err = s.self.Unlock()
+		delete(s.bidders, origin)
+		err = s.self.release()
+		fallthrough
+	case flushOrder:
+		a.refused = s.refused[origin]
+		delete(s.refused, origin)
 	}
 	s.answer[0] = a
-	s.ordered()
-	return cmp.Or(err, s.Engine.Send(s.envelope(origin, replyTag), layout.Of(s.answer[:])))
+	return cmp.Or(err, s.reply(origin, layout.Of(s.answer[:])))
+}
+
+// refuse answers an access that is out of range, or notes it for the next flush.
+func (s *service) refuse(origin int, first Run, fetch bool) error {
+	if fetch {
+		return s.reply(origin, layout.Data{})
+	}
+	s.refused[origin] = cmp.Or(s.refused[origin], first)
+	return nil
 }
 
 func (s *service) access(origin int, o order, body []byte) error {
@@ -101,10 +146,7 @@ func (s *service) access(origin int, o order, body []byte) error {
 			r, err = s.self.Locate(run.Offset)
 		}
 		if err == nil && !r.Holds(run.Offset, run.Len) {
-			if reply = (layout.Data{}); !o.fetch {
-				s.refused[origin] = cmp.Or(s.refused[origin], first)
-			}
-			break
+			return s.refuse(origin, first, o.fetch)
 		}
 		if err == nil {
 			err = s.self.Do(&r, &a, runs[i:i+1])
@@ -113,39 +155,33 @@ func (s *service) access(origin int, o order, body []byte) error {
 			return err
 		}
 	}
-	if s.ordered(); !o.fetch {
+	if !o.fetch {
 		return nil
 	}
-	return s.Engine.Send(s.envelope(origin, replyTag), reply)
+	return s.reply(origin, reply)
 }
 
-// parse returns the access in a message, whose result goes to fetched, and
-// reports whether its parts fit together.
-func parse(o order, resolve Resolver, body, fetched []byte) (a Access, runs []Run, ok bool) {
-	if o.runs < 1 || o.runs > len(body)/runSize {
-		return a, nil, false
+func (s *service) bulk(origin int, o order) error {
+	if o.verb > Get || o.at.Len < 1 || o.at.Len > longestBulk {
+		return nonsense(origin, o)
 	}
-	runs, body = layout.As[Run](body)[:o.runs], body[o.runs*runSize:]
-	combine, unit := resolve(o.operator)
-	n := 0
-	for _, run := range runs {
-		if run.Len < 1 || run.Len > len(fetched)-n || combine != nil && run.Len%unit != 0 {
-			return a, nil, false
-		}
-		n += run.Len
+	r, err := s.self.Locate(o.at.Offset)
+	if err != nil {
+		return err
 	}
-	if a = (Access{Verb: o.verb, Operator: o.operator, Combine: combine}); o.fetch {
-		a.Result = layout.Of(fetched[:n])
+	var memory layout.Data
+	if r.Holds(o.at.Offset, o.at.Len) {
+		memory = layout.Of(r.Mapped[o.at.Offset-r.Start:][:o.at.Len])
 	}
-	switch op := o.operator.Op; {
-	case o.verb == Get, o.verb == Accumulate && op == kernel.NoOp:
-		return a, runs, o.fetch && len(body) == 0
-	case o.verb == CompareAndSwap && len(runs) == 1 && len(body) == 2*n:
-		a.Operand, a.Compare = layout.Of(body[:n]), body[n:]
-		return a, runs, true
-	case o.verb == Put, o.verb == Accumulate && (op == kernel.Replace || combine != nil):
-		a.Operand = layout.Of(body)
-		return a, runs, len(body) == n
+	if o.verb == Get {
+		return s.reply(origin, memory)
 	}
-	return a, nil, false
+	result, err := s.post.Recv(s.envelope(origin, bulkTag), memory)
+	switch {
+	case result.Size != o.at.Len:
+		return cmp.Or(err, nonsense(origin, o))
+	case memory.Len() == 0: // and so the receive has dropped the bytes
+		return s.refuse(origin, o.at, false)
+	}
+	return err
 }

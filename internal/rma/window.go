@@ -5,7 +5,8 @@
 //
 //   - loads and stores, if the transport maps the target's memory;
 //   - the transport's copier, which costs a system call;
-//   - messages to a goroutine at the target (courier.go, service.go).
+//   - messages to a goroutine at the target (courier.go, service.go), which
+//     are the only route between hosts.
 //
 // Each rank has a control block that its peers map (control.go). Whichever the
 // route, atomic accesses hold one mutex there and lock requests join one queue,
@@ -58,6 +59,7 @@ const FirstTag = 8
 const (
 	orderTag   = FirstTag + iota
 	replyTag   // in the sequence of the orders
+	bulkTag    // the same
 	grantedTag // plus the rank whose lock it is
 )
 
@@ -69,6 +71,7 @@ type Window struct {
 	Targets []Target // by rank
 	self    *Target
 
+	distant  bool // some target's control block cannot be mapped
 	attached attachments
 	courier  courier
 	served   chan struct{} // closed when the service has ended
@@ -90,7 +93,9 @@ type Target struct {
 	queue   []waiter
 	inbox   *inbox      // may be nil
 	denied  atomic.Bool // the copier has failed
-	pending pending
+
+	mail      *mail       // nil until it is needed
+	unsettled atomic.Bool // there may be something in it
 }
 
 // A Card tells the other ranks how to reach one.
@@ -146,6 +151,8 @@ func (w *Window) Connect(cards []Card) []Needs {
 		}
 		if block, _ := w.Engine.Reach(t.peer, card.Control, controlSize(len(cards))); block != nil {
 			t.setControl(block)
+		} else {
+			w.distant = true
 		}
 		if t.control == nil || t.Size > 0 && t.Mapped == nil && t.copier == nil {
 			needs[rank] |= needsService
