@@ -24,9 +24,16 @@ func (p placement) hosts() (hosts []int32) {
 	return hosts
 }
 
+func (p placement) job(f func(*mpi.Comm) error) error {
+	return mpi.Options{}.RunOn(p.hosts(), true, func(c *mpi.Comm) error {
+		mpi.Crowd(c, len(p)%3 == 0)
+		return f(c)
+	})
+}
+
 func (p placement) run(t *testing.T, f func(*mpi.Comm)) {
 	t.Helper()
-	if err := mpi.RunOn(p.hosts(), len(p)%3 == 0, func(c *mpi.Comm) error { f(c); return nil }); err != nil {
+	if err := p.job(func(c *mpi.Comm) error { f(c); return nil }); err != nil {
 		t.Errorf("on hosts %s: %v", p, err)
 	}
 }
@@ -91,20 +98,19 @@ func TestSumsHaveTheSameBitsOnAnyHosts(t *testing.T) {
 
 func TestDisagreementsAcrossHostsAreErrors(t *testing.T) {
 	for _, p := range []placement{"abc", "ababa", "aaabbb"} {
-		run := func(f func(*mpi.Comm) error) error { return mpi.RunOn(p.hosts(), len(p) == 6, f) }
 		for name, call := range sized {
 			for _, lengths := range [][2]int{{3, 4}, {3, 33_000}, {33_000, 3}} {
-				disagreeIn(t, run, func(c *mpi.Comm, odd bool) error { return call(c, pick(odd, lengths[0], lengths[1])) },
+				disagreeIn(t, p.job, func(c *mpi.Comm, odd bool) error { return call(c, pick(odd, lengths[0], lengths[1])) },
 					name, fmt.Sprintf("gave %d bytes", 8*lengths[0]), fmt.Sprintf("gave %d bytes", 8*lengths[1]))
 			}
 		}
 		for _, n := range []int{2, 20_000} { // where only the floats are long
-			disagreeIn(t, run, func(c *mpi.Comm, odd bool) error {
+			disagreeIn(t, p.job, func(c *mpi.Comm, odd bool) error {
 				x := pick(odd, mpi.Slice(make([]float64, n)), mpi.Slice(make([]int64, n)))
 				return c.Allreduce(x, x, mpi.Sum)
 			}, "elements of float64", "elements of int64")
 		}
-		disagreeIn(t, run, func(c *mpi.Comm, odd bool) error {
+		disagreeIn(t, p.job, func(c *mpi.Comm, odd bool) error {
 			return sized[pick(odd, "Allgather", "Alltoall")](c, 2)
 		}, "called Allgather", "called Alltoall")
 	}

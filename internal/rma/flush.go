@@ -59,7 +59,7 @@ func settle(targets []Target, c completion) (err error) {
 		}
 	}
 	for i := range targets {
-		if t := &targets[i]; t.mail != nil {
+		if t := &targets[i]; !t.Settled() || c == andUnlock && t.control == nil {
 			err = cmp.Or(err, t.collect())
 			t.mail.written, t.mail.located = t.mail.written && c == atOrigin, Extent{}
 			t.unsettled.Store(t.mail.written)
