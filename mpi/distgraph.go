@@ -143,7 +143,9 @@ func (c *Comm) routeEdges(edges []edge) (distGraph, error) {
 	for range senders[c.rank] {
 		status, err := Probe[edge](c, AnySource, 0)
 		if err == nil {
-			incoming[status.Source] = make([]edge, status.Count)
+			incoming[status.Source], err = roomFor[edge](status.Count)
+		}
+		if err == nil {
 			_, err = Recv(c, incoming[status.Source], status.Source, 0)
 		}
 		if err != nil {

@@ -81,6 +81,10 @@ func (m FileMode) flags() (flags int, err error) {
 // pieces with gaps between them go through a mapping; elsewhere each costs a
 // system call. With ModeReadWrite and ModeUniqueOpen, small gaps are instead read
 // and written back where no other rank can be writing them, on any file system.
+//
+// Ranks on several hosts need a file system that the hosts share, unless they only
+// read copies of one length. On NFS, Linux ranks lock the bytes of each system
+// call, so that no host's cache hides or undoes another's writes.
 type File struct {
 	comm   *Comm // that it was opened on
 	peers  filePeers
@@ -134,10 +138,15 @@ func (f *File) open(name string) error {
 		return err
 	}
 	if f.peers.rank != 0 {
-		err = f.attach(name, flags&^(os.O_CREATE|os.O_EXCL))
+		err = f.explainAbsence(f.attach(name, flags&^(os.O_CREATE|os.O_EXCL)))
 	}
 	if err := f.peers.agree(err); err != nil {
 		return err
+	}
+	if _, spread := f.peers.elsewhere(); spread {
+		if err := f.checkSameFile(name); err != nil {
+			return err
+		}
 	}
 	if f.view, err = newFileView(0, Layout{}, Layout{}, Native); err != nil {
 		return err
@@ -154,7 +163,8 @@ func (f *File) attach(name string, flags int) (err error) {
 		f.os, err = os.OpenFile(name, flags, 0o666)
 	}
 	if err == nil {
-		f.io.Use(f.os)
+		_, spread := f.peers.elsewhere()
+		f.io.Use(f.os, spread, flags&os.O_WRONLY != 0)
 		f.path, err = filepath.Abs(name)
 	}
 	if err == nil && f.mode&ModeAppend != 0 {

@@ -64,6 +64,9 @@ type fileVote struct {
 	errno  syscall.Errno
 }
 
+// longestFileError bounds the text of an error that other ranks are told.
+const longestFileError = 16 << 10
+
 // fileErrors returns the classes that an error keeps when other ranks learn of it.
 func fileErrors() []error {
 	return []error{ErrIO, ErrArg, ErrAccess, ErrFileMode, ErrType, ErrBuffer}
@@ -86,6 +89,7 @@ func (p *filePeers) vote(value int, own error) error {
 	copy(mine.call[:], p.call)
 	if own != nil {
 		text = fmt.Appendf(nil, "on rank %d: %v", p.rank, own)
+		text = text[:min(len(text), longestFileError)]
 		mine.length = len(text)
 		mine.class = slices.IndexFunc(fileErrors(), func(class error) bool { return errors.Is(own, class) })
 		mine.errno, _ = errors.AsType[syscall.Errno](own)
@@ -104,12 +108,12 @@ func (p *filePeers) vote(value int, own error) error {
 	}
 	v := p.votes[first]
 	if first != p.rank {
-		text = make([]byte, v.length)
+		text = make([]byte, min(v.length, longestFileError))
 	}
 	if err := Bcast(p.Comm, text, first); own != nil || err != nil {
 		return errors.Join(own, err)
 	}
-	relayed := &relayedError{string(text), []error{fileErrors()[max(v.class, 0)]}}
+	relayed := &relayedError{string(text), []error{fileErrors()[min(max(v.class, 0), len(fileErrors())-1)]}}
 	if v.errno != 0 {
 		relayed.causes = append(relayed.causes, v.errno)
 	}

@@ -59,9 +59,11 @@ func (m *member) quiesce() (withdrawn bool, err error) {
 	anywhere := []bool{m.strict || len(slices.Collect(handlers)) > 0, m.withdrawn.Load()}
 	err = c.allreduce(coll.Finalize, Slice(anywhere), Or)
 	again, withdrawn := anywhere[0], anywhere[1]
+	if err == nil && !again && m.hosts != nil { // for the audit: the allreduce may have overtaken a stray
+		err = c.pushIn()
+	}
 	for settled := uint64(0); again && err == nil; again, err = AllreduceValue(c, again, Or) {
-		// A message from each rank pushes in all that it has sent before.
-		if err := Alltoall(c, make([]byte, m.size), make([]byte, m.size)); err != nil {
+		if err := c.pushIn(); err != nil {
 			return withdrawn, err
 		}
 		for h := range handlers {
@@ -71,6 +73,28 @@ func (m *member) quiesce() (withdrawn bool, err error) {
 		again, settled = handled != settled, handled
 	}
 	return withdrawn, err
+}
+
+// pushIn returns once the messages that the ranks of the job have sent so far
+// have reached this one. Each sends one more to those that it has dealt with,
+// which opens no connection.
+func (c *Comm) pushIn() error {
+	senders := make([]int32, c.Size())
+	known := c.engine.Correspondents()
+	for _, rank := range known {
+		senders[rank] = 1
+	}
+	if err := Allreduce(c, senders, senders, Sum); err != nil {
+		return err
+	}
+	var requests []Request
+	for _, rank := range known {
+		requests = append(requests, c.Isend(Buffer{}, rank, 0))
+	}
+	for range min(int(senders[c.rank]), c.Size()) {
+		requests = append(requests, c.Irecv(Buffer{}, AnySource, 0))
+	}
+	return Waitall(requests...)
 }
 
 // audit looks for what the program has left behind. The messages of a

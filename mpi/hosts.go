@@ -14,14 +14,18 @@ func (m *member) hostOf(jobRank int32) int {
 	return int(m.hosts[jobRank])
 }
 
+// apart reports whether two ranks of c are on different hosts.
+func (c *Comm) apart(a, b int) bool {
+	return c.member.hostOf(c.group.JobRank(a)) != c.member.hostOf(c.group.JobRank(b))
+}
+
 // placement returns nil if c's group is on one host.
 func (c *Comm) placement() *coll.Placement { return coll.Place(&c.group, c.member.hosts) }
 
 // elsewhere returns the first rank of c that is not on the host of rank 0, if any.
 func (c *Comm) elsewhere() (rank int, found bool) {
-	m := c.member
-	for rank = 1; rank < c.Size() && m.hosts != nil; rank++ {
-		if m.hostOf(c.group.JobRank(rank)) != m.hostOf(c.group.JobRank(0)) {
+	for rank = 1; rank < c.Size() && c.member.hosts != nil; rank++ {
+		if c.apart(0, rank) {
 			return rank, true
 		}
 	}

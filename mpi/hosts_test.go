@@ -1,14 +1,19 @@
 package mpi_test
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/parley-mpi/parley/internal/coll"
+	"github.com/parley-mpi/parley/internal/fileio"
 	"github.com/parley-mpi/parley/mpi"
 )
 
@@ -133,5 +138,104 @@ func TestCommunicatorsAcrossHosts(t *testing.T) {
 		reversed := value(c.CreateGroup(value(copied.Split(0, -c.Rank())).Group(), 0))
 		equal(reversed.Rank(), len(p)-1-c.Rank())
 		newTrials(reversed, reversed, 1).run(5)
+	})
+}
+
+func TestTwoRootsOnTwoHostsAreFoundAtTheEnd(t *testing.T) {
+	for range 20 {
+		err := placement("aabb").job(func(c *mpi.Comm) error {
+			if pair := value(c.Split(c.Rank()%2, 0)); c.Rank()%2 == 1 { // which are not the leaders
+				return mpi.Bcast(pair, []int{1}, pair.Rank())
+			}
+			return nil
+		})
+		fails(err, mpi.ErrMismatch, "gave root 0", "gave root 1")
+	}
+}
+
+func TestHandlersGetTheLastMessagesFromOtherHosts(t *testing.T) {
+	const p placement = "aaabbbccc"
+	var handled atomic.Int64
+	p.run(t, func(c *mpi.Comm) {
+		value(mpi.Handle(c, 0, func([]int64, mpi.Status) error { handled.Add(1); return nil }))
+		must(mpi.Send(c, make([]int64, 5000), (c.Rank()+4)%c.Size(), 0))
+	})
+	if handled.Load() != int64(len(p)) {
+		t.Errorf("%d of %d messages were handled", handled.Load(), len(p))
+	}
+}
+
+func TestOriginsHereAndElsewhereShareAWindow(t *testing.T) {
+	const rounds, long = 30, 5000
+	placement("aabba").run(t, func(c *mpi.Comm) {
+		memory, w, err := mpi.WinAllocate[int64](c, 1+long)
+		must(err)
+		ones, counter := slices.Repeat([]int64{1}, long), make([]int64, 1)
+		for i := range rounds {
+			must(errors.Join(w.LockAll(0), mpi.Accumulate(w, ones, 1, 1, mpi.Sum), w.UnlockAll()))
+			target := i % c.Size()
+			must(errors.Join(w.Lock(mpi.LockExclusive, target, 0), mpi.Get(w, counter, target, 0), w.Flush(target)))
+			counter[0]++
+			must(errors.Join(mpi.Put(w, counter, target, 0), w.Unlock(target)))
+		}
+		must(c.Barrier())
+		if equal(memory[0], rounds); c.Rank() == 1 {
+			equalSlices(memory[1:], slices.Repeat([]int64{rounds * 5}, long))
+		}
+		must(w.Free())
+	})
+}
+
+func TestLongAccessesToAnotherHost(t *testing.T) {
+	const n = 600_000 // more than one message takes
+	placement("ab").run(t, func(c *mpi.Comm) {
+		r, peer := rank{Comm: c}, 1-c.Rank()
+		memory, fetched := make([]int64, n), make([]int64, n)
+		w := value(mpi.WinCreate(c, memory))
+		must(errors.Join(w.Fence(0), mpi.Put(w, r.buffer(n, 1+c.Rank()), peer, 0), w.Fence(0)))
+		holds(memory, 1+peer)
+		must(errors.Join(mpi.Get(w, fetched, peer, 0), w.Fence(0), w.Free()))
+		holds(fetched, 1+c.Rank())
+	})
+}
+
+func TestHostsMustShareAFile(t *testing.T) {
+	dir := t.TempDir()
+	must(errors.Join(os.Mkdir(filepath.Join(dir, "a"), 0o700), os.Mkdir(filepath.Join(dir, "b"), 0o700)))
+	const p placement = "aab"
+	p.run(t, func(c *mpi.Comm) {
+		path := filepath.Join(dir, string(p[c.Rank()]), "data") // as if each host had a disk of its own
+		_, err := c.OpenFile(path, mpi.ModeWriteOnly|mpi.ModeCreate)
+		fails(err, os.ErrNotExist, "though rank 0 has it on another host")
+		if c.Rank() == 2 {
+			must(os.WriteFile(path, nil, 0o600))
+		}
+		file := value(os.Open(path))
+		defer file.Close()
+		if fileio.Identity(file) == 0 { // the system cannot tell files apart
+			return
+		}
+		fails(errorOf(c.OpenFile(path, mpi.ModeReadWrite)), mpi.ErrIO, "one local file on rank 0 and another on rank 2")
+		must(value(c.OpenFile(path, mpi.ModeReadOnly)).Close())
+		if c.Rank() == 2 {
+			must(os.Truncate(path, 5))
+		}
+		fails(errorOf(c.OpenFile(path, mpi.ModeReadOnly)), mpi.ErrMismatch, "copy of the file as 0, but rank 2 gave 5")
+	})
+}
+
+func TestLengthsBeyondTheHostsMemoryAreRefused(t *testing.T) {
+	onRanks(t, 2, func(c *mpi.Comm) {
+		const huge = 1 << 50
+		if c.Rank() == 0 {
+			must(c.Send(mpi.View(make([]byte, 1<<10), mpi.Vector(huge>>10, 1<<10, 0)), 1, 0))
+		} else {
+			_, _, err := mpi.RecvValue[string](c, 0, 0)
+			fails(err, mpi.ErrTruncate)
+		}
+		// These elements take no memory, and so the sender can have any number.
+		_, err := mpi.AllgatherSlices(c, make([]struct{}, huge))
+		fails(err, mpi.ErrSize, "the host has room for")
+		must(c.Barrier())
 	})
 }

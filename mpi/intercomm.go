@@ -65,7 +65,7 @@ func (c *Comm) IntercommCreate(localLeader int, peer *Comm, remoteLeader, tag in
 		terms[0], remote, fault = c.meet(peer, remoteLeader, tag)
 	}
 	if s.bcast(Slice(terms[:]), localLeader); c.rank != localLeader {
-		remote = make([]int32, terms[0].size)
+		remote = make([]int32, min(terms[0].size, uint64(c.member.size)))
 	}
 	s.bcast(Slice(remote), localLeader)
 	if err = cmp.Or(fault, s.err); err == nil && len(remote) == 0 {
@@ -90,7 +90,7 @@ func (c *Comm) meet(peer *Comm, leader, tag int) (intercommTerms, []int32, error
 	if _, err := Sendrecv(link, ours, leader, tag, theirs, leader, tag); err != nil {
 		return intercommTerms{}, nil, err
 	}
-	remote := make([]int32, theirs[0].size)
+	remote := make([]int32, min(theirs[0].size, uint64(c.member.size)))
 	if _, err := Sendrecv(link, c.Group().jobRanks(), leader, tag, remote, leader, tag); err != nil {
 		return intercommTerms{}, nil, err
 	}

@@ -135,7 +135,8 @@ func (m *Message) redeem(buf Buffer) Request {
 	return Request{start(buf.data()), c, buf.elem}
 }
 
-// RecvSlice receives a message of any length into a new slice.
+// RecvSlice receives a message of any length into a new slice. One that is longer
+// than the host's memory is dropped, with [ErrTruncate].
 func RecvSlice[T any](c *Comm, source, tag int) (message []T, status Status, err error) {
 	if c.observed() {
 		defer c.observe("RecvSlice", source, tag, 0).end(&err)
@@ -186,7 +187,7 @@ func postUnknown[T any](c *Comm, buf *[]T, source, tag int) Request {
 		if n := (size + unit - 1) / unit; n <= cap(*buf) {
 			*buf = (*buf)[:n]
 		} else {
-			*buf = make([]T, n)
+			*buf, _ = roomFor[T](n) // without room, the message is too long for it
 		}
 		return layout.Of(*buf)
 	}), c, empty.elem}

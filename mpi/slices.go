@@ -8,7 +8,8 @@ import (
 
 // GatherSlices is a [Gather] of slices of any lengths. The root gets each rank's
 // in rank order, in new memory, and the other ranks get nil. It costs one more
-// exchange than [Gatherv], for the lengths.
+// exchange than [Gatherv], for the lengths. If they add up to more than the host's
+// memory, it fails with [ErrSize].
 //
 // This and the other collectives that first exchange lengths cannot go on alone
 // if their context is cancelled. The ranks that wait for this one then get an
@@ -45,6 +46,16 @@ func (s *sequel) bcast(buf Buffer, root int) {
 	s.run(arguments{kind: coll.Bcast, send: buf, root: root}, nil)
 }
 
+// roomIn returns as many elements as peers have announced, or else fails the sequel.
+func roomIn[T any](s *sequel, n int) []T {
+	if s.err != nil {
+		return nil
+	}
+	room, err := roomFor[T](n)
+	s.err = s.c.failed(s.as.String(), err)
+	return room
+}
+
 // isRoot reports whether this rank is the one that root refers to.
 func (c *Comm) isRoot(root int) bool {
 	return c != nil && (c.inter && root == Root || !c.inter && root == c.rank)
@@ -62,9 +73,12 @@ func gatherSlices[T any](s *sequel, send []T, root int) ([][]T, error) {
 	s.run(arguments{kind: lengths, send: Slice([]int{len(send)}), recv: Slice(counts), root: root}, nil)
 	total := 0
 	for _, count := range counts {
-		total += count
+		if total += count; total|count < 0 {
+			total = -1
+			break
+		}
 	}
-	all := make([]T, total)
+	all := roomIn[T](s, total)
 	s.run(arguments{kind: contents, send: Slice(send), recv: Slice(all), root: root}, &division{recv: parts{counts: counts}})
 	if s.err != nil || counts == nil {
 		return nil, s.err

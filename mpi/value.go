@@ -19,6 +19,7 @@ var ErrEncoding = errors.New("value cannot travel")
 //
 // Gob's rules hold: unexported fields stay behind, an empty slice and a field
 // that points to a zero arrive as nil, and the value must have no cycle.
+// As with [RecvSlice], the encodings that a call receives must fit the host's memory.
 func SendValue[T any](c *Comm, value T, dest, tag int) (err error) {
 	const call = "SendValue"
 	message, fault := encode(value)
@@ -64,7 +65,7 @@ func BcastValue[T any](c *Comm, value T, root int) (_ T, err error) {
 	length[0] = len(message)
 	s.bcast(Slice(length), root)
 	if message == nil {
-		message = make([]byte, length[0])
+		message = roomIn[byte](s, length[0])
 	}
 	s.bcast(Slice(message), root)
 	if s.err != nil || c.isRoot(root) || root == ProcNull {

@@ -7,7 +7,6 @@ import (
 	"github.com/parley-mpi/parley/internal/layout"
 	"github.com/parley-mpi/parley/internal/rma"
 	"github.com/parley-mpi/parley/internal/transport"
-	"github.com/parley-mpi/parley/internal/transport/shm"
 )
 
 // A Flavor says how a window was made.
@@ -103,15 +102,6 @@ type winPlan struct {
 	flavor      Flavor
 	bytes, unit int
 	invalid     bool
-}
-
-// checkRoom refuses to allocate n elements that the host cannot hold, which
-// would end the process.
-func checkRoom(n int, elem *layout.Type) error {
-	if limit := cmp.Or(shm.HostMemory(), 1<<40); n < 0 || n > limit/max(elem.Size, 1) {
-		return fmt.Errorf("%w: %d %v, where the host has room for %d bytes", ErrSize, n, elem.Go, limit)
-	}
-	return nil
 }
 
 func checkWin(memory Buffer, n, unit int) error {

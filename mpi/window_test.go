@@ -40,7 +40,9 @@ func (w window) at(target, i int) int {
 	return i
 }
 
-func (r rank) canShare() bool { return r.way.processes || r.way.direct || r.Size() == 1 }
+func (r rank) canShare() bool {
+	return r.way.processes || r.way.direct || r.Size() <= max(r.way.each, 1)
+}
 
 // eachWindow runs f on a zeroed window of each flavor.
 func (r rank) eachWindow(n int, f func(window)) {

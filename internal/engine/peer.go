@@ -47,6 +47,18 @@ func (e *Engine) peer(rank int) *peer {
 	return p
 }
 
+// Correspondents returns the ranks that this one has sent to or heard from.
+func (e *Engine) Correspondents() (ranks []int) {
+	e.lock()
+	defer e.unlock()
+	for rank := range e.Size {
+		if e.peers.Get(rank) != nil {
+			ranks = append(ranks, rank)
+		}
+	}
+	return ranks
+}
+
 // repay notes that an eager message has met its receive.
 func (e *Engine) repay(p *peer, size int) {
 	if p.grace -= size + overhead; p.grace < 0 {

@@ -5,10 +5,12 @@ import (
 	"runtime/debug"
 )
 
-// Use makes file the storage.
-func (f *File) Use(file *os.File) {
+// Use makes file the storage. Spread means that ranks on other hosts use it too.
+func (f *File) Use(file *os.File, spread, writeOnly bool) {
 	if f.Storage = file; coherent(file) {
 		f.mappable = file
+	} else if spread {
+		f.Storage = acrossHosts(file, writeOnly)
 	}
 }
 

@@ -8,18 +8,24 @@ import (
 
 // coherent reports whether stores through a mapping of the file leave alone what
 // others write to the same page. They do where all writers share one page cache.
-// A network's file system may send whole pages.
+// That includes an NFS server's clients, who write into its cache. But a client's
+// own mapping may send whole pages.
 func coherent(file *os.File) bool {
-	var system unix.Statfs_t
-	if unix.Fstatfs(int(file.Fd()), &system) != nil {
-		return false
-	}
-	switch uint32(system.Type) {
+	switch fileSystem(file) {
 	case unix.EXT4_SUPER_MAGIC, unix.XFS_SUPER_MAGIC, unix.BTRFS_SUPER_MAGIC, unix.F2FS_SUPER_MAGIC,
 		unix.TMPFS_MAGIC, unix.OVERLAYFS_SUPER_MAGIC:
 		return true
 	}
 	return false
+}
+
+// fileSystem returns the magic number of a file's, or 0.
+func fileSystem(file *os.File) uint32 {
+	var system unix.Statfs_t
+	if unix.Fstatfs(int(file.Fd()), &system) != nil {
+		return 0
+	}
+	return uint32(system.Type)
 }
 
 // mapped calls use with n bytes of the file, from the start of a page on.

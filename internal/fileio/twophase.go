@@ -3,6 +3,7 @@ package fileio
 import (
 	"bytes"
 	"cmp"
+	"fmt"
 	"io"
 	"math"
 	"slices"
@@ -142,8 +143,23 @@ func (t *twoPhase) piecesOf(peer, start int, own *Access) ([]piece, error) {
 	if err != nil {
 		return nil, err
 	}
-	pieces := resize(&t.heard, n/layout.TypeFor[piece]().Size)
-	return pieces, t.peers.Transfer(layout.Of(pieces), peer, piecesTag, false)
+	// There cannot be more pieces than bytes, and a longer message fails its receive.
+	pieces := resize(&t.heard, min(n/layout.TypeFor[piece]().Size, windowSize))
+	if err = t.peers.Transfer(layout.Of(pieces), peer, piecesTag, false); err == nil && !t.fit(pieces) {
+		err = fmt.Errorf("rank %d asked for bytes outside the %d at offset %d", peer, len(t.window), start)
+	}
+	return pieces, err
+}
+
+// fit reports whether a peer's pieces are whole grains of the window.
+func (t *twoPhase) fit(pieces []piece) bool {
+	for _, p := range pieces {
+		if p.at < 0 || p.count < 1 || p.width < 1 || p.stride < p.width && (p.count > 1 || p.stride != 0) ||
+			(p.at|p.stride|p.width)&(1<<t.grain-1) != 0 || int(p.at)+int(p.count-1)*int(p.stride)+int(p.width) > len(t.window) {
+			return false
+		}
+	}
+	return true
 }
 
 // place returns the bytes of the window that pieces select. For a write, it notes
