@@ -112,13 +112,14 @@ func subgroups(r rank) {
 	equalSlices(gathered(self, me), []int{me})
 	equal(value(self.Compare(value(world.Dup()).Self())), mpi.Ident)
 	equal(value(self.Compare(value(world.Split(me, 0)))), mpi.Congruent)
-	equal(value(world.Compare(value(world.SplitType(mpi.CommTypeShared, 0)))), mpi.Congruent)
+	host := value(world.SplitType(mpi.CommTypeShared, 0))
+	equal(value(world.Compare(host)), pick(r.way.each == 0 || r.Size() <= r.way.each || r.Size() == 1, mpi.Congruent, mpi.Unequal))
 	equal(value(world.SplitType(mpi.Undefined, 0)), nil)
 	fails(errorOf(world.CreateGroup(all, mpi.AnyTag)), mpi.ErrTag)
 	if r.Size() == 1 {
 		return
 	}
-	equal(value(world.Compare(value(world.SplitType(mpi.CommTypeShared, -me)))), mpi.Similar)
+	equal(value(host.Compare(value(world.SplitType(mpi.CommTypeShared, -me)))), pick(host.Size() > 1, mpi.Similar, mpi.Congruent))
 	equal(value(world.Compare(self)), mpi.Unequal)
 	failsOn(me == 1, errorOf(world.SplitType(map[bool]int{true: 99, false: mpi.CommTypeShared}[me == 1], 0)), mpi.ErrArg, "rank 1")
 	fails(errorOf(self.Create(all)), mpi.ErrGroup, "not in the communicator")
