@@ -12,21 +12,21 @@ func mpiBarrier(how form, c *comm) error {
 }
 
 func mpiBcast(how form, buf address, count int, t *datatype, root int, c *comm) error {
-	a := operands{send: t.buffer(buf, count), root: root}
+	out := t.buffer(buf, count)
 	if how.blocking() {
-		return c.Bcast(a.send, a.root)
+		return c.Bcast(out, root)
 	}
-	return how.start(c, &a, func(c *mpi.Comm, a operands) mpi.Request {
+	return how.start(c, &operands{send: out, root: root}, func(c *mpi.Comm, a operands) mpi.Request {
 		return c.Ibcast(a.send, a.root)
 	})
 }
 
 func mpiGather(how form, send address, sendCount int, sendType *datatype, recv address, recvCount int, recvType *datatype, root int, c *comm) error {
-	a := operands{send: sendType.buffer(send, sendCount), recv: recvType.buffer(recv, recvCount*c.servedBy(root)), root: root}
+	out, in := sendType.buffer(send, sendCount), recvType.buffer(recv, recvCount*c.servedBy(root))
 	if how.blocking() {
-		return c.Gather(a.send, a.recv, a.root)
+		return c.Gather(out, in, root)
 	}
-	return how.start(c, &a, func(c *mpi.Comm, a operands) mpi.Request {
+	return how.start(c, &operands{send: out, recv: in, root: root}, func(c *mpi.Comm, a operands) mpi.Request {
 		return c.Igather(a.send, a.recv, a.root)
 	})
 }
@@ -43,11 +43,11 @@ func mpiGatherv(how form, send address, sendCount int, sendType *datatype, recv 
 }
 
 func mpiScatter(how form, send address, sendCount int, sendType *datatype, recv address, recvCount int, recvType *datatype, root int, c *comm) error {
-	a := operands{send: sendType.buffer(send, sendCount*c.servedBy(root)), recv: recvType.buffer(recv, recvCount), root: root}
+	out, in := sendType.buffer(send, sendCount*c.servedBy(root)), recvType.buffer(recv, recvCount)
 	if how.blocking() {
-		return c.Scatter(a.send, a.recv, a.root)
+		return c.Scatter(out, in, root)
 	}
-	return how.start(c, &a, func(c *mpi.Comm, a operands) mpi.Request {
+	return how.start(c, &operands{send: out, recv: in, root: root}, func(c *mpi.Comm, a operands) mpi.Request {
 		return c.Iscatter(a.send, a.recv, a.root)
 	})
 }
@@ -64,11 +64,11 @@ func mpiScatterv(how form, send address, sendCounts, sendDispls ints, sendType *
 }
 
 func mpiAllgather(how form, send address, sendCount int, sendType *datatype, recv address, recvCount int, recvType *datatype, c *comm) error {
-	a := operands{send: sendType.buffer(send, sendCount), recv: recvType.buffer(recv, recvCount*c.peers())}
+	out, in := sendType.buffer(send, sendCount), recvType.buffer(recv, recvCount*c.peers())
 	if how.blocking() {
-		return c.Allgather(a.send, a.recv)
+		return c.Allgather(out, in)
 	}
-	return how.start(c, &a, func(c *mpi.Comm, a operands) mpi.Request {
+	return how.start(c, &operands{send: out, recv: in}, func(c *mpi.Comm, a operands) mpi.Request {
 		return c.Iallgather(a.send, a.recv)
 	})
 }
@@ -85,11 +85,11 @@ func mpiAllgatherv(how form, send address, sendCount int, sendType *datatype, re
 }
 
 func mpiAlltoall(how form, send address, sendCount int, sendType *datatype, recv address, recvCount int, recvType *datatype, c *comm) error {
-	a := operands{send: sendType.buffer(send, sendCount*c.peers()), recv: recvType.buffer(recv, recvCount*c.peers())}
+	out, in := sendType.buffer(send, sendCount*c.peers()), recvType.buffer(recv, recvCount*c.peers())
 	if how.blocking() {
-		return c.Alltoall(a.send, a.recv)
+		return c.Alltoall(out, in)
 	}
-	return how.start(c, &a, func(c *mpi.Comm, a operands) mpi.Request {
+	return how.start(c, &operands{send: out, recv: in}, func(c *mpi.Comm, a operands) mpi.Request {
 		return c.Ialltoall(a.send, a.recv)
 	})
 }

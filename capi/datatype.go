@@ -64,7 +64,7 @@ var (
 // buffer returns count instances at base, as a message. Faults make it invalid, and
 // so do no harm where a call does not use it. T may be nil.
 func (t *datatype) buffer(base address, count int) mpi.Buffer {
-	if t != nil && t.committed && base >= firstHandle && count >= 0 {
+	if t.plain(base, count) {
 		return mpi.UnsafeView(base.pointer(), count, t.wire)
 	}
 	return t.view(base, count, false)
@@ -79,7 +79,17 @@ func (t *datatype) element() int {
 }
 
 // operand is buffer with the basic types, for a call that computes or converts.
-func (t *datatype) operand(base address, count int) mpi.Buffer { return t.view(base, count, true) }
+func (t *datatype) operand(base address, count int) mpi.Buffer {
+	if t.plain(base, count) {
+		return mpi.UnsafeView(base.pointer(), count, t.typed)
+	}
+	return t.view(base, count, true)
+}
+
+// plain is the quick form of the checks in view.
+func (t *datatype) plain(base address, count int) bool {
+	return t != nil && t.committed && base >= firstHandle && count >= 0
+}
 
 func (t *datatype) view(base address, count int, typed bool) mpi.Buffer {
 	switch {

@@ -25,6 +25,7 @@ func mpiGrequestStart(onQuery, onFree, onCancel function, state address) (*reque
 	}
 	started, complete := world.Grequest()
 	r := newRequest(nil, started, 0)
+	r.peculiar = true
 	r.general = &general{onQuery: onQuery, onFree: onFree, onCancel: onCancel, state: state, complete: complete}
 	return r, nil
 }

@@ -4,11 +4,11 @@ import "github.com/parley-mpi/parley/mpi"
 
 func mpiNeighborAllgather(how form, send address, sendCount int, sendType *datatype, recv address, recvCount int, recvType *datatype, c *comm) error {
 	sources, _ := c.Degrees()
-	a := operands{send: sendType.buffer(send, sendCount), recv: recvType.buffer(recv, recvCount*sources)}
+	out, in := sendType.buffer(send, sendCount), recvType.buffer(recv, recvCount*sources)
 	if how.blocking() {
-		return c.NeighborAllgather(a.send, a.recv)
+		return c.NeighborAllgather(out, in)
 	}
-	return how.start(c, &a, func(c *mpi.Comm, a operands) mpi.Request {
+	return how.start(c, &operands{send: out, recv: in}, func(c *mpi.Comm, a operands) mpi.Request {
 		return c.IneighborAllgather(a.send, a.recv)
 	})
 }
@@ -27,11 +27,11 @@ func mpiNeighborAllgatherv(how form, send address, sendCount int, sendType *data
 
 func mpiNeighborAlltoall(how form, send address, sendCount int, sendType *datatype, recv address, recvCount int, recvType *datatype, c *comm) error {
 	sources, destinations := c.Degrees()
-	a := operands{send: sendType.buffer(send, sendCount*destinations), recv: recvType.buffer(recv, recvCount*sources)}
+	out, in := sendType.buffer(send, sendCount*destinations), recvType.buffer(recv, recvCount*sources)
 	if how.blocking() {
-		return c.NeighborAlltoall(a.send, a.recv)
+		return c.NeighborAlltoall(out, in)
 	}
-	return how.start(c, &a, func(c *mpi.Comm, a operands) mpi.Request {
+	return how.start(c, &operands{send: out, recv: in}, func(c *mpi.Comm, a operands) mpi.Request {
 		return c.IneighborAlltoall(a.send, a.recv)
 	})
 }

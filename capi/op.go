@@ -35,7 +35,14 @@ func init() {
 
 // on returns the operation for operands of type t.
 func (o *op) on(t *datatype) mpi.Op {
-	if o.function == 0 && (t.basic == nil || !t.basic.foreign || o.handle >= abi.REPLACE) {
+	if o.function == 0 && (t.basic == nil || !t.basic.foreign) {
+		return o.builtin
+	}
+	return o.inC(t)
+}
+
+func (o *op) inC(t *datatype) mpi.Op {
+	if o.handle == abi.REPLACE || o.handle == abi.NO_OP {
 		return o.builtin
 	}
 	b := o.last.Load()

@@ -6,41 +6,41 @@ import (
 )
 
 func mpiReduce(how form, send, recv address, count int, t *datatype, o *op, root int, c *comm) error {
-	a := operands{send: t.operand(send, count), recv: t.operand(recv, count), op: o.on(t), callback: o.function != 0, root: root}
+	out, in, combine := t.operand(send, count), t.operand(recv, count), o.on(t)
 	if how.blocking() {
-		return c.Reduce(a.send, a.recv, a.op, a.root)
+		return c.Reduce(out, in, combine, root)
 	}
-	return how.start(c, &a, func(c *mpi.Comm, a operands) mpi.Request {
+	return how.start(c, &operands{send: out, recv: in, op: combine, callback: o.function != 0, root: root}, func(c *mpi.Comm, a operands) mpi.Request {
 		return c.Ireduce(a.send, a.recv, a.op, a.root)
 	})
 }
 
 func mpiAllreduce(how form, send, recv address, count int, t *datatype, o *op, c *comm) error {
-	a := operands{send: t.operand(send, count), recv: t.operand(recv, count), op: o.on(t), callback: o.function != 0}
+	out, in, combine := t.operand(send, count), t.operand(recv, count), o.on(t)
 	if how.blocking() {
-		return c.Allreduce(a.send, a.recv, a.op)
+		return c.Allreduce(out, in, combine)
 	}
-	return how.start(c, &a, func(c *mpi.Comm, a operands) mpi.Request {
+	return how.start(c, &operands{send: out, recv: in, op: combine, callback: o.function != 0}, func(c *mpi.Comm, a operands) mpi.Request {
 		return c.Iallreduce(a.send, a.recv, a.op)
 	})
 }
 
 func mpiScan(how form, send, recv address, count int, t *datatype, o *op, c *comm) error {
-	a := operands{send: t.operand(send, count), recv: t.operand(recv, count), op: o.on(t), callback: o.function != 0}
+	out, in, combine := t.operand(send, count), t.operand(recv, count), o.on(t)
 	if how.blocking() {
-		return c.Scan(a.send, a.recv, a.op)
+		return c.Scan(out, in, combine)
 	}
-	return how.start(c, &a, func(c *mpi.Comm, a operands) mpi.Request {
+	return how.start(c, &operands{send: out, recv: in, op: combine, callback: o.function != 0}, func(c *mpi.Comm, a operands) mpi.Request {
 		return c.Iscan(a.send, a.recv, a.op)
 	})
 }
 
 func mpiExscan(how form, send, recv address, count int, t *datatype, o *op, c *comm) error {
-	a := operands{send: t.operand(send, count), recv: t.operand(recv, count), op: o.on(t), callback: o.function != 0}
+	out, in, combine := t.operand(send, count), t.operand(recv, count), o.on(t)
 	if how.blocking() {
-		return c.Exscan(a.send, a.recv, a.op)
+		return c.Exscan(out, in, combine)
 	}
-	return how.start(c, &a, func(c *mpi.Comm, a operands) mpi.Request {
+	return how.start(c, &operands{send: out, recv: in, op: combine, callback: o.function != 0}, func(c *mpi.Comm, a operands) mpi.Request {
 		return c.Iexscan(a.send, a.recv, a.op)
 	})
 }

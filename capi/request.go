@@ -11,10 +11,11 @@ import (
 type request struct {
 	object
 	mpi.Request
-	state   state
-	gated   bool    // it is among the users of the gate
-	unit    int     // the bytes in an element of its count
-	subject subject // whose handler gets its error
+	state    state
+	peculiar bool    // it is persistent or generalized, or may have been cancelled
+	gated    bool    // it is among the users of the gate
+	unit     int     // the bytes in an element of its count
+	subject  subject // whose handler gets its error
 
 	persistent *mpi.Persistent // nil unless it is
 	general    *general        // nil unless it is
@@ -68,7 +69,7 @@ func newRequest(s subject, started mpi.Request, unit int) *request {
 		r = new(request)
 		requests.table.handleOf(r)
 	}
-	r.Request, r.state, r.unit, r.subject = started, active, unit, s
+	r.Request, r.state, r.peculiar, r.unit, r.subject = started, active, false, unit, s
 	return r
 }
 
@@ -87,7 +88,7 @@ func newPersistent(c *comm, p *mpi.Persistent, unit int, err error) (*request, e
 		return nil, err
 	}
 	r := newRequest(c, mpi.Request{}, unit)
-	r.state, r.persistent = inactive, p
+	r.state, r.peculiar, r.persistent = inactive, true, p
 	return r, nil
 }
 
@@ -175,6 +176,7 @@ func mpiCancel(p handles) error {
 	case r.general != nil:
 		return r.general.cancel()
 	}
+	r.peculiar = true
 	r.Cancel()
 	return nil
 }

@@ -3,6 +3,7 @@ package capi
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 
 	"github.com/parley-mpi/parley/capi/internal/abi"
@@ -180,7 +181,37 @@ func completeSome(m manner, n int, all handles, indexes ints, out statuses) (int
 	return len(b.completions), b.deliverAll(out, false)
 }
 
+// waitPlainly is the quick form of a Waitall that ignores the statuses. It is for requests
+// that are all alike, so that no outcome matters but the first error. Otherwise it does nothing.
+func waitPlainly(list []handle) (done bool, err error) {
+	b := batches.Get().(*batch)
+	defer batches.Put(b)
+	b.started = slices.Grow(b.started[:0], len(list))[:len(list)]
+	first := requests.get(list[0])
+	for i, h := range list {
+		r := requests.get(h)
+		if r == nil || r.peculiar || r.subject != first.subject {
+			return false, nil
+		}
+		b.started[i] = r.Request
+	}
+	if err = mpi.Waitall(b.started...); err != nil {
+		err = inStatus(blame(first.subject, err))
+	}
+	for i, h := range list {
+		if r := requests.get(h); r != nil { // unless the list has it twice
+			r.recycle(&list[i])
+		}
+	}
+	return true, err
+}
+
 func mpiWaitall(n int, all handles, out statuses) error {
+	if list := array[handle](address(all), n); list != nil && out == abi.STATUSES_IGNORE {
+		if done, err := waitPlainly(list); done {
+			return err
+		}
+	}
 	_, err := completeAll(waiting, n, all, out)
 	return err
 }

@@ -79,7 +79,9 @@ func Complete(goal Goal, wait bool, completions []Completion, requests []Request
 
 func collect(call string, goal Goal, wait bool, completions []Completion, requests []Request) (_ []Completion, done bool, err error) {
 	done, err = finish(call, goal, wait, requests, func(i int, status Status, err error) {
-		completions = append(completions, Completion{i, status, err})
+		completions = append(completions, Completion{}) // field by field, which spares a stall
+		c := &completions[len(completions)-1]
+		c.Index, c.Source, c.Tag, c.Count, c.Err = i, status.Source, status.Tag, status.Count, err
 	})
 	return completions, done, err
 }
