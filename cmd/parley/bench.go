@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"runtime"
+	"slices"
 	"strconv"
 
 	"github.com/dustin/go-humanize"
@@ -41,9 +42,11 @@ The one test, echo, times round trips of 0 bytes to 16 MiB between ranks 0 and
 times show. It ends with the latency, the bandwidth, and n_half, the size that
 reaches half that bandwidth.
 
-Bench starts its own ranks, unless it is already a rank of a job.`,
+Bench starts its own ranks, unless it is already a rank of a job, as under
+srun or mpiexec.`,
 		Example: `  parley bench
   parley bench --quick --goroutines
+  srun -N2 parley bench --plaintext
   parley bench echo --size 256MiB --json machine.json`,
 		ValidArgs:             bench.Names(),
 		DisableFlagsInUseLine: true,
@@ -69,8 +72,11 @@ func (b *benchCommand) run(cmd *cobra.Command, tests []string) (err error) {
 	if b.json == "" && cmd.Flags().Changed("json") {
 		return errors.New("--json needs a file name, or - for standard output")
 	}
-	if os.Getenv("PARLEY_SIZE") == "" {
+	if !wireup.Launched() {
 		return b.launch()
+	}
+	if err := b.job.applyToSelf(); err != nil {
+		return err
 	}
 	mpi.Main(b.measure)
 	return nil
@@ -90,10 +96,7 @@ func (b *benchCommand) launch() error {
 	if err := b.config.Check(job.Programs[0].Ranks); err != nil {
 		return err
 	}
-	if err := checkAlone(); err != nil {
-		return err
-	}
-	fallback := runtime.GOOS != "linux" && !job.Goroutines
+	fallback := runtime.GOOS != "linux" && !job.Goroutines && !slices.Contains(job.Env, "PARLEY_TRANSPORT=tcp")
 	job.Goroutines = job.Goroutines || fallback
 
 	display, err := report.NewDisplay(os.Stdout, os.Stderr, b.json)
@@ -111,19 +114,9 @@ func (b *benchCommand) launch() error {
 		return err
 	}
 	if fallback {
-		r.Notef("Ranks cannot be processes on %s, so these are goroutines.", runtime.GOOS)
+		r.Notef("Processes share no memory on %s, so these ranks are goroutines.", runtime.GOOS)
 	}
 	return display.Show(r)
-}
-
-// checkAlone refuses to run as one of several copies under a launcher whose job
-// Parley cannot join, for the copies would spoil each other's figures.
-func checkAlone() error {
-	job, err := wireup.Join()
-	if err != nil {
-		return err
-	}
-	return job.Leave()
 }
 
 // measure runs the tests as one rank of a job.
@@ -132,14 +125,8 @@ func (b *benchCommand) measure(world *mpi.Comm) error {
 		_, err := bench.Run(world, b.config)
 		return err
 	}
-	var err error
-	b.job.set.VisitAll(func(flag *pflag.Flag) {
-		if flag.Changed {
-			err = fmt.Errorf("this job is already running, so give --%s to parley run, not to parley bench", flag.Name)
-		}
-	})
-	if err != nil {
-		return err
+	if name := b.job.givenForLauncher(); name != "" {
+		return fmt.Errorf("this job is already running, so --%s is for its launcher, not for parley bench", name)
 	}
 
 	var viewer report.Viewer = report.NewRelay(os.Stdout)

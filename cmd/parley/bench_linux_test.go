@@ -130,7 +130,7 @@ func TestBenchRefusesBadInput(t *testing.T) {
 		{benchArgs("--json", missing), "cannot save results"},
 		{runArgs("-n 2", benchArgs("--json", missing)...), "cannot save results"},
 		{runArgs("-n 1", benchArgs()...), "at least 2 ranks, not 1"},
-		{runArgs("-n 2", benchArgs("--bind")...), "give --bind to parley run"},
+		{runArgs("-n 2", benchArgs("--bind")...), "--bind is for its launcher"},
 		{append([]string{"env", "OMPI_COMM_WORLD_SIZE=4"}, benchArgs()...), "mpirun"},
 	} {
 		l := prepare(t, test.args).exits(1)

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/pflag"
@@ -64,6 +66,28 @@ func (f *jobFlags) settings() (wireup.Settings, error) {
 		override(f.set, "transport", &s.Transport, wireup.ParseTransport),
 		override(f.set, "deadlock-timeout", &s.DeadlockTimeout, wireup.ParseDeadlockTimeout),
 		override(f.set, "silence-timeout", &s.SilenceTimeout, wireup.ParseSilenceTimeout))
+}
+
+// applyToSelf is for a process that is itself a rank, and has yet to join its job.
+func (f *jobFlags) applyToSelf() error {
+	settings, err := f.settings()
+	for _, entry := range settings.Environ(nil) {
+		name, value, _ := strings.Cut(entry, "=")
+		err = cmp.Or(err, os.Setenv(name, value))
+	}
+	return err
+}
+
+// givenForLauncher returns the name of a flag that the user has given, and that
+// a rank cannot apply to itself, or "".
+func (f *jobFlags) givenForLauncher() (name string) {
+	ranks := []string{"strict", "deadlock-timeout", "pprof", "transport", "iface", "plaintext", "silence-timeout"}
+	f.set.VisitAll(func(flag *pflag.Flag) {
+		if flag.Changed && !slices.Contains(ranks, flag.Name) {
+			name = flag.Name
+		}
+	})
+	return name
 }
 
 // job returns a job that runs the command args on this process's standard

@@ -23,17 +23,20 @@ type Host struct {
 type Hub struct {
 	addresses *directory
 	// announce, if not nil, reports the job's failure before any server hears
-	// of it. Such a hub has no launcher to watch its machines, and does so itself.
-	announce func(cause string)
-	settled  chan struct{} // closed once the ranks are welcomed, or the job has ended
+	// of it. Such a hub has no launcher to watch its machines, and does so
+	// itself. Stranded says that some rank may not hear.
+	announce func(cause string, stranded bool)
 
 	mu       sync.Mutex
 	machines []*machine
-	places   []int32 // each rank's machine, or unplaced
-	awaited  int     // ranks without a place, and machines that have not said hello
-	first    *header // the hello that set the terms
-	busy     int     // machines that have ranks yet to leave
-	end      *message
+	places   []int32  // each rank's machine, or unplaced
+	awaited  int      // ranks without a place, and machines that have not said hello
+	first    *header  // the hello that set the terms
+	busy     int      // machines that have ranks yet to leave
+	settled  bool     // the ranks are welcomed, or the job has ended
+	cleanups []func() // for that moment
+	ended    bool
+	stranded bool // a machine has gone silent
 }
 
 const unplaced = -1
@@ -65,9 +68,9 @@ func NewHub(hosts []Host) *Hub {
 	return h
 }
 
-func newHub(size int, announce func(string)) *Hub {
+func newHub(size int, announce func(string, bool)) *Hub {
 	return &Hub{
-		addresses: newDirectory(), announce: announce, settled: make(chan struct{}),
+		addresses: newDirectory(), announce: announce,
 		places: slices.Repeat([]int32{unplaced}, size), awaited: size,
 	}
 }
@@ -77,16 +80,17 @@ func newHub(size int, announce func(string)) *Hub {
 // key goes over it, so it must be private.
 func (h *Hub) Serve(host int, stream io.ReadWriteCloser) { h.serve(h.machines[host], stream) }
 
+// addMachine returns nil if it is too late.
 func (h *Hub) addMachine(name string) *machine {
 	h.mu.Lock()
 	defer h.mu.Unlock()
+	if h.settled {
+		return nil
+	}
 	m := &machine{index: int32(len(h.machines)), name: name, gone: make(chan struct{})}
 	h.machines = append(h.machines, m)
 	h.awaited++
 	h.busy++
-	if h.end != nil {
-		m.send(*h.end)
-	}
 	return m
 }
 
@@ -149,7 +153,7 @@ func (h *Hub) greet(m *machine, hello message) error {
 		m.greeted = true
 		h.awaited--
 	}
-	if h.awaited > 0 || h.isSettled() {
+	if h.awaited > 0 || h.settled {
 		return nil
 	}
 	return h.welcomeLocked()
@@ -161,7 +165,7 @@ func (h *Hub) welcomeLocked() error {
 	}
 	welcome := message{header: header{Kind: kindWelcome, Key: connect.NewKey()}, text: placement.Format(h.places)}
 	welcome.Crowded = slices.ContainsFunc(h.machines, func(m *machine) bool { return m.ranks > m.cores })
-	close(h.settled)
+	h.settleLocked()
 	if h.announce != nil && len(h.machines) > 1 {
 		own := h.machines[0]
 		h.machines[1].send(message{header: header{Kind: kindDeputy, Leader: own.leader}, text: own.name})
@@ -172,7 +176,21 @@ func (h *Hub) welcomeLocked() error {
 	return nil
 }
 
-func (h *Hub) isSettled() bool { return isClosed(h.settled) }
+// onSettled has f called when no more machines can join, before any rank goes on.
+func (h *Hub) onSettled(f func()) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.cleanups = append(h.cleanups, f); h.settled {
+		h.settleLocked()
+	}
+}
+
+func (h *Hub) settleLocked() {
+	for _, f := range h.cleanups {
+		f()
+	}
+	h.settled, h.cleanups = true, nil
+}
 
 // lose ends the job for a machine whose stream has failed, unless a launcher will.
 func (h *Hub) lose(m *machine, err error) {
@@ -180,9 +198,10 @@ func (h *Hub) lose(m *machine, err error) {
 	defer h.mu.Unlock()
 	if _, ok := errors.AsType[*versionError](err); ok {
 		h.endLocked(1, fmt.Sprintf("%s: %v", cmp.Or(m.name, "another host"), err))
-	} else if h.announce != nil && h.end == nil && !m.greeted {
+	} else if h.announce != nil && !m.greeted {
 		h.endLocked(1, "lost a host as it joined the job: "+err.Error())
-	} else if h.announce != nil && h.end == nil {
+	} else if h.announce != nil && !h.ended {
+		h.stranded = isSilence(err)
 		ranks := placement.Select(len(h.places), func(rank int) bool { return h.places[rank] == m.index })
 		h.endLocked(1, describeLoss(m.name, int(m.leader), ranks, err))
 	}
@@ -205,7 +224,7 @@ func (h *Hub) release(m *machine) {
 func (h *Hub) giveUp(why string) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if !h.isSettled() {
+	if !h.settled {
 		missing := placement.Select(len(h.places), func(rank int) bool { return h.places[rank] == unplaced })
 		h.endLocked(1, placement.Describe(missing)+" "+why)
 	}
@@ -219,19 +238,17 @@ func (h *Hub) fail(status int, cause string) {
 
 // endLocked ends the job. The first cause counts: later ones are its effects.
 func (h *Hub) endLocked(status int, cause string) {
-	if h.end != nil {
+	if h.ended {
 		return
 	}
 	if h.announce != nil && status != 0 {
-		h.announce(cause)
+		h.announce(cause, h.stranded || !h.settled)
 		cause = ""
 	}
-	if !h.isSettled() {
-		close(h.settled)
-	}
-	h.end = &message{header: header{Kind: kindEnd, Status: int32(status)}, text: cause}
+	h.settleLocked()
+	h.ended = true
 	for _, m := range h.machines {
-		m.send(*h.end)
+		m.send(message{header: header{Kind: kindEnd, Status: int32(status)}, text: cause})
 	}
 }
 

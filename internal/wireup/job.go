@@ -1,8 +1,12 @@
 // Package wireup tells a process which rank of which job it is, and keeps it
-// in touch with the launcher until it finalizes.
+// in touch with the others until it finalizes.
 //
-// A rank calls [Join]. The launcher's end is a [Server], which hands out the
-// job's shared memory and reports what the ranks do.
+// A rank calls [Join], which connects it to the [Server] of its machine. That
+// hands out shared memory and watches the ranks. The servers are connected to
+// the job's [Hub], which makes the key and knows where every rank is.
+//
+// Under parley run, the launcher runs these and acts on the servers' events.
+// Under any other, the ranks do so themselves, as a meeting describes.
 package wireup
 
 import (
@@ -53,22 +57,26 @@ type Job struct {
 	DeadlockTimeout time.Duration
 	ProfileDir      string
 
-	onTimeout atomic.Pointer[func() string]
-	onEnd     atomic.Pointer[func() error]
-	prepared  sync.Once
-	exiting   sync.Mutex // never released
+	onTimeout           atomic.Pointer[func() string]
+	onEnd               atomic.Pointer[func() error]
+	prepared, adjourned sync.Once
+	store               store      // of another launcher, if it has one
+	steward             *steward   // if this rank leads its machine
+	exiting             sync.Mutex // never released
 
 	mu       sync.Mutex  // guards the fields below; Abort never releases it
 	link     *link       // nil if the process is alone, and after Leave
 	deadline *time.Timer // nil without a time limit
 }
 
-// Join joins the job that the environment describes, without waiting for the
-// other ranks. With no launcher, the job is this process alone.
+// Join joins the job that the environment describes. With no launcher, the job
+// is this process alone. Under parley run it waits for a rank of each host at
+// most, and under another launcher for all ranks.
 //
 // Join removes the rank's identity from the environment, so that a child
-// process is not taken for the rank. A rank can join only once. From then
-// until Leave, the process exits if its launcher vanishes.
+// process is not taken for the rank. A rank can join only once. From its
+// admission until Leave, the process exits if the job fails or its server
+// vanishes.
 func Join() (*Job, error) {
 	settings, err := ReadSettings()
 	if err != nil {
@@ -85,6 +93,10 @@ func Join() (*Job, error) {
 	if err := errors.Join(settings.PrepareProfileDir(), os.Unsetenv(envProfileDir)); err != nil {
 		return nil, err
 	}
+	return joinAs(id, settings)
+}
+
+func joinAs(id identity, settings Settings) (*Job, error) {
 	j := &Job{
 		Rank: id.rank, Size: id.size, Goroutines: id.goroutines,
 		Strict: settings.Strict, DeadlockTimeout: settings.DeadlockTimeout, ProfileDir: settings.ProfileDir,
@@ -105,25 +117,35 @@ func Join() (*Job, error) {
 }
 
 func (j *Job) join(id identity, settings Settings) error {
+	var err error
 	switch {
-	case id.socket == "" && id.processes() == 1:
+	case id.meeting != nil:
+		err = j.meet(id, settings)
+	case id.socket != "":
+		err = j.callLauncher(id, settings)
+	case id.processes() > 1:
+		return fmt.Errorf("%s is %d, but %s is not set: start the job with parley run", envSize, id.size, envRank)
+	default:
 		j.Cores = UsableCores()
 		j.countGoroutines()
 		return nil
-	case id.socket == "":
-		return fmt.Errorf("%s is %d, but %s is not set: start the job with parley run", envSize, id.size, envSocket)
 	}
-	conn, err := dialSocket(id.socket)
 	if err != nil {
-		return fmt.Errorf("no launcher answers at %s=%s: %w", envSocket, id.socket, err)
-	}
-	if j.link, err = j.greet(conn, settings.terms(id.processes())); err != nil {
 		return err
 	}
 	if err := j.settle(j.link, settings); err != nil {
 		j.Abort(j.Rank, 1, err.Error()) // so that what every rank finds is said once
 	}
 	return nil
+}
+
+func (j *Job) callLauncher(id identity, settings Settings) error {
+	conn, err := dialSocket(id.socket)
+	if err != nil {
+		return fmt.Errorf("no launcher answers at %s=%s: %w", envSocket, id.socket, err)
+	}
+	j.link, err = j.greet(conn, settings.terms(id.processes()))
+	return err
 }
 
 // countGoroutines is for a job whose one process has all the ranks.
@@ -155,7 +177,7 @@ func (j *Job) PrepareExit() {
 }
 
 // Leave records that the rank has finalized, so that its exit is no failure.
-// Later calls do nothing.
+// A rank that runs a server waits for all others to leave. Later calls do nothing.
 func (j *Job) Leave() error {
 	if err := j.end(); err != nil {
 		j.onEnd.Store(nil) // the caller reports it
@@ -169,6 +191,9 @@ func (j *Job) Leave() error {
 	if j.link != nil {
 		j.link.finish(message{header: header{Kind: kindLeave}})
 		j.link = nil
+		if status := j.adjourn(0); status != 0 {
+			j.exit(status)
+		}
 	}
 	return nil
 }
@@ -192,7 +217,7 @@ func (j *Job) Abort(rank, status int, cause string) {
 func (j *Job) exit(status int) {
 	j.exiting.Lock()
 	j.PrepareExit()
-	os.Exit(status)
+	os.Exit(j.adjourn(status))
 }
 
 // UsableCores returns the number of cores that this process can keep busy,

@@ -30,10 +30,12 @@ func TestJoinWithoutALauncher(t *testing.T) {
 		"":                                       1,
 		"PARLEY_GOROUTINES=5":                    5,
 		"PARLEY_TRANSPORT=tcp PARLEY_TIMEOUT=1h": 1,
-		"PMI_SIZE=1 SLURM_PROCID=0 SLURM_STEP_ID=0 SLURM_STEP_NUM_TASKS=4": 1,
-		"SLURM_PROCID=0 SLURM_NTASKS=4":                                    1, // a batch script
-		"WORLD_SIZE=4":                                                     1,
-		"PMI_SIZE=4 PARLEY_JOINED=-1":                                      1, // a rank's child
+		"PMI_SIZE=1 PMI_RANK=0 PMI_FD=99 SLURM_PROCID=0 SLURM_STEP_ID=0 SLURM_STEP_NUM_TASKS=4": 1,
+		"SLURM_PROCID=0 SLURM_NTASKS=4": 1, // a batch script
+		"WORLD_SIZE=4":                  1,
+		"JOB_COMPLETION_INDEX=3":        1, // one of several independent runs
+		"SLURM_PROCID=0 SLURM_STEP_ID=0 SLURM_STEP_NUM_TASKS=1 PMIX_RANK=0": 1,
+		"RANK=0 WORLD_SIZE=1 MASTER_ADDR=localhost":                         1,
 	} {
 		t.Run(env, func(t *testing.T) {
 			setenv(t, strings.Fields(env)...)
@@ -53,25 +55,36 @@ func TestJoinWithoutALauncher(t *testing.T) {
 
 func TestJoinRefusesWhatItCannotHonour(t *testing.T) {
 	for env, want := range map[string]string{
-		"PMI_SIZE=4 PMI_RANK=0":                                 "PMI_SIZE=4",
-		"PMI_SIZE=4 PARLEY_GOROUTINES=2":                        "PMI_SIZE=4",
-		"PMI_PORT=localhost:1":                                  "PMI_PORT",
-		"PMIX_RANK=1":                                           "PMIX_RANK=1",
-		"OMPI_COMM_WORLD_SIZE=4":                                "mpirun",
-		"RANK=0 WORLD_SIZE=2 MASTER_ADDR=localhost":             "WORLD_SIZE=2",
-		"SLURM_PROCID=0 SLURM_STEP_ID=0 SLURM_STEP_NUM_TASKS=4": "srun",
-		"PARLEY_SIZE=4":                                         "parley run",
-		"PARLEY_SIZE=0":                                         `PARLEY_SIZE is "0"`,
-		"PARLEY_SIZE=4 PARLEY_RANK=4":                           "from 0 to 3",
-		"PARLEY_SIZE=4 PARLEY_GOROUTINES=2":                     "several processes",
-		"PARLEY_GOROUTINES=yes":                                 `PARLEY_GOROUTINES is "yes"`,
-		"PARLEY_TIMEOUT=10":                                     `PARLEY_TIMEOUT is "10"`,
-		"PARLEY_STRICT=very":                                    `PARLEY_STRICT is "very"`,
-		"PARLEY_DEADLOCK_TIMEOUT=-1s":                           "or never",
-		"PARLEY_TRANSPORT=pigeon":                               `"pigeon": want auto, shm or tcp`,
-		"PARLEY_TRANSPORT=tcp PARLEY_GOROUTINES=2":              "cannot use the transport tcp",
-		"PARLEY_TRANSPORT=shm PARLEY_RANKS_PER_HOST=2":          "shm cannot join",
-		"PARLEY_SILENCE_TIMEOUT=1s":                             "at least 5s",
+		"PMI_SIZE=4 PMI_RANK=0":                                                       "PMI_SIZE=4",
+		"PMI_SIZE=4 PARLEY_GOROUTINES=2":                                              "PMI_SIZE=4",
+		"PMI_SIZE=4 PMI_RANK=0 PMI_FD=999":                                            "PMI_FD is 999, which is no socket",
+		"PMI_PORT=localhost:1":                                                        "PMI_ID is not",
+		"PMIX_RANK=1":                                                                 "PMIX_RANK=1",
+		"PALS_RANKID=0":                                                               "PALS",
+		"OMPI_COMM_WORLD_SIZE=4":                                                      "mpirun",
+		"OMPI_COMM_WORLD_SIZE=4 OMPI_COMM_WORLD_RANK=0":                               "nothing tells this job from another",
+		"RANK=0 WORLD_SIZE=2":                                                         "set PARLEY_RENDEZVOUS",
+		"RANK=2 WORLD_SIZE=2 MASTER_ADDR=localhost":                                   "from 0 to 1",
+		"RANK=0 WORLD_SIZE=99999 MASTER_ADDR=localhost":                               "from 1 to 65536",
+		"RANK=0 WORLD_SIZE=2 MASTER_ADDR=localhost MASTER_PORT=http":                  `MASTER_PORT is "http"`,
+		"RANK=0 WORLD_SIZE=2 MASTER_ADDR=localhost PARLEY_GOROUTINES=2":               "several processes",
+		"JOB_COMPLETION_INDEX=0 PARLEY_RENDEZVOUS=localhost":                          "without PARLEY_SIZE",
+		"JOB_COMPLETION_INDEX=0 PARLEY_SIZE=2":                                        "set PARLEY_RENDEZVOUS",
+		"JOB_COMPLETION_INDEX=0 PARLEY_SIZE=2 PARLEY_RENDEZVOUS=localhost:0":          "want rank 0's HOST",
+		"SLURM_PROCID=0 SLURM_STEP_ID=0 SLURM_STEP_NUM_TASKS=4":                       "SLURM_STEP_NODELIST",
+		"SLURM_PROCID=0 SLURM_STEP_ID=0 SLURM_STEP_NUM_TASKS=1 MV2_COMM_WORLD_SIZE=4": "MVAPICH",
+		"PARLEY_SIZE=4":                                                               "parley run",
+		"PARLEY_SIZE=0":                                                               `PARLEY_SIZE is "0"`,
+		"PARLEY_SIZE=4 PARLEY_RANK=4":                                                 "from 0 to 3",
+		"PARLEY_SIZE=4 PARLEY_GOROUTINES=2":                                           "several processes",
+		"PARLEY_GOROUTINES=yes":                                                       `PARLEY_GOROUTINES is "yes"`,
+		"PARLEY_TIMEOUT=10":                                                           `PARLEY_TIMEOUT is "10"`,
+		"PARLEY_STRICT=very":                                                          `PARLEY_STRICT is "very"`,
+		"PARLEY_DEADLOCK_TIMEOUT=-1s":                                                 "or never",
+		"PARLEY_TRANSPORT=pigeon":                                                     `"pigeon": want auto, shm or tcp`,
+		"PARLEY_TRANSPORT=tcp PARLEY_GOROUTINES=2":                                    "cannot use the transport tcp",
+		"PARLEY_TRANSPORT=shm PARLEY_RANKS_PER_HOST=2":                                "shm cannot join",
+		"PARLEY_SILENCE_TIMEOUT=1s":                                                   "at least 5s",
 	} {
 		t.Run(env, func(t *testing.T) {
 			setenv(t, strings.Fields(env)...)
@@ -102,11 +115,11 @@ func TestSettingsReachTheRanks(t *testing.T) {
 }
 
 func TestARankJoinsOnceAndLeavesNoIdentityBehind(t *testing.T) {
-	setenv(t, identity{size: 3, goroutines: true}.environ(nil)...)
+	setenv(t, "PARLEY_GOROUTINES=3", "PARLEY_SECRET=for the rank alone")
 	if _, err := Join(); err != nil {
 		t.Fatal(err)
 	}
-	for _, name := range []string{envRank, envSize, envGoroutines} {
+	for _, name := range []string{envSecret, envGoroutines} {
 		if value, ok := os.LookupEnv(name); ok {
 			t.Errorf("%s is still %q", name, value)
 		}

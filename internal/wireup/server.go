@@ -18,13 +18,13 @@ import (
 // A Server serves the ranks of one machine. It hands out their shared memory,
 // stands between them and the hub, and reports what they do.
 type Server struct {
-	job      identity     // but for the rank
-	ranks    map[int]bool // those that belong here; nil if any may come
-	leader   int          // the rank in whose process the server runs, or noRank
-	listener *net.UnixListener
-	report   func(Event)
-	events   chan Event
-	closed   chan struct{}
+	job              identity     // but for the rank
+	ranks            map[int]bool // those that belong here; nil if any may come
+	leader           int          // the rank in whose process the server runs, or noRank
+	listener         *net.UnixListener
+	report           func(Event)
+	events           chan Event
+	welcomed, closed chan struct{}
 
 	hub       channel
 	addresses *directory
@@ -47,9 +47,9 @@ type member struct {
 
 // A plan is what the ranks of a machine are welcomed with.
 type plan struct {
-	welcome message
-	hosts   []int32
-	memory  map[int32]*os.File // of this machine's hosts that have several ranks
+	welcome         message
+	machines, hosts []int32
+	memory          map[int32]*os.File // of this machine's hosts that have several ranks
 }
 
 // An Event is something that a rank did. A process causes Joined and then one
@@ -121,7 +121,7 @@ func newServer(job identity, leader int) (*Server, error) {
 		return nil, err
 	}
 	return &Server{
-		job: job, leader: leader, listener: listener, closed: make(chan struct{}), addresses: newDirectory(),
+		job: job, leader: leader, listener: listener, welcomed: make(chan struct{}), closed: make(chan struct{}), addresses: newDirectory(),
 		sockets: make(map[*socket]bool), members: make(map[int]*member),
 	}, nil
 }
@@ -334,7 +334,7 @@ func (s *Server) welcome(m message) error {
 		m.Ancestor = int32(commonAncestor(pids))
 	}
 	hosts, sizes := placement.Split(machines, int(s.first.Terms.RanksPerHost))
-	p := &plan{m, hosts, make(map[int32]*os.File)}
+	p := &plan{m, machines, hosts, make(map[int32]*os.File)}
 	for rank, host := range hosts {
 		if machines[rank] == machines[s.first.Rank] && sizes[host] > 1 && p.memory[host] == nil {
 			if p.memory[host], err = newMemory(); err != nil {
@@ -343,6 +343,7 @@ func (s *Server) welcome(m message) error {
 		}
 	}
 	s.plan = p
+	close(s.welcomed)
 	for rank, member := range s.members {
 		if member.channel != nil {
 			member.send(p.welcomeFor(rank))
@@ -364,13 +365,13 @@ func (s *Server) present() []int {
 	return slices.Sorted(maps.Keys(s.members))
 }
 
-// dismiss tells every rank to exit with the status, and returns them all.
+// dismiss tells every rank that has not left to exit, and returns them all.
 func (s *Server) dismiss(status int) map[int]*member {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.farewell = &message{header: header{Kind: kindEnd, Status: int32(status)}}
 	for _, m := range s.members {
-		if m.channel != nil {
+		if m.channel != nil && status != 0 {
 			m.send(*s.farewell)
 		}
 	}
