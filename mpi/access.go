@@ -92,33 +92,6 @@ func (x *access) types() string {
 	return cmp.Or(x.origin.elem, x.result.elem).Signature.String()
 }
 
-func (x *access) checkOp() error {
-	switch x.operator.Op = x.op.builtin; {
-	case x.op.builtin == kernel.NoOp && !x.fetch, x.op.builtin == kernel.User, x.op.builtin == kernel.ExactSum:
-		return fmt.Errorf("%w: %v cannot accumulate", ErrOp, x.op)
-	case x.op.builtin == kernel.NoOp, x.op.builtin == kernel.Replace, x.bytes == 0:
-		return nil
-	}
-	if x.operator.Kind = x.plan.Elem.Kind; x.op == MinLoc || x.op == MaxLoc {
-		x.operator.Value, x.operator.Index = pairOf(x.plan.Elem.Go)
-	}
-	var unit int
-	if x.combine, unit = combinerOf(x.operator); x.combine == nil {
-		return fmt.Errorf("%w: %v is not defined on %v", ErrOp, x.op, x.plan.Elem.Go)
-	} else if x.bytes%unit != 0 {
-		return fmt.Errorf("%w: the origin's %d bytes end inside a %v", ErrType, x.bytes, x.plan.Elem.Go)
-	}
-	return nil
-}
-
-// combinerOf is the [rma.Resolver].
-func combinerOf(o rma.Operator) (kernel.ReduceFunc, int) {
-	if o.Op == kernel.MinLoc || o.Op == kernel.MaxLoc {
-		return locator(o.Value, o.Index, o.Op == kernel.MaxLoc)
-	}
-	return kernel.Reducer(o.Op, o.Kind), o.Kind.Size()
-}
-
 func (x *access) checkCompare() error {
 	switch elem := x.plan.Elem; {
 	case elem.Go.Kind() > reflect.Uintptr:
@@ -167,6 +140,9 @@ func (x *access) do(p *part, dynamic, fenced bool) error {
 		if a.Result = x.result.data().Slice(0, x.bytes); a.Result.Overlaps(a.Operand) {
 			a.Operand = packed(a.Operand)
 		}
+	}
+	if x.operator.Unit > 0 {
+		return x.unitwise(p, &a, base, dynamic)
 	}
 	r := &p.Region
 	if dynamic {

@@ -342,7 +342,6 @@ func TestBadFileCallsAreRefused(t *testing.T) {
 		fails(f.SetView(0, int64s, mpi.TypeOf[float64](), mpi.Native), mpi.ErrType, "does not consist")
 		fails(f.SetView(0, int64s, mpi.IndexedBlock(1, []int{1, 0}), mpi.Native), mpi.ErrType, "does not ascend")
 		fails(f.SetView(0, int64s, mpi.Vector(2, 1, -1), mpi.Native), mpi.ErrType, "before the view")
-		fails(f.SetView(0, mpi.TypeOf[sample](), mpi.Layout{}, mpi.External32), mpi.ErrType, "padding")
 		must(f.SetView(0, int64s, mpi.Contiguous(0), mpi.Native))
 		fails(errorOf(mpi.WriteAt(f, 0, x)), mpi.ErrArg, "does not reach")
 		fails(errorOf(mpi.WriteAt(f, 0, []float64{1})), mpi.ErrType, "1 float64 do not consist of the etype")

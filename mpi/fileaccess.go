@@ -49,6 +49,9 @@ func (f *File) startAccess(call string, manner fileManner, offset int, buf Buffe
 		defer f.comm.observe(call, Undefined, Undefined, buf.memory.Len()).end(nil)
 	}
 	a, err := f.begin(call, manner, offset, buf)
+	if a.err != nil && manner&fileAll == 0 { // it waits for nobody, and so can be refused at once
+		_, err = a.finish()
+	}
 	if err != nil {
 		return f.communicator().finished(err)
 	}
@@ -90,17 +93,17 @@ func (a *fileAccess) measure() (int, error) {
 	if err == nil && a.manner&fileAtShared == 0 {
 		err = a.file.allowsSeeking()
 	}
-	bytes, elem, unit := a.buf.memory.Len(), a.buf.elem, a.view.unit
+	bytes, elem, v := a.buf.memory.Len(), a.buf.elem, a.view
 	if err != nil || bytes == 0 {
 		return 0, err
 	}
-	if a.view.representation == External32 {
+	if v.representation == External32 {
 		bytes = elem.ExternalSize(bytes)
 	}
-	if bytes%unit.Size != 0 || !unit.Elem.MayHold(elem) && !elem.MayHold(unit.Elem) {
-		return 0, fmt.Errorf("%w: %s do not consist of the etype, %v", ErrType, amount(a.buf.memory.Len(), elem), a.view.etype)
+	if bytes%v.unit != 0 || !v.elem.MayHold(elem) && !elem.MayHold(v.elem) {
+		return 0, fmt.Errorf("%w: %s do not consist of the etype, %v", ErrType, amount(a.buf.memory.Len(), elem), v.etype)
 	}
-	return bytes / unit.Size, nil
+	return bytes / v.unit, nil
 }
 
 func (a *fileAccess) finish() (Status, error) {
@@ -142,7 +145,7 @@ func (a *fileAccess) prepare() fileio.Access {
 	x := fileio.Access{View: v.View, Write: a.manner&fileWrites != 0}
 	x.Exclusive = f.mode&unique == unique && (a.atomic || a.manner&fileAll != 0 || f.peers.Size() == 1)
 	position, err := v.bytes(a.offset)
-	bytes := a.length * v.unit.Size
+	bytes := a.length * v.unit
 	if a.err = cmp.Or(a.err, err); a.err != nil || bytes == 0 || v.Plan.Size == 0 && !x.Write {
 		return x
 	}

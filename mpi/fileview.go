@@ -25,7 +25,8 @@ const DisplacementCurrent = Undefined - 1
 // A fileView is immutable, so that an access keeps the one that it began under.
 type fileView struct {
 	fileio.View
-	unit            *layout.Plan // of etype
+	elem            *layout.Type // of etype
+	unit            int          // the size of etype in the file
 	etype, filetype Layout
 	representation  Representation
 }
@@ -35,35 +36,43 @@ func newFileView(disp int, etype, filetype Layout, representation Representation
 		return nil, fmt.Errorf("%w: %d is no Representation", ErrArg, representation)
 	}
 	unit, err := etype.inBytes()
-	plan := unit
+	plan, tile, open := unit, filetype, layout.TypeFor[byte]()
 	switch {
 	case err != nil || filetype == Layout{}:
+		tile = etype
 	case unit.Elem.Partial && filetype.layout.Open():
 		err = fmt.Errorf("%v must be built on the etype, which mixes types", filetype)
 	case unit.Elem.Partial:
 		plan, err = filetype.inBytes()
 	default:
-		plan, err = filetype.layout.Compile(unit.Elem)
+		open = unit.Elem
+		plan, err = filetype.layout.Compile(open)
 	}
 	switch {
 	case err != nil:
 		return nil, fmt.Errorf("%w: %w", ErrType, err)
 	case unit.Size == 0 || plan.Size%unit.Size != 0 || plan.Size > 0 && !unit.Elem.MayHold(plan.Elem):
 		return nil, fmt.Errorf("%w: the filetype, %v, does not consist of the etype, %v", ErrType, filetype, etype)
-	case plan.TrueLB < 0:
-		return nil, fmt.Errorf("%w: the filetype, %v, starts %d bytes before the view", ErrType, filetype, -plan.TrueLB)
-	case representation == External32 && plan.Elem.ExternalSize(plan.Size) != plan.Size:
-		return nil, fmt.Errorf("%w: %v has padding, or an integer that external32 shortens; describe a struct by its fields, with integers of stated sizes", ErrType, plan.Elem.Go)
 	}
-	return &fileView{fileio.View{Disp: disp, Plan: plan}, unit, etype, filetype, representation}, checkOffset("displacement", disp)
+	v := &fileView{fileio.View{Disp: disp, Plan: plan}, unit.Elem, unit.Size, etype, filetype, representation}
+	if representation == External32 {
+		v.unit = unit.Elem.ExternalSize(unit.Size)
+		if v.Plan, err = tile.layout.External(open).Compile(open); err != nil {
+			return nil, fmt.Errorf("%w: %w", ErrType, err)
+		}
+	}
+	if v.Plan.TrueLB < 0 {
+		return nil, fmt.Errorf("%w: the filetype, %v, starts %d bytes before the view", ErrType, filetype, -v.Plan.TrueLB)
+	}
+	return v, checkOffset("displacement", disp)
 }
 
 // bytes returns the position in the view of an offset in etypes.
 func (v *fileView) bytes(offset int) (int, error) {
-	if offset < 0 || offset > layout.MaxBytes/v.unit.Size {
+	if offset < 0 || offset > layout.MaxBytes/v.unit {
 		return 0, fmt.Errorf("%w: the offset %d is negative or too large", ErrArg, offset)
 	}
-	return offset * v.unit.Size, nil
+	return offset * v.unit, nil
 }
 
 // byteOffset returns where an offset in etypes lies in the file.
@@ -94,7 +103,7 @@ func (f *File) SetView(disp int, etype, filetype Layout, representation Represen
 		view, invalid := newFileView(disp, etype, filetype, representation)
 		size := 0
 		if err = cmp.Or(err, invalid); err == nil {
-			if size = view.unit.Size; f.mode&ModeReadOnly == 0 && !view.Plan.Ascends(view.Plan.Size) {
+			if size = view.unit; f.mode&ModeReadOnly == 0 && !view.Plan.Ascends(view.Plan.Size) {
 				err = fmt.Errorf("%w: the filetype, %v, does not ascend", ErrType, filetype)
 			}
 		}
@@ -133,6 +142,24 @@ func (f *File) View() (disp int, etype, filetype Layout, representation Represen
 		return 0, Layout{}, Layout{}, Native
 	}
 	return v.Disp, v.etype, v.filetype, v.representation
+}
+
+// TypeExtent returns the extent that l has in the file. With [External32] a Go struct
+// has no padding there, and a [Long] has four bytes. Displacements that count extents
+// shrink with them, and those in bytes do not.
+func (f *File) TypeExtent(l Layout) (int, error) {
+	v, _, err := f.state()
+	if err != nil {
+		return 0, f.failed("TypeExtent", err)
+	}
+	plan, err := l.inBytes()
+	if err == nil && v.representation == External32 {
+		plan, err = Layout{l.layout.External(layout.TypeFor[byte]())}.inBytes()
+	}
+	if err != nil {
+		return 0, f.failed("TypeExtent", fmt.Errorf("%w: %w", ErrType, err))
+	}
+	return plan.Extent, nil
 }
 
 // state returns the view, and the offset of the rank's own pointer.
@@ -186,7 +213,7 @@ func (f *File) resolve(v *fileView, current, offset, whence int) (int, error) {
 		if err != nil {
 			return 0, ioError(err)
 		}
-		offset += (v.Below(size) + v.unit.Size - 1) / v.unit.Size
+		offset += (v.Below(size) + v.unit - 1) / v.unit
 	default:
 		return 0, fmt.Errorf("%w: whence is %d", ErrArg, whence)
 	}

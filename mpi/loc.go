@@ -115,18 +115,36 @@ func locate[V, I cmp.Ordered](dst, a, b []byte, greatest bool) {
 	}
 }
 
-// packedLocator is locator for the pairs of a layout, which travel without padding.
-func packedLocator(elem *layout.Type, greatest bool) (kernel.ReduceFunc, int) {
-	value, index := elem.Pair()
-	if value == nil {
-		return nil, 0
+// packedPairOf is pairOf for the type of a layout that mixes types.
+func packedPairOf(elem *layout.Type) (value, index reflect.Kind) {
+	first, second := elem.Pair()
+	if first == nil {
+		return 0, 0
 	}
-	combine, padded := locator(sized(value), sized(index), greatest)
+	return sized(first), sized(second)
+}
+
+// widthOf returns the size of a kind that locator takes.
+func widthOf(k reflect.Kind) int {
+	switch k {
+	case reflect.Int8, reflect.Uint8:
+		return 1
+	case reflect.Int16, reflect.Uint16:
+		return 2
+	case reflect.Int32, reflect.Uint32, reflect.Float32:
+		return 4
+	}
+	return 8
+}
+
+// packedLocator is locator for the pairs of a layout, which travel without padding.
+func packedLocator(value, index reflect.Kind, greatest bool) (kernel.ReduceFunc, int) {
+	combine, padded := locator(value, index, greatest)
 	if combine == nil {
 		return nil, 0
 	}
-	split, size := int(value.Size()), int(value.Size()+index.Size())
-	indexAt := max(split, index.Align())
+	split := widthOf(value)
+	size, indexAt := split+widthOf(index), max(split, widthOf(index))
 	return func(dst, a, b []byte) {
 		operands := contiguous(2 * padded).Bytes()
 		x, y := operands[:padded], operands[padded:]

@@ -27,6 +27,7 @@ type member struct {
 	stages      sync.Pool     // of *[]byte, for a send that its own receive would overwrite
 	outbox      outbox
 	ledger      ledger
+	registered  registeredOps
 	interceptor atomic.Pointer[Interceptor]
 	locator     atomic.Pointer[func() (call, place string)]
 }

@@ -27,7 +27,7 @@ func Get[T any](w *Win, origin []T, target, disp int) error {
 }
 
 // Accumulate is a [Put] that combines each element with the target's, by a
-// built-in operation or [Replace].
+// built-in operation, [Replace], or one from [Comm.RegisterOp].
 //
 // It is atomic for each element of a basic type, with respect to all accesses
 // but Put and Get. Those of one origin to one element happen in program order.
@@ -218,10 +218,12 @@ func (w *Win) mapped(buf Buffer, target, disp, count int, l Layout) []byte {
 	if race.Enabled || w == nil || uint(target) >= uint(len(w.parts)) || buf.elem == nil || buf.elem.Err != nil || !buf.memory.Contiguous() {
 		return nil
 	}
-	p, n := &w.parts[target], buf.memory.Len()
+	p, n, size := &w.parts[target], buf.memory.Len(), buf.elem.Size
+	if l.layout != nil {
+		size = l.layout.Closed().SolidSize(buf.elem)
+	}
 	at, ok := p.offset(disp)
-	if !ok || n == 0 || at > len(p.Mapped)-n || uint(count) > uint(n) || count*buf.elem.Size != n ||
-		l.layout != nil && l.layout != buf.elem.Layout || !holds(p.Signature, buf.elem) || w.comm.observed() || !w.admits(p) {
+	if !ok || n == 0 || at > len(p.Mapped)-n || uint(count) > uint(n) || count*size != n || !holds(p.Signature, buf.elem) || w.comm.observed() || !w.admits(p) {
 		return nil
 	}
 	return p.Mapped[at : at+n]

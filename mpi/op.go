@@ -79,7 +79,8 @@ func (op Op) resolve(elem *layout.Type) (combine kernel.ReduceFunc, unit int, er
 	case op.builtin < kernel.MinLoc:
 		combine = kernel.Reducer(op.builtin, elem.Kind)
 	case (op == MinLoc || op == MaxLoc) && elem.Partial:
-		combine, unit = packedLocator(elem, op == MaxLoc)
+		value, index := packedPairOf(elem)
+		combine, unit = packedLocator(value, index, op == MaxLoc)
 	case op == MinLoc || op == MaxLoc:
 		value, index := pairOf(elem.Go)
 		combine, unit = locator(value, index, op == MaxLoc)

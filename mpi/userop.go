@@ -106,6 +106,7 @@ type userOp struct {
 	size        int // of what it takes at a time
 	combine     kernel.ReduceFunc
 	commutative bool
+	number      int32 // from 1, if it is registered
 }
 
 func newUserOp[T any](commutative bool) *userOp {

@@ -26,6 +26,31 @@ func (t *Type) InternalSize(n int) int {
 	return n / t.ExternalSize(t.Size) * t.Size
 }
 
+// External returns the layout that l has in a file of external form. Displacements in
+// extents shrink with the types, and those in bytes stay. L must compile for elem, and
+// what is returned counts only for its measures and places.
+func (l *Layout) External(elem *Type) *Layout { return l.external(elem, make(map[*Layout]*Layout)) }
+
+func (l *Layout) external(elem *Type, known map[*Layout]*Layout) *Layout {
+	if e, ok := known[l]; ok {
+		return e
+	}
+	p, _ := l.Compile(elem)
+	switch size := p.Elem.ExternalSize(p.Size); {
+	case size == p.Size:
+		known[l] = l
+	case l == nil || l.build == nil:
+		known[l] = TypeFor[Packed]().Layout.Contiguous(size)
+	default:
+		members := make([]*Layout, len(l.members))
+		for i, m := range l.members {
+			members[i] = m.external(elem, known)
+		}
+		known[l] = derive(l.name, members, l.build)
+	}
+	return known[l]
+}
+
 // PackExternal stores d, which is whole elements of type t, in dst in external form.
 func (d Data) PackExternal(t *Type, dst []byte) {
 	d.eachBasic(t, func(values Data, c codec, piece []byte) {

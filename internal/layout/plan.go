@@ -67,6 +67,15 @@ func (p *Plan) Dense(n int) bool {
 	return n == 0 || p.tiles.inner == nil && n <= p.tiles.Width
 }
 
+// SolidSize returns the size of an instance if they are elements of type elem that lie
+// side by side from the origin on, and otherwise 0. P may be nil.
+func (p *Plan) SolidSize(elem *Type) int {
+	if p == nil || !p.solid || p.Elem != elem {
+		return 0
+	}
+	return p.Size
+}
+
 // Ascends reports whether each of the first n packed bytes lies after the last.
 func (p *Plan) Ascends(n int) bool { return !p.jumbled && (n <= p.Size || p.Extent >= p.TrueExtent) }
 

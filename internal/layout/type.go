@@ -140,6 +140,9 @@ func (t *Type) Pair() (first, second reflect.Type) {
 	return terms[0].of.basic, terms[1].of.basic
 }
 
+// PairSize returns the packed size of the two values of a [Type.Pair].
+func (t *Type) PairSize() int { return t.types.of.size }
+
 // Mixture is the Go type that errors name for a [Type] that is Partial.
 type Mixture struct{}
 

@@ -185,9 +185,16 @@ func (a *Access) apply(memory, operand []byte) bool {
 type Operator struct {
 	Op   kernel.Op
 	Kind kernel.Kind
+	// Unit is 0 if runs hold whole elements, and otherwise the size of one. No run is
+	// then longer, and Do gets at most [MaxRuns], which make up whole elements.
+	Unit   uint8
+	Number int32 // of an operation of the program's own
 
 	Value, Index reflect.Kind // of a pair
 }
+
+// MaxUnit bounds the size of an element, and is a multiple of those that runs hold whole.
+const MaxUnit = 64
 
 // A Resolver returns the function that an Operator stands for, or nil, and the
 // size of its elements.

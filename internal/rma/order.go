@@ -75,12 +75,16 @@ func parse(o order, resolve Resolver, body, fetched []byte) (a Access, runs []Ru
 	}
 	runs, body = layout.As[Run](body)[:o.runs], body[int(o.runs)*runSize:]
 	combine, unit := resolve(o.operator)
-	n := 0
+	n, split := 0, int(o.operator.Unit)
 	for _, run := range runs {
-		if run.Len < 1 || run.Len > len(fetched)-n || combine != nil && run.Len%unit != 0 {
+		if run.Len < 1 || run.Len > len(fetched)-n || split > 0 && n%split+run.Len > split ||
+			split == 0 && combine != nil && run.Len%unit != 0 {
 			return a, nil, false
 		}
 		n += run.Len
+	}
+	if split > 0 && (split > MaxUnit || n%split != 0 || combine != nil && unit != split) {
+		return a, nil, false
 	}
 	if a = (Access{Verb: o.verb, Operator: o.operator, Combine: combine}); o.fetch {
 		a.Result = layout.Of(fetched[:n])

@@ -140,18 +140,21 @@ func (s *service) access(origin int, o order, body []byte) error {
 	}
 	reply, first := a.Result, runs[0]
 	var r Region
-	for i, run := range runs {
+	for len(runs) > 0 {
 		var err error
-		if !r.Holds(run.Offset, run.Len) {
-			r, err = s.self.Locate(run.Offset)
+		if !r.Holds(runs[0].Offset, runs[0].Len) {
+			if r, err = s.self.Locate(runs[0].Offset); err != nil {
+				return err
+			}
 		}
-		if err == nil && !r.Holds(run.Offset, run.Len) {
-			return s.refuse(origin, first, o.fetch)
+		// The runs of one element go together.
+		i := 0
+		for n := 0; i == 0 || n < int(a.Operator.Unit); i++ {
+			if n += runs[i].Len; !r.Holds(runs[i].Offset, runs[i].Len) {
+				return s.refuse(origin, first, o.fetch)
+			}
 		}
-		if err == nil {
-			err = s.self.Do(&r, &a, runs[i:i+1])
-		}
-		if err != nil {
+		if err, runs = s.self.Do(&r, &a, runs[:i]), runs[i:]; err != nil {
 			return err
 		}
 	}
