@@ -3414,13 +3414,71 @@ func init() {
 			f.setInt(2, r2)
 			f.end(nil, err)
 		}},
-		{"MPI_Win_create_keyval", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_Win_free_keyval", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_Win_set_attr", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_Win_get_attr", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_Win_delete_attr", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_Win_set_name", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_Win_get_name", func(f *frame) { f.fail(nil, errMissing) }},
+		{"MPI_Win_create_keyval", func(f *frame) {
+			if f.null(2) {
+				f.refuse(nil)
+				return
+			}
+			r2, err := mpiWinCreateKeyval(function(f.address(0)), function(f.address(1)), f.address(3))
+			f.setInt(2, r2)
+			f.end(nil, err)
+		}},
+		{"MPI_Win_free_keyval", func(f *frame) {
+			if f.null(0) {
+				f.refuse(nil)
+				return
+			}
+			r0, err := mpiWinFreeKeyval(ints{f.address(0), false}.at(0))
+			f.setInt(0, r0)
+			f.end(nil, err)
+		}},
+		{"MPI_Win_set_attr", func(f *frame) {
+			p0 := wins.get(f.handle(0))
+			if p0 == nil && f.invalid(&wins.kind) {
+				f.refuse(p0)
+				return
+			}
+			err := mpiWinSetAttr(p0, f.int(1), f.address(2))
+			f.end(p0, err)
+		}},
+		{"MPI_Win_get_attr", func(f *frame) {
+			p0 := wins.get(f.handle(0))
+			if p0 == nil && f.invalid(&wins.kind) || f.null(2) || f.null(3) {
+				f.refuse(p0)
+				return
+			}
+			r3, err := mpiWinGetAttr(p0, f.int(1), at[address](f.address(2)))
+			f.setBool(3, r3)
+			f.end(p0, err)
+		}},
+		{"MPI_Win_delete_attr", func(f *frame) {
+			p0 := wins.get(f.handle(0))
+			if p0 == nil && f.invalid(&wins.kind) {
+				f.refuse(p0)
+				return
+			}
+			err := mpiWinDeleteAttr(p0, f.int(1))
+			f.end(p0, err)
+		}},
+		{"MPI_Win_set_name", func(f *frame) {
+			p0 := wins.get(f.handle(0))
+			if p0 == nil && f.invalid(&wins.kind) || f.null(1) {
+				f.refuse(p0)
+				return
+			}
+			err := mpiWinSetName(p0, text(f.address(1)).String())
+			f.end(p0, err)
+		}},
+		{"MPI_Win_get_name", func(f *frame) {
+			p0 := wins.get(f.handle(0))
+			if f.null(2) {
+				f.refuse(p0)
+				return
+			}
+			r2, err := mpiWinGetName(p0, text(f.address(1)))
+			f.setInt(2, r2)
+			f.end(p0, err)
+		}},
 		{"MPI_Dims_create", func(f *frame) {
 			err := mpiDimsCreate(f.int(0), f.int(1), ints{f.address(2), false})
 			f.end(nil, err)
@@ -3823,14 +3881,78 @@ func init() {
 			err := mpiCommCallErrhandler(p0, f.int(1))
 			f.end(p0, err)
 		}},
-		{"MPI_Win_create_errhandler", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_Win_set_errhandler", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_Win_get_errhandler", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_Win_call_errhandler", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_File_create_errhandler", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_File_set_errhandler", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_File_get_errhandler", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_File_call_errhandler", func(f *frame) { f.fail(nil, errMissing) }},
+		{"MPI_Win_create_errhandler", func(f *frame) {
+			if f.null(1) {
+				f.refuse(nil)
+				return
+			}
+			r1, err := mpiWinCreateErrhandler(function(f.address(0)))
+			f.setHandle(1, errhandlers.handleOf(r1))
+			f.end(nil, err)
+		}},
+		{"MPI_Win_set_errhandler", func(f *frame) {
+			p0 := wins.get(f.handle(0))
+			p1 := errhandlers.get(f.handle(1))
+			if p0 == nil && f.invalid(&wins.kind) || p1 == nil && f.invalid(&errhandlers.kind) {
+				f.refuse(p0)
+				return
+			}
+			err := mpiWinSetErrhandler(p0, p1)
+			f.end(p0, err)
+		}},
+		{"MPI_Win_get_errhandler", func(f *frame) {
+			p0 := wins.get(f.handle(0))
+			if p0 == nil && f.invalid(&wins.kind) || f.null(1) {
+				f.refuse(p0)
+				return
+			}
+			r1, err := mpiWinGetErrhandler(p0)
+			f.setHandle(1, errhandlers.handleOf(r1))
+			f.end(p0, err)
+		}},
+		{"MPI_Win_call_errhandler", func(f *frame) {
+			p0 := wins.get(f.handle(0))
+			if p0 == nil && f.invalid(&wins.kind) {
+				f.refuse(p0)
+				return
+			}
+			err := mpiWinCallErrhandler(p0, f.int(1))
+			f.end(p0, err)
+		}},
+		{"MPI_File_create_errhandler", func(f *frame) {
+			if f.null(1) {
+				f.refuse(nil)
+				return
+			}
+			r1, err := mpiFileCreateErrhandler(function(f.address(0)))
+			f.setHandle(1, errhandlers.handleOf(r1))
+			f.end(nil, err)
+		}},
+		{"MPI_File_set_errhandler", func(f *frame) {
+			p0 := files.get(f.handle(0))
+			p1 := errhandlers.get(f.handle(1))
+			if p1 == nil && f.invalid(&errhandlers.kind) {
+				f.refuse(p0)
+				return
+			}
+			err := mpiFileSetErrhandler(p0, p1)
+			f.end(p0, err)
+		}},
+		{"MPI_File_get_errhandler", func(f *frame) {
+			p0 := files.get(f.handle(0))
+			if f.null(1) {
+				f.refuse(p0)
+				return
+			}
+			r1, err := mpiFileGetErrhandler(p0)
+			f.setHandle(1, errhandlers.handleOf(r1))
+			f.end(p0, err)
+		}},
+		{"MPI_File_call_errhandler", func(f *frame) {
+			p0 := files.get(f.handle(0))
+			err := mpiFileCallErrhandler(p0, f.int(1))
+			f.end(p0, err)
+		}},
 		{"MPI_Info_create", func(f *frame) {
 			if f.null(0) {
 				f.refuse(nil)
@@ -3938,138 +4060,1372 @@ func init() {
 			err := mpiInfoGetNthkey(p0, f.int(1), text(f.address(2)))
 			f.end(nil, err)
 		}},
-		{"MPI_Win_create", func(f *frame) { f.fail(comms.get(f.handle(4)), errMissing) }},
-		{"MPI_Win_create_c", func(f *frame) { f.fail(comms.get(f.handle(4)), errMissing) }},
-		{"MPI_Win_allocate", func(f *frame) { f.fail(comms.get(f.handle(3)), errMissing) }},
-		{"MPI_Win_allocate_c", func(f *frame) { f.fail(comms.get(f.handle(3)), errMissing) }},
-		{"MPI_Win_allocate_shared", func(f *frame) { f.fail(comms.get(f.handle(3)), errMissing) }},
-		{"MPI_Win_allocate_shared_c", func(f *frame) { f.fail(comms.get(f.handle(3)), errMissing) }},
-		{"MPI_Win_shared_query", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_Win_shared_query_c", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_Win_create_dynamic", func(f *frame) { f.fail(comms.get(f.handle(1)), errMissing) }},
-		{"MPI_Win_attach", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_Win_detach", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_Win_free", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_Win_get_group", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_Win_set_info", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_Win_get_info", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_Put", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_Put_c", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_Get", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_Get_c", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_Accumulate", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_Accumulate_c", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_Get_accumulate", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_Get_accumulate_c", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_Fetch_and_op", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_Compare_and_swap", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_Rput", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_Rput_c", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_Rget", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_Rget_c", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_Raccumulate", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_Raccumulate_c", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_Rget_accumulate", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_Rget_accumulate_c", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_Win_fence", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_Win_post", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_Win_start", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_Win_complete", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_Win_wait", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_Win_test", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_Win_lock", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_Win_unlock", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_Win_lock_all", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_Win_unlock_all", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_Win_flush", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_Win_flush_all", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_Win_flush_local", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_Win_flush_local_all", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_Win_sync", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_File_open", func(f *frame) { f.fail(comms.get(f.handle(0)), errMissing) }},
-		{"MPI_File_close", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_File_delete", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_File_get_size", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_File_set_size", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_File_preallocate", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_File_sync", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_File_get_amode", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_File_get_group", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_File_set_info", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_File_get_info", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_File_set_view", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_File_get_view", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_File_get_type_extent", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_File_get_type_extent_c", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_File_set_atomicity", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_File_get_atomicity", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_File_seek", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_File_seek_shared", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_File_get_position", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_File_get_position_shared", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_File_get_byte_offset", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_File_read", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_File_read_c", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_File_iread", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_File_iread_c", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_File_read_all", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_File_read_all_c", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_File_iread_all", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_File_iread_all_c", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_File_read_all_begin", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_File_read_all_begin_c", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_File_read_all_end", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_File_read_at", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_File_read_at_c", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_File_iread_at", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_File_iread_at_c", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_File_read_at_all", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_File_read_at_all_c", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_File_iread_at_all", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_File_iread_at_all_c", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_File_read_at_all_begin", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_File_read_at_all_begin_c", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_File_read_at_all_end", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_File_read_shared", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_File_read_shared_c", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_File_iread_shared", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_File_iread_shared_c", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_File_read_ordered", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_File_read_ordered_c", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_File_read_ordered_begin", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_File_read_ordered_begin_c", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_File_read_ordered_end", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_File_write", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_File_write_c", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_File_iwrite", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_File_iwrite_c", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_File_write_all", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_File_write_all_c", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_File_iwrite_all", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_File_iwrite_all_c", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_File_write_all_begin", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_File_write_all_begin_c", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_File_write_all_end", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_File_write_at", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_File_write_at_c", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_File_iwrite_at", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_File_iwrite_at_c", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_File_write_at_all", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_File_write_at_all_c", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_File_iwrite_at_all", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_File_iwrite_at_all_c", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_File_write_at_all_begin", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_File_write_at_all_begin_c", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_File_write_at_all_end", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_File_write_shared", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_File_write_shared_c", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_File_iwrite_shared", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_File_iwrite_shared_c", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_File_write_ordered", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_File_write_ordered_c", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_File_write_ordered_begin", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_File_write_ordered_begin_c", func(f *frame) { f.fail(nil, errMissing) }},
-		{"MPI_File_write_ordered_end", func(f *frame) { f.fail(nil, errMissing) }},
+		{"MPI_Win_create", func(f *frame) {
+			p3 := infos.get(f.handle(3))
+			p4 := comms.get(f.handle(4))
+			if p4 == nil && f.invalid(&comms.kind) || f.null(5) {
+				f.refuse(p4)
+				return
+			}
+			r5, err := mpiWinCreate(f.address(0), f.int(1), f.int(2), p3, p4)
+			f.setHandle(5, wins.handleOf(r5))
+			f.end(p4, err)
+		}},
+		{"MPI_Win_create_c", func(f *frame) {
+			p3 := infos.get(f.handle(3))
+			p4 := comms.get(f.handle(4))
+			if p4 == nil && f.invalid(&comms.kind) || f.null(5) {
+				f.refuse(p4)
+				return
+			}
+			r5, err := mpiWinCreate(f.address(0), f.int(1), f.int(2), p3, p4)
+			f.setHandle(5, wins.handleOf(r5))
+			f.end(p4, err)
+		}},
+		{"MPI_Win_allocate", func(f *frame) {
+			p2 := infos.get(f.handle(2))
+			p3 := comms.get(f.handle(3))
+			if p3 == nil && f.invalid(&comms.kind) || f.null(4) || f.null(5) {
+				f.refuse(p3)
+				return
+			}
+			r5, err := mpiWinAllocate(f.int(0), f.int(1), p2, p3, at[address](f.address(4)))
+			f.setHandle(5, wins.handleOf(r5))
+			f.end(p3, err)
+		}},
+		{"MPI_Win_allocate_c", func(f *frame) {
+			p2 := infos.get(f.handle(2))
+			p3 := comms.get(f.handle(3))
+			if p3 == nil && f.invalid(&comms.kind) || f.null(4) || f.null(5) {
+				f.refuse(p3)
+				return
+			}
+			r5, err := mpiWinAllocate(f.int(0), f.int(1), p2, p3, at[address](f.address(4)))
+			f.setHandle(5, wins.handleOf(r5))
+			f.end(p3, err)
+		}},
+		{"MPI_Win_allocate_shared", func(f *frame) {
+			p2 := infos.get(f.handle(2))
+			p3 := comms.get(f.handle(3))
+			if p3 == nil && f.invalid(&comms.kind) || f.null(4) || f.null(5) {
+				f.refuse(p3)
+				return
+			}
+			r5, err := mpiWinAllocateShared(f.int(0), f.int(1), p2, p3, at[address](f.address(4)))
+			f.setHandle(5, wins.handleOf(r5))
+			f.end(p3, err)
+		}},
+		{"MPI_Win_allocate_shared_c", func(f *frame) {
+			p2 := infos.get(f.handle(2))
+			p3 := comms.get(f.handle(3))
+			if p3 == nil && f.invalid(&comms.kind) || f.null(4) || f.null(5) {
+				f.refuse(p3)
+				return
+			}
+			r5, err := mpiWinAllocateShared(f.int(0), f.int(1), p2, p3, at[address](f.address(4)))
+			f.setHandle(5, wins.handleOf(r5))
+			f.end(p3, err)
+		}},
+		{"MPI_Win_shared_query", func(f *frame) {
+			p0 := wins.get(f.handle(0))
+			if p0 == nil && f.invalid(&wins.kind) || f.null(2) || f.null(3) || f.null(4) {
+				f.refuse(p0)
+				return
+			}
+			r2, r3, err := mpiWinSharedQuery(p0, f.rank(1), at[address](f.address(4)))
+			f.setWide(2, r2)
+			f.setInt(3, r3)
+			f.end(p0, err)
+		}},
+		{"MPI_Win_shared_query_c", func(f *frame) {
+			p0 := wins.get(f.handle(0))
+			if p0 == nil && f.invalid(&wins.kind) || f.null(2) || f.null(3) || f.null(4) {
+				f.refuse(p0)
+				return
+			}
+			r2, r3, err := mpiWinSharedQuery(p0, f.rank(1), at[address](f.address(4)))
+			f.setWide(2, r2)
+			f.setWide(3, r3)
+			f.end(p0, err)
+		}},
+		{"MPI_Win_create_dynamic", func(f *frame) {
+			p0 := infos.get(f.handle(0))
+			p1 := comms.get(f.handle(1))
+			if p1 == nil && f.invalid(&comms.kind) || f.null(2) {
+				f.refuse(p1)
+				return
+			}
+			r2, err := mpiWinCreateDynamic(p0, p1)
+			f.setHandle(2, wins.handleOf(r2))
+			f.end(p1, err)
+		}},
+		{"MPI_Win_attach", func(f *frame) {
+			p0 := wins.get(f.handle(0))
+			if p0 == nil && f.invalid(&wins.kind) {
+				f.refuse(p0)
+				return
+			}
+			err := mpiWinAttach(p0, f.address(1), f.int(2))
+			f.end(p0, err)
+		}},
+		{"MPI_Win_detach", func(f *frame) {
+			p0 := wins.get(f.handle(0))
+			if p0 == nil && f.invalid(&wins.kind) {
+				f.refuse(p0)
+				return
+			}
+			err := mpiWinDetach(p0, f.address(1))
+			f.end(p0, err)
+		}},
+		{"MPI_Win_free", func(f *frame) {
+			p0 := wins.get(f.handleAt(0))
+			if p0 == nil && f.invalid(&wins.kind) || f.null(0) {
+				f.refuse(p0)
+				return
+			}
+			r0, err := mpiWinFree(p0)
+			f.setHandle(0, wins.handleOf(r0))
+			f.end(p0, err)
+		}},
+		{"MPI_Win_get_group", func(f *frame) {
+			p0 := wins.get(f.handle(0))
+			if p0 == nil && f.invalid(&wins.kind) || f.null(1) {
+				f.refuse(p0)
+				return
+			}
+			r1, err := mpiWinGetGroup(p0)
+			f.setHandle(1, groups.handleOf(r1))
+			f.end(p0, err)
+		}},
+		{"MPI_Win_set_info", func(f *frame) {
+			p0 := wins.get(f.handle(0))
+			p1 := infos.get(f.handle(1))
+			if p0 == nil && f.invalid(&wins.kind) {
+				f.refuse(p0)
+				return
+			}
+			err := mpiWinSetInfo(p0, p1)
+			f.end(p0, err)
+		}},
+		{"MPI_Win_get_info", func(f *frame) {
+			p0 := wins.get(f.handle(0))
+			if p0 == nil && f.invalid(&wins.kind) || f.null(1) {
+				f.refuse(p0)
+				return
+			}
+			r1, err := mpiWinGetInfo(p0)
+			f.setHandle(1, infos.handleOf(r1))
+			f.end(p0, err)
+		}},
+		{"MPI_Put", func(f *frame) {
+			p2 := datatypes.get(f.handle(2))
+			p6 := datatypes.get(f.handle(6))
+			p7 := wins.get(f.handle(7))
+			if p2 == nil && f.invalid(&datatypes.kind) || p6 == nil && f.invalid(&datatypes.kind) || p7 == nil && f.invalid(&wins.kind) {
+				f.refuse(p7)
+				return
+			}
+			err := mpiPut(f.address(0), f.int(1), p2, f.rank(3), f.int(4), f.int(5), p6, p7)
+			f.end(p7, err)
+		}},
+		{"MPI_Put_c", func(f *frame) {
+			p2 := datatypes.get(f.handle(2))
+			p6 := datatypes.get(f.handle(6))
+			p7 := wins.get(f.handle(7))
+			if p2 == nil && f.invalid(&datatypes.kind) || p6 == nil && f.invalid(&datatypes.kind) || p7 == nil && f.invalid(&wins.kind) {
+				f.refuse(p7)
+				return
+			}
+			err := mpiPut(f.address(0), f.int(1), p2, f.rank(3), f.int(4), f.int(5), p6, p7)
+			f.end(p7, err)
+		}},
+		{"MPI_Get", func(f *frame) {
+			p2 := datatypes.get(f.handle(2))
+			p6 := datatypes.get(f.handle(6))
+			p7 := wins.get(f.handle(7))
+			if p2 == nil && f.invalid(&datatypes.kind) || p6 == nil && f.invalid(&datatypes.kind) || p7 == nil && f.invalid(&wins.kind) {
+				f.refuse(p7)
+				return
+			}
+			err := mpiGet(f.address(0), f.int(1), p2, f.rank(3), f.int(4), f.int(5), p6, p7)
+			f.end(p7, err)
+		}},
+		{"MPI_Get_c", func(f *frame) {
+			p2 := datatypes.get(f.handle(2))
+			p6 := datatypes.get(f.handle(6))
+			p7 := wins.get(f.handle(7))
+			if p2 == nil && f.invalid(&datatypes.kind) || p6 == nil && f.invalid(&datatypes.kind) || p7 == nil && f.invalid(&wins.kind) {
+				f.refuse(p7)
+				return
+			}
+			err := mpiGet(f.address(0), f.int(1), p2, f.rank(3), f.int(4), f.int(5), p6, p7)
+			f.end(p7, err)
+		}},
+		{"MPI_Accumulate", func(f *frame) {
+			p2 := datatypes.get(f.handle(2))
+			p6 := datatypes.get(f.handle(6))
+			p7 := ops.get(f.handle(7))
+			p8 := wins.get(f.handle(8))
+			if p2 == nil && f.invalid(&datatypes.kind) || p6 == nil && f.invalid(&datatypes.kind) || p7 == nil && f.invalid(&ops.kind) || p8 == nil && f.invalid(&wins.kind) {
+				f.refuse(p8)
+				return
+			}
+			err := mpiAccumulate(f.address(0), f.int(1), p2, f.rank(3), f.int(4), f.int(5), p6, p7, p8)
+			f.end(p8, err)
+		}},
+		{"MPI_Accumulate_c", func(f *frame) {
+			p2 := datatypes.get(f.handle(2))
+			p6 := datatypes.get(f.handle(6))
+			p7 := ops.get(f.handle(7))
+			p8 := wins.get(f.handle(8))
+			if p2 == nil && f.invalid(&datatypes.kind) || p6 == nil && f.invalid(&datatypes.kind) || p7 == nil && f.invalid(&ops.kind) || p8 == nil && f.invalid(&wins.kind) {
+				f.refuse(p8)
+				return
+			}
+			err := mpiAccumulate(f.address(0), f.int(1), p2, f.rank(3), f.int(4), f.int(5), p6, p7, p8)
+			f.end(p8, err)
+		}},
+		{"MPI_Get_accumulate", func(f *frame) {
+			p2 := datatypes.get(f.handle(2))
+			p5 := datatypes.get(f.handle(5))
+			p9 := datatypes.get(f.handle(9))
+			p10 := ops.get(f.handle(10))
+			p11 := wins.get(f.handle(11))
+			if p5 == nil && f.invalid(&datatypes.kind) || p9 == nil && f.invalid(&datatypes.kind) || p10 == nil && f.invalid(&ops.kind) || p11 == nil && f.invalid(&wins.kind) {
+				f.refuse(p11)
+				return
+			}
+			err := mpiGetAccumulate(f.address(0), f.int(1), p2, f.address(3), f.int(4), p5, f.rank(6), f.int(7), f.int(8), p9, p10, p11)
+			f.end(p11, err)
+		}},
+		{"MPI_Get_accumulate_c", func(f *frame) {
+			p2 := datatypes.get(f.handle(2))
+			p5 := datatypes.get(f.handle(5))
+			p9 := datatypes.get(f.handle(9))
+			p10 := ops.get(f.handle(10))
+			p11 := wins.get(f.handle(11))
+			if p5 == nil && f.invalid(&datatypes.kind) || p9 == nil && f.invalid(&datatypes.kind) || p10 == nil && f.invalid(&ops.kind) || p11 == nil && f.invalid(&wins.kind) {
+				f.refuse(p11)
+				return
+			}
+			err := mpiGetAccumulate(f.address(0), f.int(1), p2, f.address(3), f.int(4), p5, f.rank(6), f.int(7), f.int(8), p9, p10, p11)
+			f.end(p11, err)
+		}},
+		{"MPI_Fetch_and_op", func(f *frame) {
+			p2 := datatypes.get(f.handle(2))
+			p5 := ops.get(f.handle(5))
+			p6 := wins.get(f.handle(6))
+			if p2 == nil && f.invalid(&datatypes.kind) || p5 == nil && f.invalid(&ops.kind) || p6 == nil && f.invalid(&wins.kind) {
+				f.refuse(p6)
+				return
+			}
+			err := mpiFetchAndOp(f.address(0), f.address(1), p2, f.rank(3), f.int(4), p5, p6)
+			f.end(p6, err)
+		}},
+		{"MPI_Compare_and_swap", func(f *frame) {
+			p3 := datatypes.get(f.handle(3))
+			p6 := wins.get(f.handle(6))
+			if p3 == nil && f.invalid(&datatypes.kind) || p6 == nil && f.invalid(&wins.kind) {
+				f.refuse(p6)
+				return
+			}
+			err := mpiCompareAndSwap(f.address(0), f.address(1), f.address(2), p3, f.rank(4), f.int(5), p6)
+			f.end(p6, err)
+		}},
+		{"MPI_Rput", func(f *frame) {
+			p2 := datatypes.get(f.handle(2))
+			p6 := datatypes.get(f.handle(6))
+			p7 := wins.get(f.handle(7))
+			if p2 == nil && f.invalid(&datatypes.kind) || p6 == nil && f.invalid(&datatypes.kind) || p7 == nil && f.invalid(&wins.kind) || f.null(8) {
+				f.refuse(p7)
+				return
+			}
+			r8, err := mpiRput(f.address(0), f.int(1), p2, f.rank(3), f.int(4), f.int(5), p6, p7)
+			f.setHandle(8, requests.handleOf(r8))
+			f.end(p7, err)
+		}},
+		{"MPI_Rput_c", func(f *frame) {
+			p2 := datatypes.get(f.handle(2))
+			p6 := datatypes.get(f.handle(6))
+			p7 := wins.get(f.handle(7))
+			if p2 == nil && f.invalid(&datatypes.kind) || p6 == nil && f.invalid(&datatypes.kind) || p7 == nil && f.invalid(&wins.kind) || f.null(8) {
+				f.refuse(p7)
+				return
+			}
+			r8, err := mpiRput(f.address(0), f.int(1), p2, f.rank(3), f.int(4), f.int(5), p6, p7)
+			f.setHandle(8, requests.handleOf(r8))
+			f.end(p7, err)
+		}},
+		{"MPI_Rget", func(f *frame) {
+			p2 := datatypes.get(f.handle(2))
+			p6 := datatypes.get(f.handle(6))
+			p7 := wins.get(f.handle(7))
+			if p2 == nil && f.invalid(&datatypes.kind) || p6 == nil && f.invalid(&datatypes.kind) || p7 == nil && f.invalid(&wins.kind) || f.null(8) {
+				f.refuse(p7)
+				return
+			}
+			r8, err := mpiRget(f.address(0), f.int(1), p2, f.rank(3), f.int(4), f.int(5), p6, p7)
+			f.setHandle(8, requests.handleOf(r8))
+			f.end(p7, err)
+		}},
+		{"MPI_Rget_c", func(f *frame) {
+			p2 := datatypes.get(f.handle(2))
+			p6 := datatypes.get(f.handle(6))
+			p7 := wins.get(f.handle(7))
+			if p2 == nil && f.invalid(&datatypes.kind) || p6 == nil && f.invalid(&datatypes.kind) || p7 == nil && f.invalid(&wins.kind) || f.null(8) {
+				f.refuse(p7)
+				return
+			}
+			r8, err := mpiRget(f.address(0), f.int(1), p2, f.rank(3), f.int(4), f.int(5), p6, p7)
+			f.setHandle(8, requests.handleOf(r8))
+			f.end(p7, err)
+		}},
+		{"MPI_Raccumulate", func(f *frame) {
+			p2 := datatypes.get(f.handle(2))
+			p6 := datatypes.get(f.handle(6))
+			p7 := ops.get(f.handle(7))
+			p8 := wins.get(f.handle(8))
+			if p2 == nil && f.invalid(&datatypes.kind) || p6 == nil && f.invalid(&datatypes.kind) || p7 == nil && f.invalid(&ops.kind) || p8 == nil && f.invalid(&wins.kind) || f.null(9) {
+				f.refuse(p8)
+				return
+			}
+			r9, err := mpiRaccumulate(f.address(0), f.int(1), p2, f.rank(3), f.int(4), f.int(5), p6, p7, p8)
+			f.setHandle(9, requests.handleOf(r9))
+			f.end(p8, err)
+		}},
+		{"MPI_Raccumulate_c", func(f *frame) {
+			p2 := datatypes.get(f.handle(2))
+			p6 := datatypes.get(f.handle(6))
+			p7 := ops.get(f.handle(7))
+			p8 := wins.get(f.handle(8))
+			if p2 == nil && f.invalid(&datatypes.kind) || p6 == nil && f.invalid(&datatypes.kind) || p7 == nil && f.invalid(&ops.kind) || p8 == nil && f.invalid(&wins.kind) || f.null(9) {
+				f.refuse(p8)
+				return
+			}
+			r9, err := mpiRaccumulate(f.address(0), f.int(1), p2, f.rank(3), f.int(4), f.int(5), p6, p7, p8)
+			f.setHandle(9, requests.handleOf(r9))
+			f.end(p8, err)
+		}},
+		{"MPI_Rget_accumulate", func(f *frame) {
+			p2 := datatypes.get(f.handle(2))
+			p5 := datatypes.get(f.handle(5))
+			p9 := datatypes.get(f.handle(9))
+			p10 := ops.get(f.handle(10))
+			p11 := wins.get(f.handle(11))
+			if p5 == nil && f.invalid(&datatypes.kind) || p9 == nil && f.invalid(&datatypes.kind) || p10 == nil && f.invalid(&ops.kind) || p11 == nil && f.invalid(&wins.kind) || f.null(12) {
+				f.refuse(p11)
+				return
+			}
+			r12, err := mpiRgetAccumulate(f.address(0), f.int(1), p2, f.address(3), f.int(4), p5, f.rank(6), f.int(7), f.int(8), p9, p10, p11)
+			f.setHandle(12, requests.handleOf(r12))
+			f.end(p11, err)
+		}},
+		{"MPI_Rget_accumulate_c", func(f *frame) {
+			p2 := datatypes.get(f.handle(2))
+			p5 := datatypes.get(f.handle(5))
+			p9 := datatypes.get(f.handle(9))
+			p10 := ops.get(f.handle(10))
+			p11 := wins.get(f.handle(11))
+			if p5 == nil && f.invalid(&datatypes.kind) || p9 == nil && f.invalid(&datatypes.kind) || p10 == nil && f.invalid(&ops.kind) || p11 == nil && f.invalid(&wins.kind) || f.null(12) {
+				f.refuse(p11)
+				return
+			}
+			r12, err := mpiRgetAccumulate(f.address(0), f.int(1), p2, f.address(3), f.int(4), p5, f.rank(6), f.int(7), f.int(8), p9, p10, p11)
+			f.setHandle(12, requests.handleOf(r12))
+			f.end(p11, err)
+		}},
+		{"MPI_Win_fence", func(f *frame) {
+			p1 := wins.get(f.handle(1))
+			if p1 == nil && f.invalid(&wins.kind) {
+				f.refuse(p1)
+				return
+			}
+			err := mpiWinFence(f.int(0), p1)
+			f.end(p1, err)
+		}},
+		{"MPI_Win_post", func(f *frame) {
+			p0 := groups.get(f.handle(0))
+			p2 := wins.get(f.handle(2))
+			if p0 == nil && f.invalid(&groups.kind) || p2 == nil && f.invalid(&wins.kind) {
+				f.refuse(p2)
+				return
+			}
+			err := mpiWinPost(p0, f.int(1), p2)
+			f.end(p2, err)
+		}},
+		{"MPI_Win_start", func(f *frame) {
+			p0 := groups.get(f.handle(0))
+			p2 := wins.get(f.handle(2))
+			if p0 == nil && f.invalid(&groups.kind) || p2 == nil && f.invalid(&wins.kind) {
+				f.refuse(p2)
+				return
+			}
+			err := mpiWinStart(p0, f.int(1), p2)
+			f.end(p2, err)
+		}},
+		{"MPI_Win_complete", func(f *frame) {
+			p0 := wins.get(f.handle(0))
+			if p0 == nil && f.invalid(&wins.kind) {
+				f.refuse(p0)
+				return
+			}
+			err := mpiWinComplete(p0)
+			f.end(p0, err)
+		}},
+		{"MPI_Win_wait", func(f *frame) {
+			p0 := wins.get(f.handle(0))
+			if p0 == nil && f.invalid(&wins.kind) {
+				f.refuse(p0)
+				return
+			}
+			err := mpiWinWait(p0)
+			f.end(p0, err)
+		}},
+		{"MPI_Win_test", func(f *frame) {
+			p0 := wins.get(f.handle(0))
+			if p0 == nil && f.invalid(&wins.kind) || f.null(1) {
+				f.refuse(p0)
+				return
+			}
+			r1, err := mpiWinTest(p0)
+			f.setBool(1, r1)
+			f.end(p0, err)
+		}},
+		{"MPI_Win_lock", func(f *frame) {
+			p3 := wins.get(f.handle(3))
+			if p3 == nil && f.invalid(&wins.kind) {
+				f.refuse(p3)
+				return
+			}
+			err := mpiWinLock(f.int(0), f.rank(1), f.int(2), p3)
+			f.end(p3, err)
+		}},
+		{"MPI_Win_unlock", func(f *frame) {
+			p1 := wins.get(f.handle(1))
+			if p1 == nil && f.invalid(&wins.kind) {
+				f.refuse(p1)
+				return
+			}
+			err := mpiWinUnlock(f.rank(0), p1)
+			f.end(p1, err)
+		}},
+		{"MPI_Win_lock_all", func(f *frame) {
+			p1 := wins.get(f.handle(1))
+			if p1 == nil && f.invalid(&wins.kind) {
+				f.refuse(p1)
+				return
+			}
+			err := mpiWinLockAll(f.int(0), p1)
+			f.end(p1, err)
+		}},
+		{"MPI_Win_unlock_all", func(f *frame) {
+			p0 := wins.get(f.handle(0))
+			if p0 == nil && f.invalid(&wins.kind) {
+				f.refuse(p0)
+				return
+			}
+			err := mpiWinUnlockAll(p0)
+			f.end(p0, err)
+		}},
+		{"MPI_Win_flush", func(f *frame) {
+			p1 := wins.get(f.handle(1))
+			if p1 == nil && f.invalid(&wins.kind) {
+				f.refuse(p1)
+				return
+			}
+			err := mpiWinFlush(f.rank(0), p1)
+			f.end(p1, err)
+		}},
+		{"MPI_Win_flush_all", func(f *frame) {
+			p0 := wins.get(f.handle(0))
+			if p0 == nil && f.invalid(&wins.kind) {
+				f.refuse(p0)
+				return
+			}
+			err := mpiWinFlushAll(p0)
+			f.end(p0, err)
+		}},
+		{"MPI_Win_flush_local", func(f *frame) {
+			p1 := wins.get(f.handle(1))
+			if p1 == nil && f.invalid(&wins.kind) {
+				f.refuse(p1)
+				return
+			}
+			err := mpiWinFlushLocal(f.rank(0), p1)
+			f.end(p1, err)
+		}},
+		{"MPI_Win_flush_local_all", func(f *frame) {
+			p0 := wins.get(f.handle(0))
+			if p0 == nil && f.invalid(&wins.kind) {
+				f.refuse(p0)
+				return
+			}
+			err := mpiWinFlushLocalAll(p0)
+			f.end(p0, err)
+		}},
+		{"MPI_Win_sync", func(f *frame) {
+			p0 := wins.get(f.handle(0))
+			if p0 == nil && f.invalid(&wins.kind) {
+				f.refuse(p0)
+				return
+			}
+			err := mpiWinSync(p0)
+			f.end(p0, err)
+		}},
+		{"MPI_File_open", func(f *frame) {
+			p0 := comms.get(f.handle(0))
+			p3 := infos.get(f.handle(3))
+			if p0 == nil && f.invalid(&comms.kind) || f.null(1) || f.null(4) {
+				f.refuse(p0)
+				return
+			}
+			r4, err := mpiFileOpen(p0, text(f.address(1)).String(), f.int(2), p3)
+			f.setHandle(4, files.handleOf(r4))
+			f.end(p0, err)
+		}},
+		{"MPI_File_close", func(f *frame) {
+			p0 := files.get(f.handleAt(0))
+			if p0 == nil && f.invalid(&files.kind) || f.null(0) {
+				f.refuse(p0)
+				return
+			}
+			r0, err := mpiFileClose(p0)
+			f.setHandle(0, files.handleOf(r0))
+			f.end(p0, err)
+		}},
+		{"MPI_File_delete", func(f *frame) {
+			p1 := infos.get(f.handle(1))
+			if f.null(0) {
+				f.refuse(nil)
+				return
+			}
+			err := mpiFileDelete(text(f.address(0)).String(), p1)
+			f.end(nil, err)
+		}},
+		{"MPI_File_get_size", func(f *frame) {
+			p0 := files.get(f.handle(0))
+			if p0 == nil && f.invalid(&files.kind) || f.null(1) {
+				f.refuse(p0)
+				return
+			}
+			r1, err := mpiFileGetSize(p0)
+			f.setWide(1, r1)
+			f.end(p0, err)
+		}},
+		{"MPI_File_set_size", func(f *frame) {
+			p0 := files.get(f.handle(0))
+			if p0 == nil && f.invalid(&files.kind) {
+				f.refuse(p0)
+				return
+			}
+			err := mpiFileSetSize(p0, f.int(1))
+			f.end(p0, err)
+		}},
+		{"MPI_File_preallocate", func(f *frame) {
+			p0 := files.get(f.handle(0))
+			if p0 == nil && f.invalid(&files.kind) {
+				f.refuse(p0)
+				return
+			}
+			err := mpiFilePreallocate(p0, f.int(1))
+			f.end(p0, err)
+		}},
+		{"MPI_File_sync", func(f *frame) {
+			p0 := files.get(f.handle(0))
+			if p0 == nil && f.invalid(&files.kind) {
+				f.refuse(p0)
+				return
+			}
+			err := mpiFileSync(p0)
+			f.end(p0, err)
+		}},
+		{"MPI_File_get_amode", func(f *frame) {
+			p0 := files.get(f.handle(0))
+			if p0 == nil && f.invalid(&files.kind) || f.null(1) {
+				f.refuse(p0)
+				return
+			}
+			r1, err := mpiFileGetAmode(p0)
+			f.setInt(1, r1)
+			f.end(p0, err)
+		}},
+		{"MPI_File_get_group", func(f *frame) {
+			p0 := files.get(f.handle(0))
+			if p0 == nil && f.invalid(&files.kind) || f.null(1) {
+				f.refuse(p0)
+				return
+			}
+			r1, err := mpiFileGetGroup(p0)
+			f.setHandle(1, groups.handleOf(r1))
+			f.end(p0, err)
+		}},
+		{"MPI_File_set_info", func(f *frame) {
+			p0 := files.get(f.handle(0))
+			p1 := infos.get(f.handle(1))
+			if p0 == nil && f.invalid(&files.kind) {
+				f.refuse(p0)
+				return
+			}
+			err := mpiFileSetInfo(p0, p1)
+			f.end(p0, err)
+		}},
+		{"MPI_File_get_info", func(f *frame) {
+			p0 := files.get(f.handle(0))
+			if p0 == nil && f.invalid(&files.kind) || f.null(1) {
+				f.refuse(p0)
+				return
+			}
+			r1, err := mpiFileGetInfo(p0)
+			f.setHandle(1, infos.handleOf(r1))
+			f.end(p0, err)
+		}},
+		{"MPI_File_set_view", func(f *frame) {
+			p0 := files.get(f.handle(0))
+			p2 := datatypes.get(f.handle(2))
+			p3 := datatypes.get(f.handle(3))
+			p5 := infos.get(f.handle(5))
+			if p0 == nil && f.invalid(&files.kind) || p2 == nil && f.invalid(&datatypes.kind) || p3 == nil && f.invalid(&datatypes.kind) || f.null(4) {
+				f.refuse(p0)
+				return
+			}
+			err := mpiFileSetView(p0, f.int(1), p2, p3, text(f.address(4)).String(), p5)
+			f.end(p0, err)
+		}},
+		{"MPI_File_get_view", func(f *frame) {
+			p0 := files.get(f.handle(0))
+			if p0 == nil && f.invalid(&files.kind) || f.null(1) || f.null(2) || f.null(3) {
+				f.refuse(p0)
+				return
+			}
+			r1, r2, r3, err := mpiFileGetView(p0, text(f.address(4)))
+			f.setWide(1, r1)
+			f.setHandle(2, datatypes.handleOf(r2))
+			f.setHandle(3, datatypes.handleOf(r3))
+			f.end(p0, err)
+		}},
+		{"MPI_File_get_type_extent", func(f *frame) {
+			p0 := files.get(f.handle(0))
+			p1 := datatypes.get(f.handle(1))
+			if p0 == nil && f.invalid(&files.kind) || p1 == nil && f.invalid(&datatypes.kind) || f.null(2) {
+				f.refuse(p0)
+				return
+			}
+			r2, err := mpiFileGetTypeExtent(p0, p1)
+			f.setWide(2, r2)
+			f.end(p0, err)
+		}},
+		{"MPI_File_get_type_extent_c", func(f *frame) {
+			p0 := files.get(f.handle(0))
+			p1 := datatypes.get(f.handle(1))
+			if p0 == nil && f.invalid(&files.kind) || p1 == nil && f.invalid(&datatypes.kind) || f.null(2) {
+				f.refuse(p0)
+				return
+			}
+			r2, err := mpiFileGetTypeExtent(p0, p1)
+			f.setWide(2, r2)
+			f.end(p0, err)
+		}},
+		{"MPI_File_set_atomicity", func(f *frame) {
+			p0 := files.get(f.handle(0))
+			if p0 == nil && f.invalid(&files.kind) {
+				f.refuse(p0)
+				return
+			}
+			err := mpiFileSetAtomicity(p0, f.bool(1))
+			f.end(p0, err)
+		}},
+		{"MPI_File_get_atomicity", func(f *frame) {
+			p0 := files.get(f.handle(0))
+			if p0 == nil && f.invalid(&files.kind) || f.null(1) {
+				f.refuse(p0)
+				return
+			}
+			r1, err := mpiFileGetAtomicity(p0)
+			f.setBool(1, r1)
+			f.end(p0, err)
+		}},
+		{"MPI_File_seek", func(f *frame) {
+			p0 := files.get(f.handle(0))
+			if p0 == nil && f.invalid(&files.kind) {
+				f.refuse(p0)
+				return
+			}
+			err := mpiFileSeek(p0, f.int(1), f.int(2))
+			f.end(p0, err)
+		}},
+		{"MPI_File_seek_shared", func(f *frame) {
+			p0 := files.get(f.handle(0))
+			if p0 == nil && f.invalid(&files.kind) {
+				f.refuse(p0)
+				return
+			}
+			err := mpiFileSeekShared(p0, f.int(1), f.int(2))
+			f.end(p0, err)
+		}},
+		{"MPI_File_get_position", func(f *frame) {
+			p0 := files.get(f.handle(0))
+			if p0 == nil && f.invalid(&files.kind) || f.null(1) {
+				f.refuse(p0)
+				return
+			}
+			r1, err := mpiFileGetPosition(p0)
+			f.setWide(1, r1)
+			f.end(p0, err)
+		}},
+		{"MPI_File_get_position_shared", func(f *frame) {
+			p0 := files.get(f.handle(0))
+			if p0 == nil && f.invalid(&files.kind) || f.null(1) {
+				f.refuse(p0)
+				return
+			}
+			r1, err := mpiFileGetPositionShared(p0)
+			f.setWide(1, r1)
+			f.end(p0, err)
+		}},
+		{"MPI_File_get_byte_offset", func(f *frame) {
+			p0 := files.get(f.handle(0))
+			if p0 == nil && f.invalid(&files.kind) || f.null(2) {
+				f.refuse(p0)
+				return
+			}
+			r2, err := mpiFileGetByteOffset(p0, f.int(1))
+			f.setWide(2, r2)
+			f.end(p0, err)
+		}},
+		{"MPI_File_read", func(f *frame) {
+			p0 := files.get(f.handle(0))
+			p3 := datatypes.get(f.handle(3))
+			if p0 == nil && f.invalid(&files.kind) || p3 == nil && f.invalid(&datatypes.kind) {
+				f.refuse(p0)
+				return
+			}
+			err := mpiFileRead(p0, f.address(1), f.int(2), p3, f.status(4))
+			f.end(p0, err)
+		}},
+		{"MPI_File_read_c", func(f *frame) {
+			p0 := files.get(f.handle(0))
+			p3 := datatypes.get(f.handle(3))
+			if p0 == nil && f.invalid(&files.kind) || p3 == nil && f.invalid(&datatypes.kind) {
+				f.refuse(p0)
+				return
+			}
+			err := mpiFileRead(p0, f.address(1), f.int(2), p3, f.status(4))
+			f.end(p0, err)
+		}},
+		{"MPI_File_iread", func(f *frame) {
+			p0 := files.get(f.handle(0))
+			p3 := datatypes.get(f.handle(3))
+			if p0 == nil && f.invalid(&files.kind) || p3 == nil && f.invalid(&datatypes.kind) || f.null(4) {
+				f.refuse(p0)
+				return
+			}
+			r4, err := mpiFileIread(p0, f.address(1), f.int(2), p3)
+			f.setHandle(4, requests.handleOf(r4))
+			f.end(p0, err)
+		}},
+		{"MPI_File_iread_c", func(f *frame) {
+			p0 := files.get(f.handle(0))
+			p3 := datatypes.get(f.handle(3))
+			if p0 == nil && f.invalid(&files.kind) || p3 == nil && f.invalid(&datatypes.kind) || f.null(4) {
+				f.refuse(p0)
+				return
+			}
+			r4, err := mpiFileIread(p0, f.address(1), f.int(2), p3)
+			f.setHandle(4, requests.handleOf(r4))
+			f.end(p0, err)
+		}},
+		{"MPI_File_read_all", func(f *frame) {
+			p0 := files.get(f.handle(0))
+			p3 := datatypes.get(f.handle(3))
+			if p0 == nil && f.invalid(&files.kind) || p3 == nil && f.invalid(&datatypes.kind) {
+				f.refuse(p0)
+				return
+			}
+			err := mpiFileReadAll(p0, f.address(1), f.int(2), p3, f.status(4))
+			f.end(p0, err)
+		}},
+		{"MPI_File_read_all_c", func(f *frame) {
+			p0 := files.get(f.handle(0))
+			p3 := datatypes.get(f.handle(3))
+			if p0 == nil && f.invalid(&files.kind) || p3 == nil && f.invalid(&datatypes.kind) {
+				f.refuse(p0)
+				return
+			}
+			err := mpiFileReadAll(p0, f.address(1), f.int(2), p3, f.status(4))
+			f.end(p0, err)
+		}},
+		{"MPI_File_iread_all", func(f *frame) {
+			p0 := files.get(f.handle(0))
+			p3 := datatypes.get(f.handle(3))
+			if p0 == nil && f.invalid(&files.kind) || p3 == nil && f.invalid(&datatypes.kind) || f.null(4) {
+				f.refuse(p0)
+				return
+			}
+			r4, err := mpiFileIreadAll(p0, f.address(1), f.int(2), p3)
+			f.setHandle(4, requests.handleOf(r4))
+			f.end(p0, err)
+		}},
+		{"MPI_File_iread_all_c", func(f *frame) {
+			p0 := files.get(f.handle(0))
+			p3 := datatypes.get(f.handle(3))
+			if p0 == nil && f.invalid(&files.kind) || p3 == nil && f.invalid(&datatypes.kind) || f.null(4) {
+				f.refuse(p0)
+				return
+			}
+			r4, err := mpiFileIreadAll(p0, f.address(1), f.int(2), p3)
+			f.setHandle(4, requests.handleOf(r4))
+			f.end(p0, err)
+		}},
+		{"MPI_File_read_all_begin", func(f *frame) {
+			p0 := files.get(f.handle(0))
+			p3 := datatypes.get(f.handle(3))
+			if p0 == nil && f.invalid(&files.kind) || p3 == nil && f.invalid(&datatypes.kind) {
+				f.refuse(p0)
+				return
+			}
+			err := mpiFileReadAllBegin(p0, f.address(1), f.int(2), p3)
+			f.end(p0, err)
+		}},
+		{"MPI_File_read_all_begin_c", func(f *frame) {
+			p0 := files.get(f.handle(0))
+			p3 := datatypes.get(f.handle(3))
+			if p0 == nil && f.invalid(&files.kind) || p3 == nil && f.invalid(&datatypes.kind) {
+				f.refuse(p0)
+				return
+			}
+			err := mpiFileReadAllBegin(p0, f.address(1), f.int(2), p3)
+			f.end(p0, err)
+		}},
+		{"MPI_File_read_all_end", func(f *frame) {
+			p0 := files.get(f.handle(0))
+			if p0 == nil && f.invalid(&files.kind) {
+				f.refuse(p0)
+				return
+			}
+			err := mpiFileReadAllEnd(p0, f.address(1), f.status(2))
+			f.end(p0, err)
+		}},
+		{"MPI_File_read_at", func(f *frame) {
+			p0 := files.get(f.handle(0))
+			p4 := datatypes.get(f.handle(4))
+			if p0 == nil && f.invalid(&files.kind) || p4 == nil && f.invalid(&datatypes.kind) {
+				f.refuse(p0)
+				return
+			}
+			err := mpiFileReadAt(p0, f.int(1), f.address(2), f.int(3), p4, f.status(5))
+			f.end(p0, err)
+		}},
+		{"MPI_File_read_at_c", func(f *frame) {
+			p0 := files.get(f.handle(0))
+			p4 := datatypes.get(f.handle(4))
+			if p0 == nil && f.invalid(&files.kind) || p4 == nil && f.invalid(&datatypes.kind) {
+				f.refuse(p0)
+				return
+			}
+			err := mpiFileReadAt(p0, f.int(1), f.address(2), f.int(3), p4, f.status(5))
+			f.end(p0, err)
+		}},
+		{"MPI_File_iread_at", func(f *frame) {
+			p0 := files.get(f.handle(0))
+			p4 := datatypes.get(f.handle(4))
+			if p0 == nil && f.invalid(&files.kind) || p4 == nil && f.invalid(&datatypes.kind) || f.null(5) {
+				f.refuse(p0)
+				return
+			}
+			r5, err := mpiFileIreadAt(p0, f.int(1), f.address(2), f.int(3), p4)
+			f.setHandle(5, requests.handleOf(r5))
+			f.end(p0, err)
+		}},
+		{"MPI_File_iread_at_c", func(f *frame) {
+			p0 := files.get(f.handle(0))
+			p4 := datatypes.get(f.handle(4))
+			if p0 == nil && f.invalid(&files.kind) || p4 == nil && f.invalid(&datatypes.kind) || f.null(5) {
+				f.refuse(p0)
+				return
+			}
+			r5, err := mpiFileIreadAt(p0, f.int(1), f.address(2), f.int(3), p4)
+			f.setHandle(5, requests.handleOf(r5))
+			f.end(p0, err)
+		}},
+		{"MPI_File_read_at_all", func(f *frame) {
+			p0 := files.get(f.handle(0))
+			p4 := datatypes.get(f.handle(4))
+			if p0 == nil && f.invalid(&files.kind) || p4 == nil && f.invalid(&datatypes.kind) {
+				f.refuse(p0)
+				return
+			}
+			err := mpiFileReadAtAll(p0, f.int(1), f.address(2), f.int(3), p4, f.status(5))
+			f.end(p0, err)
+		}},
+		{"MPI_File_read_at_all_c", func(f *frame) {
+			p0 := files.get(f.handle(0))
+			p4 := datatypes.get(f.handle(4))
+			if p0 == nil && f.invalid(&files.kind) || p4 == nil && f.invalid(&datatypes.kind) {
+				f.refuse(p0)
+				return
+			}
+			err := mpiFileReadAtAll(p0, f.int(1), f.address(2), f.int(3), p4, f.status(5))
+			f.end(p0, err)
+		}},
+		{"MPI_File_iread_at_all", func(f *frame) {
+			p0 := files.get(f.handle(0))
+			p4 := datatypes.get(f.handle(4))
+			if p0 == nil && f.invalid(&files.kind) || p4 == nil && f.invalid(&datatypes.kind) || f.null(5) {
+				f.refuse(p0)
+				return
+			}
+			r5, err := mpiFileIreadAtAll(p0, f.int(1), f.address(2), f.int(3), p4)
+			f.setHandle(5, requests.handleOf(r5))
+			f.end(p0, err)
+		}},
+		{"MPI_File_iread_at_all_c", func(f *frame) {
+			p0 := files.get(f.handle(0))
+			p4 := datatypes.get(f.handle(4))
+			if p0 == nil && f.invalid(&files.kind) || p4 == nil && f.invalid(&datatypes.kind) || f.null(5) {
+				f.refuse(p0)
+				return
+			}
+			r5, err := mpiFileIreadAtAll(p0, f.int(1), f.address(2), f.int(3), p4)
+			f.setHandle(5, requests.handleOf(r5))
+			f.end(p0, err)
+		}},
+		{"MPI_File_read_at_all_begin", func(f *frame) {
+			p0 := files.get(f.handle(0))
+			p4 := datatypes.get(f.handle(4))
+			if p0 == nil && f.invalid(&files.kind) || p4 == nil && f.invalid(&datatypes.kind) {
+				f.refuse(p0)
+				return
+			}
+			err := mpiFileReadAtAllBegin(p0, f.int(1), f.address(2), f.int(3), p4)
+			f.end(p0, err)
+		}},
+		{"MPI_File_read_at_all_begin_c", func(f *frame) {
+			p0 := files.get(f.handle(0))
+			p4 := datatypes.get(f.handle(4))
+			if p0 == nil && f.invalid(&files.kind) || p4 == nil && f.invalid(&datatypes.kind) {
+				f.refuse(p0)
+				return
+			}
+			err := mpiFileReadAtAllBegin(p0, f.int(1), f.address(2), f.int(3), p4)
+			f.end(p0, err)
+		}},
+		{"MPI_File_read_at_all_end", func(f *frame) {
+			p0 := files.get(f.handle(0))
+			if p0 == nil && f.invalid(&files.kind) {
+				f.refuse(p0)
+				return
+			}
+			err := mpiFileReadAtAllEnd(p0, f.address(1), f.status(2))
+			f.end(p0, err)
+		}},
+		{"MPI_File_read_shared", func(f *frame) {
+			p0 := files.get(f.handle(0))
+			p3 := datatypes.get(f.handle(3))
+			if p0 == nil && f.invalid(&files.kind) || p3 == nil && f.invalid(&datatypes.kind) {
+				f.refuse(p0)
+				return
+			}
+			err := mpiFileReadShared(p0, f.address(1), f.int(2), p3, f.status(4))
+			f.end(p0, err)
+		}},
+		{"MPI_File_read_shared_c", func(f *frame) {
+			p0 := files.get(f.handle(0))
+			p3 := datatypes.get(f.handle(3))
+			if p0 == nil && f.invalid(&files.kind) || p3 == nil && f.invalid(&datatypes.kind) {
+				f.refuse(p0)
+				return
+			}
+			err := mpiFileReadShared(p0, f.address(1), f.int(2), p3, f.status(4))
+			f.end(p0, err)
+		}},
+		{"MPI_File_iread_shared", func(f *frame) {
+			p0 := files.get(f.handle(0))
+			p3 := datatypes.get(f.handle(3))
+			if p0 == nil && f.invalid(&files.kind) || p3 == nil && f.invalid(&datatypes.kind) || f.null(4) {
+				f.refuse(p0)
+				return
+			}
+			r4, err := mpiFileIreadShared(p0, f.address(1), f.int(2), p3)
+			f.setHandle(4, requests.handleOf(r4))
+			f.end(p0, err)
+		}},
+		{"MPI_File_iread_shared_c", func(f *frame) {
+			p0 := files.get(f.handle(0))
+			p3 := datatypes.get(f.handle(3))
+			if p0 == nil && f.invalid(&files.kind) || p3 == nil && f.invalid(&datatypes.kind) || f.null(4) {
+				f.refuse(p0)
+				return
+			}
+			r4, err := mpiFileIreadShared(p0, f.address(1), f.int(2), p3)
+			f.setHandle(4, requests.handleOf(r4))
+			f.end(p0, err)
+		}},
+		{"MPI_File_read_ordered", func(f *frame) {
+			p0 := files.get(f.handle(0))
+			p3 := datatypes.get(f.handle(3))
+			if p0 == nil && f.invalid(&files.kind) || p3 == nil && f.invalid(&datatypes.kind) {
+				f.refuse(p0)
+				return
+			}
+			err := mpiFileReadOrdered(p0, f.address(1), f.int(2), p3, f.status(4))
+			f.end(p0, err)
+		}},
+		{"MPI_File_read_ordered_c", func(f *frame) {
+			p0 := files.get(f.handle(0))
+			p3 := datatypes.get(f.handle(3))
+			if p0 == nil && f.invalid(&files.kind) || p3 == nil && f.invalid(&datatypes.kind) {
+				f.refuse(p0)
+				return
+			}
+			err := mpiFileReadOrdered(p0, f.address(1), f.int(2), p3, f.status(4))
+			f.end(p0, err)
+		}},
+		{"MPI_File_read_ordered_begin", func(f *frame) {
+			p0 := files.get(f.handle(0))
+			p3 := datatypes.get(f.handle(3))
+			if p0 == nil && f.invalid(&files.kind) || p3 == nil && f.invalid(&datatypes.kind) {
+				f.refuse(p0)
+				return
+			}
+			err := mpiFileReadOrderedBegin(p0, f.address(1), f.int(2), p3)
+			f.end(p0, err)
+		}},
+		{"MPI_File_read_ordered_begin_c", func(f *frame) {
+			p0 := files.get(f.handle(0))
+			p3 := datatypes.get(f.handle(3))
+			if p0 == nil && f.invalid(&files.kind) || p3 == nil && f.invalid(&datatypes.kind) {
+				f.refuse(p0)
+				return
+			}
+			err := mpiFileReadOrderedBegin(p0, f.address(1), f.int(2), p3)
+			f.end(p0, err)
+		}},
+		{"MPI_File_read_ordered_end", func(f *frame) {
+			p0 := files.get(f.handle(0))
+			if p0 == nil && f.invalid(&files.kind) {
+				f.refuse(p0)
+				return
+			}
+			err := mpiFileReadOrderedEnd(p0, f.address(1), f.status(2))
+			f.end(p0, err)
+		}},
+		{"MPI_File_write", func(f *frame) {
+			p0 := files.get(f.handle(0))
+			p3 := datatypes.get(f.handle(3))
+			if p0 == nil && f.invalid(&files.kind) || p3 == nil && f.invalid(&datatypes.kind) {
+				f.refuse(p0)
+				return
+			}
+			err := mpiFileWrite(p0, f.address(1), f.int(2), p3, f.status(4))
+			f.end(p0, err)
+		}},
+		{"MPI_File_write_c", func(f *frame) {
+			p0 := files.get(f.handle(0))
+			p3 := datatypes.get(f.handle(3))
+			if p0 == nil && f.invalid(&files.kind) || p3 == nil && f.invalid(&datatypes.kind) {
+				f.refuse(p0)
+				return
+			}
+			err := mpiFileWrite(p0, f.address(1), f.int(2), p3, f.status(4))
+			f.end(p0, err)
+		}},
+		{"MPI_File_iwrite", func(f *frame) {
+			p0 := files.get(f.handle(0))
+			p3 := datatypes.get(f.handle(3))
+			if p0 == nil && f.invalid(&files.kind) || p3 == nil && f.invalid(&datatypes.kind) || f.null(4) {
+				f.refuse(p0)
+				return
+			}
+			r4, err := mpiFileIwrite(p0, f.address(1), f.int(2), p3)
+			f.setHandle(4, requests.handleOf(r4))
+			f.end(p0, err)
+		}},
+		{"MPI_File_iwrite_c", func(f *frame) {
+			p0 := files.get(f.handle(0))
+			p3 := datatypes.get(f.handle(3))
+			if p0 == nil && f.invalid(&files.kind) || p3 == nil && f.invalid(&datatypes.kind) || f.null(4) {
+				f.refuse(p0)
+				return
+			}
+			r4, err := mpiFileIwrite(p0, f.address(1), f.int(2), p3)
+			f.setHandle(4, requests.handleOf(r4))
+			f.end(p0, err)
+		}},
+		{"MPI_File_write_all", func(f *frame) {
+			p0 := files.get(f.handle(0))
+			p3 := datatypes.get(f.handle(3))
+			if p0 == nil && f.invalid(&files.kind) || p3 == nil && f.invalid(&datatypes.kind) {
+				f.refuse(p0)
+				return
+			}
+			err := mpiFileWriteAll(p0, f.address(1), f.int(2), p3, f.status(4))
+			f.end(p0, err)
+		}},
+		{"MPI_File_write_all_c", func(f *frame) {
+			p0 := files.get(f.handle(0))
+			p3 := datatypes.get(f.handle(3))
+			if p0 == nil && f.invalid(&files.kind) || p3 == nil && f.invalid(&datatypes.kind) {
+				f.refuse(p0)
+				return
+			}
+			err := mpiFileWriteAll(p0, f.address(1), f.int(2), p3, f.status(4))
+			f.end(p0, err)
+		}},
+		{"MPI_File_iwrite_all", func(f *frame) {
+			p0 := files.get(f.handle(0))
+			p3 := datatypes.get(f.handle(3))
+			if p0 == nil && f.invalid(&files.kind) || p3 == nil && f.invalid(&datatypes.kind) || f.null(4) {
+				f.refuse(p0)
+				return
+			}
+			r4, err := mpiFileIwriteAll(p0, f.address(1), f.int(2), p3)
+			f.setHandle(4, requests.handleOf(r4))
+			f.end(p0, err)
+		}},
+		{"MPI_File_iwrite_all_c", func(f *frame) {
+			p0 := files.get(f.handle(0))
+			p3 := datatypes.get(f.handle(3))
+			if p0 == nil && f.invalid(&files.kind) || p3 == nil && f.invalid(&datatypes.kind) || f.null(4) {
+				f.refuse(p0)
+				return
+			}
+			r4, err := mpiFileIwriteAll(p0, f.address(1), f.int(2), p3)
+			f.setHandle(4, requests.handleOf(r4))
+			f.end(p0, err)
+		}},
+		{"MPI_File_write_all_begin", func(f *frame) {
+			p0 := files.get(f.handle(0))
+			p3 := datatypes.get(f.handle(3))
+			if p0 == nil && f.invalid(&files.kind) || p3 == nil && f.invalid(&datatypes.kind) {
+				f.refuse(p0)
+				return
+			}
+			err := mpiFileWriteAllBegin(p0, f.address(1), f.int(2), p3)
+			f.end(p0, err)
+		}},
+		{"MPI_File_write_all_begin_c", func(f *frame) {
+			p0 := files.get(f.handle(0))
+			p3 := datatypes.get(f.handle(3))
+			if p0 == nil && f.invalid(&files.kind) || p3 == nil && f.invalid(&datatypes.kind) {
+				f.refuse(p0)
+				return
+			}
+			err := mpiFileWriteAllBegin(p0, f.address(1), f.int(2), p3)
+			f.end(p0, err)
+		}},
+		{"MPI_File_write_all_end", func(f *frame) {
+			p0 := files.get(f.handle(0))
+			if p0 == nil && f.invalid(&files.kind) {
+				f.refuse(p0)
+				return
+			}
+			err := mpiFileWriteAllEnd(p0, f.address(1), f.status(2))
+			f.end(p0, err)
+		}},
+		{"MPI_File_write_at", func(f *frame) {
+			p0 := files.get(f.handle(0))
+			p4 := datatypes.get(f.handle(4))
+			if p0 == nil && f.invalid(&files.kind) || p4 == nil && f.invalid(&datatypes.kind) {
+				f.refuse(p0)
+				return
+			}
+			err := mpiFileWriteAt(p0, f.int(1), f.address(2), f.int(3), p4, f.status(5))
+			f.end(p0, err)
+		}},
+		{"MPI_File_write_at_c", func(f *frame) {
+			p0 := files.get(f.handle(0))
+			p4 := datatypes.get(f.handle(4))
+			if p0 == nil && f.invalid(&files.kind) || p4 == nil && f.invalid(&datatypes.kind) {
+				f.refuse(p0)
+				return
+			}
+			err := mpiFileWriteAt(p0, f.int(1), f.address(2), f.int(3), p4, f.status(5))
+			f.end(p0, err)
+		}},
+		{"MPI_File_iwrite_at", func(f *frame) {
+			p0 := files.get(f.handle(0))
+			p4 := datatypes.get(f.handle(4))
+			if p0 == nil && f.invalid(&files.kind) || p4 == nil && f.invalid(&datatypes.kind) || f.null(5) {
+				f.refuse(p0)
+				return
+			}
+			r5, err := mpiFileIwriteAt(p0, f.int(1), f.address(2), f.int(3), p4)
+			f.setHandle(5, requests.handleOf(r5))
+			f.end(p0, err)
+		}},
+		{"MPI_File_iwrite_at_c", func(f *frame) {
+			p0 := files.get(f.handle(0))
+			p4 := datatypes.get(f.handle(4))
+			if p0 == nil && f.invalid(&files.kind) || p4 == nil && f.invalid(&datatypes.kind) || f.null(5) {
+				f.refuse(p0)
+				return
+			}
+			r5, err := mpiFileIwriteAt(p0, f.int(1), f.address(2), f.int(3), p4)
+			f.setHandle(5, requests.handleOf(r5))
+			f.end(p0, err)
+		}},
+		{"MPI_File_write_at_all", func(f *frame) {
+			p0 := files.get(f.handle(0))
+			p4 := datatypes.get(f.handle(4))
+			if p0 == nil && f.invalid(&files.kind) || p4 == nil && f.invalid(&datatypes.kind) {
+				f.refuse(p0)
+				return
+			}
+			err := mpiFileWriteAtAll(p0, f.int(1), f.address(2), f.int(3), p4, f.status(5))
+			f.end(p0, err)
+		}},
+		{"MPI_File_write_at_all_c", func(f *frame) {
+			p0 := files.get(f.handle(0))
+			p4 := datatypes.get(f.handle(4))
+			if p0 == nil && f.invalid(&files.kind) || p4 == nil && f.invalid(&datatypes.kind) {
+				f.refuse(p0)
+				return
+			}
+			err := mpiFileWriteAtAll(p0, f.int(1), f.address(2), f.int(3), p4, f.status(5))
+			f.end(p0, err)
+		}},
+		{"MPI_File_iwrite_at_all", func(f *frame) {
+			p0 := files.get(f.handle(0))
+			p4 := datatypes.get(f.handle(4))
+			if p0 == nil && f.invalid(&files.kind) || p4 == nil && f.invalid(&datatypes.kind) || f.null(5) {
+				f.refuse(p0)
+				return
+			}
+			r5, err := mpiFileIwriteAtAll(p0, f.int(1), f.address(2), f.int(3), p4)
+			f.setHandle(5, requests.handleOf(r5))
+			f.end(p0, err)
+		}},
+		{"MPI_File_iwrite_at_all_c", func(f *frame) {
+			p0 := files.get(f.handle(0))
+			p4 := datatypes.get(f.handle(4))
+			if p0 == nil && f.invalid(&files.kind) || p4 == nil && f.invalid(&datatypes.kind) || f.null(5) {
+				f.refuse(p0)
+				return
+			}
+			r5, err := mpiFileIwriteAtAll(p0, f.int(1), f.address(2), f.int(3), p4)
+			f.setHandle(5, requests.handleOf(r5))
+			f.end(p0, err)
+		}},
+		{"MPI_File_write_at_all_begin", func(f *frame) {
+			p0 := files.get(f.handle(0))
+			p4 := datatypes.get(f.handle(4))
+			if p0 == nil && f.invalid(&files.kind) || p4 == nil && f.invalid(&datatypes.kind) {
+				f.refuse(p0)
+				return
+			}
+			err := mpiFileWriteAtAllBegin(p0, f.int(1), f.address(2), f.int(3), p4)
+			f.end(p0, err)
+		}},
+		{"MPI_File_write_at_all_begin_c", func(f *frame) {
+			p0 := files.get(f.handle(0))
+			p4 := datatypes.get(f.handle(4))
+			if p0 == nil && f.invalid(&files.kind) || p4 == nil && f.invalid(&datatypes.kind) {
+				f.refuse(p0)
+				return
+			}
+			err := mpiFileWriteAtAllBegin(p0, f.int(1), f.address(2), f.int(3), p4)
+			f.end(p0, err)
+		}},
+		{"MPI_File_write_at_all_end", func(f *frame) {
+			p0 := files.get(f.handle(0))
+			if p0 == nil && f.invalid(&files.kind) {
+				f.refuse(p0)
+				return
+			}
+			err := mpiFileWriteAtAllEnd(p0, f.address(1), f.status(2))
+			f.end(p0, err)
+		}},
+		{"MPI_File_write_shared", func(f *frame) {
+			p0 := files.get(f.handle(0))
+			p3 := datatypes.get(f.handle(3))
+			if p0 == nil && f.invalid(&files.kind) || p3 == nil && f.invalid(&datatypes.kind) {
+				f.refuse(p0)
+				return
+			}
+			err := mpiFileWriteShared(p0, f.address(1), f.int(2), p3, f.status(4))
+			f.end(p0, err)
+		}},
+		{"MPI_File_write_shared_c", func(f *frame) {
+			p0 := files.get(f.handle(0))
+			p3 := datatypes.get(f.handle(3))
+			if p0 == nil && f.invalid(&files.kind) || p3 == nil && f.invalid(&datatypes.kind) {
+				f.refuse(p0)
+				return
+			}
+			err := mpiFileWriteShared(p0, f.address(1), f.int(2), p3, f.status(4))
+			f.end(p0, err)
+		}},
+		{"MPI_File_iwrite_shared", func(f *frame) {
+			p0 := files.get(f.handle(0))
+			p3 := datatypes.get(f.handle(3))
+			if p0 == nil && f.invalid(&files.kind) || p3 == nil && f.invalid(&datatypes.kind) || f.null(4) {
+				f.refuse(p0)
+				return
+			}
+			r4, err := mpiFileIwriteShared(p0, f.address(1), f.int(2), p3)
+			f.setHandle(4, requests.handleOf(r4))
+			f.end(p0, err)
+		}},
+		{"MPI_File_iwrite_shared_c", func(f *frame) {
+			p0 := files.get(f.handle(0))
+			p3 := datatypes.get(f.handle(3))
+			if p0 == nil && f.invalid(&files.kind) || p3 == nil && f.invalid(&datatypes.kind) || f.null(4) {
+				f.refuse(p0)
+				return
+			}
+			r4, err := mpiFileIwriteShared(p0, f.address(1), f.int(2), p3)
+			f.setHandle(4, requests.handleOf(r4))
+			f.end(p0, err)
+		}},
+		{"MPI_File_write_ordered", func(f *frame) {
+			p0 := files.get(f.handle(0))
+			p3 := datatypes.get(f.handle(3))
+			if p0 == nil && f.invalid(&files.kind) || p3 == nil && f.invalid(&datatypes.kind) {
+				f.refuse(p0)
+				return
+			}
+			err := mpiFileWriteOrdered(p0, f.address(1), f.int(2), p3, f.status(4))
+			f.end(p0, err)
+		}},
+		{"MPI_File_write_ordered_c", func(f *frame) {
+			p0 := files.get(f.handle(0))
+			p3 := datatypes.get(f.handle(3))
+			if p0 == nil && f.invalid(&files.kind) || p3 == nil && f.invalid(&datatypes.kind) {
+				f.refuse(p0)
+				return
+			}
+			err := mpiFileWriteOrdered(p0, f.address(1), f.int(2), p3, f.status(4))
+			f.end(p0, err)
+		}},
+		{"MPI_File_write_ordered_begin", func(f *frame) {
+			p0 := files.get(f.handle(0))
+			p3 := datatypes.get(f.handle(3))
+			if p0 == nil && f.invalid(&files.kind) || p3 == nil && f.invalid(&datatypes.kind) {
+				f.refuse(p0)
+				return
+			}
+			err := mpiFileWriteOrderedBegin(p0, f.address(1), f.int(2), p3)
+			f.end(p0, err)
+		}},
+		{"MPI_File_write_ordered_begin_c", func(f *frame) {
+			p0 := files.get(f.handle(0))
+			p3 := datatypes.get(f.handle(3))
+			if p0 == nil && f.invalid(&files.kind) || p3 == nil && f.invalid(&datatypes.kind) {
+				f.refuse(p0)
+				return
+			}
+			err := mpiFileWriteOrderedBegin(p0, f.address(1), f.int(2), p3)
+			f.end(p0, err)
+		}},
+		{"MPI_File_write_ordered_end", func(f *frame) {
+			p0 := files.get(f.handle(0))
+			if p0 == nil && f.invalid(&files.kind) {
+				f.refuse(p0)
+				return
+			}
+			err := mpiFileWriteOrderedEnd(p0, f.address(1), f.status(2))
+			f.end(p0, err)
+		}},
 		{"MPI_Register_datarep", func(f *frame) { f.fail(nil, errMissing) }},
 		{"MPI_Register_datarep_c", func(f *frame) { f.fail(nil, errMissing) }},
 		{"MPI_Abi_get_version", func(f *frame) {

@@ -235,8 +235,4 @@ func mpiCommSetInfo(c *comm, hints *info) error {
 	return nil
 }
 
-func mpiCommGetInfo(c *comm) (*info, error) {
-	hints := c.assertions().clone()
-	hints.set("mpi_memory_alloc_kinds", "mpi,system")
-	return hints, nil
-}
+func mpiCommGetInfo(c *comm) (*info, error) { return c.assertions().inUse(), nil }

@@ -84,6 +84,13 @@ func (i *info) clone() *info {
 	return clone
 }
 
+// inUse returns what the program is told of an object with these hints.
+func (i *info) inUse() *info {
+	hints := i.clone()
+	hints.set("mpi_memory_alloc_kinds", "mpi,system")
+	return hints
+}
+
 // update takes from hints the values of the keys that i has.
 func (i *info) update(hints *info) {
 	for _, key := range i.list() {

@@ -18,6 +18,12 @@ var pairs = map[handle][2]handle{
 	abi.TWO_DOUBLE_PRECISION: {abi.DOUBLE_PRECISION, abi.DOUBLE_PRECISION},
 }
 
+// foreignTypes are the predefined datatypes that Go cannot compute with.
+var foreignTypes = []handle{
+	abi.LONG_DOUBLE, abi.C_LONG_DOUBLE_COMPLEX, abi.CXX_LONG_DOUBLE_COMPLEX, abi.LONG_DOUBLE_INT,
+	abi.REAL2, abi.COMPLEX4, abi.REAL16, abi.COMPLEX32, abi.INTEGER16, abi.LOGICAL16,
+}
+
 // defineDatatypes defines the predefined ones, with the sizes of 64-bit Linux and gfortran.
 func defineDatatypes() {
 	basic := func(l mpi.Layout, hs ...handle) { defineAs(l, world.Strict(), hs...) }
@@ -59,10 +65,7 @@ func defineDatatypes() {
 			defineAs(mpi.Struct([]int{1, 1}, []int{0, max(value.Size, index.Size)}, []mpi.Layout{value.typed, index.typed}), false, h)
 		}
 	}
-	for _, h := range []handle{
-		abi.LONG_DOUBLE, abi.C_LONG_DOUBLE_COMPLEX, abi.CXX_LONG_DOUBLE_COMPLEX, abi.LONG_DOUBLE_INT,
-		abi.REAL2, abi.COMPLEX4, abi.REAL16, abi.COMPLEX32, abi.INTEGER16, abi.LOGICAL16,
-	} {
+	for _, h := range foreignTypes {
 		datatypes.get(h).foreign = true
 	}
 }
