@@ -34,22 +34,13 @@ const (
 
 // meet has the rank admitted by its machine's server, which it starts if there
 // is none.
-func (j *Job) meet(id identity, settings Settings) (err error) {
+func (j *Job) meet(id identity, settings Settings) error {
 	j.store = id.meeting.store
-	var conn *socket
-	for deadline := time.Now().Add(settings.StartTimeout); ; time.Sleep(time.Millisecond) {
-		if conn, err = dialSocket(id.socket); err == nil {
-			break
-		}
-		if j.steward != nil || time.Now().After(deadline) {
-			return fmt.Errorf("cannot reach the other ranks of this machine: %w", err)
-		}
-		server, err := newServer(id, id.rank)
-		if isTaken(err) {
-			continue // by a rank that is about to listen
-		} else if err != nil {
-			return fmt.Errorf("listening for the other ranks of this machine: %w", err)
-		}
+	conn, server, err := reachOrLead(id, time.Now().Add(settings.StartTimeout))
+	if err != nil {
+		return fmt.Errorf("cannot meet the other ranks of this machine: %w", err)
+	}
+	if server != nil {
 		j.steward = startSteward(server, settings)
 	}
 	if j.link, err = j.greet(conn, settings.terms(id.size)); err != nil || j.store == nil {
@@ -59,6 +50,26 @@ func (j *Job) meet(id identity, settings Settings) (err error) {
 		j.Abort(noRank, 1, fmt.Sprintf("rank %d cannot join its job: %v", j.Rank, err))
 	}
 	return nil
+}
+
+// reachOrLead connects to the machine's server, which it also returns if it has
+// had to make it.
+func reachOrLead(id identity, deadline time.Time) (*socket, *Server, error) {
+	for ; ; time.Sleep(time.Millisecond) {
+		if conn, err := dialSocket(id.socket); err == nil {
+			return conn, nil, nil
+		}
+		server, err := newServer(id, id.rank)
+		if err == nil {
+			conn, err := dialSocket(id.socket)
+			return conn, server, err
+		}
+		// The name may be that of a rank that is about to listen.
+		if !isTaken(err) || time.Now().After(deadline) {
+			return nil, nil, err
+		}
+		removeIfStale(id.socket)
+	}
 }
 
 func isTaken(err error) bool {

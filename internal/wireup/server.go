@@ -2,14 +2,11 @@ package wireup
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"math/rand/v2"
 	"net"
 	"os"
-	"slices"
 	"sync"
 
 	"github.com/parley-mpi/parley/internal/wireup/placement"
@@ -36,20 +33,6 @@ type Server struct {
 	cores    coreSet
 	plan     *plan    // nil until the hub's welcome
 	farewell *message // what every rank is told, once the job has ended
-}
-
-// A member is a process that has joined.
-type member struct {
-	*channel
-	pid  int
-	gone chan struct{} // closed with its socket
-}
-
-// A plan is what the ranks of a machine are welcomed with.
-type plan struct {
-	welcome         message
-	machines, hosts []int32
-	memory          map[int32]*os.File // of this machine's hosts that have several ranks
 }
 
 // An Event is something that a rank did. A process causes Joined and then one
@@ -165,217 +148,6 @@ func (s *Server) Close() {
 			memory.Close()
 		}
 	}
-}
-
-func (s *Server) accept() {
-	for {
-		conn, err := s.listener.AcceptUnix()
-		if errors.Is(err, net.ErrClosed) {
-			return
-		} else if err != nil {
-			s.report(Event{Kind: Broken, Status: 1, Report: "cannot admit a rank: " + err.Error()})
-			return
-		}
-		go s.serve(&socket{UnixConn: conn})
-	}
-}
-
-// serve holds the conversation with one process.
-func (s *Server) serve(conn *socket) {
-	m := &member{channel: newChannel(conn), gone: make(chan struct{})}
-	defer close(m.gone)
-	defer m.close()
-	var err error
-	if m.pid, err = conn.trustedPeer(); err != nil || !s.track(conn) {
-		return
-	}
-	hello, err := m.receive()
-	if err == nil {
-		err = s.admit(m, hello.header)
-	}
-	if conflict, ok := errors.AsType[conflict](err); ok {
-		s.report(Event{Kind: Broken, Status: 1, Report: conflict.Error()})
-		m.send(message{header: header{Kind: kindEnd, Status: 1}})
-		return
-	} else if err != nil {
-		m.send(message{header: header{Kind: kindRefusal}, text: err.Error()})
-		return
-	}
-	rank := int(hello.Rank)
-	s.report(Event{Kind: Joined, Rank: rank, PID: m.pid})
-	s.enrol(m, hello.header)
-
-	s.report(s.converse(m, rank))
-	m.send(message{header: header{Kind: kindRelease}})
-	_, _ = m.receive() // until it hangs up
-}
-
-// track has conn closed with the server, unless it is too late for that.
-func (s *Server) track(conn *socket) bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.sockets[conn] = true
-	return !isClosed(s.closed)
-}
-
-// A conflict between two processes fails the job, and not just the later one.
-type conflict struct{ error }
-
-func errNoSuchRank(rank int) error { return fmt.Errorf("the job has no process of rank %d here", rank) }
-
-// admit claims the rank that a greeting names.
-func (s *Server) admit(m *member, hello header) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	rank := int(hello.Rank)
-	switch {
-	case hello.Kind != kindHello:
-		return errMalformed
-	case rank < 0 || rank >= int(hello.Terms.Processes) || s.ranks != nil && !s.ranks[rank]:
-		return errNoSuchRank(rank)
-	case s.members[rank] != nil && s.ranks != nil:
-		return fmt.Errorf("another process has already joined as rank %d: a rank can run only one MPI program", rank)
-	case s.members[rank] != nil:
-		return conflict{fmt.Errorf("there are two processes of rank %d on %s: if they belong to two jobs, give each its own %s", rank, hostName(), envJob)}
-	case s.ranks != nil && int(hello.Terms.Processes) != s.job.processes():
-		return fmt.Errorf("the job has %d processes, not %d", s.job.processes(), hello.Terms.Processes)
-	}
-	s.first = cmp.Or(s.first, &hello)
-	if err := disagreement(*s.first, hello); err != nil {
-		return conflict{err}
-	}
-	s.members[rank] = &member{pid: m.pid, gone: m.gone} // it is sent nothing until its event has been received
-	return nil
-}
-
-// enrol tells the hub of a rank, and the rank whatever it has missed.
-func (s *Server) enrol(m *member, hello header) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.members[int(hello.Rank)] = m
-	m.send(message{header: header{Kind: kindAdmitted, Leader: int32(s.leader)}})
-	switch {
-	case s.farewell != nil:
-		m.send(*s.farewell)
-	case s.plan != nil:
-		m.send(s.plan.welcomeFor(int(hello.Rank)))
-	default:
-		if s.leader != noRank {
-			s.cores.include(m.pid) // another launcher may have bound each rank to its own
-		}
-		hello.Cores, hello.Leader = int32(s.cores.usable()), int32(s.leader)
-		s.hub.send(message{header: hello, text: hostName()})
-	}
-}
-
-// converse serves a rank until its last event, which it returns.
-func (s *Server) converse(m *member, rank int) Event {
-	for {
-		switch request, _ := m.receive(); request.Kind {
-		case kindAddress:
-			request.Rank = int32(rank)
-			s.addresses.learn(request)
-			s.hub.send(request)
-		case kindLookup:
-			s.addresses.lookup(request.Rank, &s.hub, m.send)
-		case kindLeave:
-			return Event{Kind: Left, Rank: rank}
-		case kindAbort:
-			return Event{Kind: Aborted, Rank: rank, Status: failureStatus(int(request.Status)), Report: describeAbort(int(request.Rank), request.text)}
-		default:
-			return Event{Kind: Vanished, Rank: rank}
-		}
-	}
-}
-
-// heed acts on the hub's messages, and returns the next one that is about the
-// job's end.
-func (s *Server) heed() (message, error) {
-	for {
-		m, err := s.hub.receive()
-		if err != nil {
-			return message{}, err
-		}
-		switch m.Kind {
-		case kindAddress:
-			s.addresses.learn(m)
-		case kindWelcome:
-			if err := s.welcome(m); err != nil {
-				go s.report(Event{Kind: Broken, Status: 1, Report: err.Error()})
-			}
-		default:
-			return m, nil
-		}
-	}
-}
-
-// welcome makes the machine's plan, and welcomes the ranks that are waiting.
-func (s *Server) welcome(m message) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.first == nil || s.plan != nil {
-		return errMalformed
-	}
-	if isClosed(s.closed) {
-		return nil
-	}
-	machines, err := placement.Parse(m.text, s.job.processes())
-	if err != nil {
-		return err
-	}
-	m.Cores, m.Ancestor = int32(s.cores.usable()), int32(os.Getpid())
-	if s.leader != noRank {
-		// All are here, and the name is free for the next program that they run.
-		s.listener.Close()
-		var pids []int
-		for _, member := range s.members {
-			pids = append(pids, member.pid)
-		}
-		m.Ancestor = int32(commonAncestor(pids))
-	}
-	hosts, sizes := placement.Split(machines, int(s.first.Terms.RanksPerHost))
-	p := &plan{m, machines, hosts, make(map[int32]*os.File)}
-	for rank, host := range hosts {
-		if machines[rank] == machines[s.first.Rank] && sizes[host] > 1 && p.memory[host] == nil {
-			if p.memory[host], err = newMemory(); err != nil {
-				return err
-			}
-		}
-	}
-	s.plan = p
-	close(s.welcomed)
-	for rank, member := range s.members {
-		if member.channel != nil {
-			member.send(p.welcomeFor(rank))
-		}
-	}
-	return nil
-}
-
-func (p *plan) welcomeFor(rank int) message {
-	m := p.welcome
-	m.memory = p.memory[p.hosts[rank]]
-	return m
-}
-
-// present returns the ranks that have joined, in order.
-func (s *Server) present() []int {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return slices.Sorted(maps.Keys(s.members))
-}
-
-// dismiss tells every rank that has not left to exit, and returns them all.
-func (s *Server) dismiss(status int) map[int]*member {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.farewell = &message{header: header{Kind: kindEnd, Status: int32(status)}}
-	for _, m := range s.members {
-		if m.channel != nil && status != 0 {
-			m.send(*s.farewell)
-		}
-	}
-	return maps.Clone(s.members)
 }
 
 func hostName() string {

@@ -235,6 +235,7 @@ func (s *steward) seeOff(members map[int]*member) {
 		}
 	}
 	s.server.hub.close()
+	s.server.listener.Close()
 	if hub := s.hub.Load(); hub != nil {
 		for _, gone := range hub.departures() {
 			await(gone)

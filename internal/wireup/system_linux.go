@@ -22,6 +22,8 @@ func socketAddress(name string) (*net.UnixAddr, error) {
 	return &net.UnixAddr{Net: "unix", Name: "@" + name}, nil
 }
 
+func removeIfStale(string) {}
+
 // trustedPeer returns the id of the process at the other end, or an error if
 // it belongs to another user. An abstract address has no permissions, so this
 // is what keeps a job's memory and key private.

@@ -8,6 +8,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"time"
 )
 
 // Only Linux shares memory between processes; elsewhere each rank is a host of
@@ -22,6 +23,16 @@ func socketAddress(name string) (*net.UnixAddr, error) {
 	}
 	// A socket's path has at most 103 bytes, of which macOS's folder takes half.
 	return &net.UnixAddr{Net: "unix", Name: filepath.Join(folder, name[max(0, len(name)-24):])}, nil
+}
+
+// removeIfStale is for a socket at which nobody answers. One that is not new is
+// left over from a process that was killed.
+func removeIfStale(name string) {
+	if address, err := socketAddress(name); err == nil {
+		if info, err := os.Lstat(address.Name); err == nil && time.Since(info.ModTime()) > 2*time.Second {
+			os.Remove(address.Name)
+		}
+	}
 }
 
 func (*socket) trustedPeer() (pid int, err error) { return 0, nil }
