@@ -96,7 +96,7 @@ func (b *benchCommand) launch() error {
 	if err := b.config.Check(job.Programs[0].Ranks); err != nil {
 		return err
 	}
-	fallback := runtime.GOOS != "linux" && !job.Goroutines && !slices.Contains(job.Env, "PARLEY_TRANSPORT=tcp")
+	fallback := runtime.GOOS != "linux" && !job.Goroutines && job.Hosts == nil && !slices.Contains(job.Env, "PARLEY_TRANSPORT=tcp")
 	job.Goroutines = job.Goroutines || fallback
 
 	display, err := report.NewDisplay(os.Stdout, os.Stderr, b.json)

@@ -10,13 +10,15 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/parley-mpi/parley/internal/hostlist"
 	"github.com/parley-mpi/parley/internal/launch"
 	"github.com/parley-mpi/parley/internal/wireup"
 )
 
 // jobFlags are the flags of every command that starts ranks.
 type jobFlags struct {
-	set *pflag.FlagSet
+	set   *pflag.FlagSet
+	hosts *hostFlags
 
 	ranks, debug                      int
 	goroutines, label, bind, strict   bool
@@ -29,7 +31,7 @@ type jobFlags struct {
 // addJobFlags adds the flags to set. The help gives defaultRanks, in words, as
 // the default of -n.
 func addJobFlags(set *pflag.FlagSet, defaultRanks string) *jobFlags {
-	f := &jobFlags{set: set}
+	f := &jobFlags{set: set, hosts: addHostFlags(set)}
 	addRanksFlag(set, &f.ranks, defaultRanks)
 	set.BoolVar(&f.goroutines, "goroutines", false, "run the ranks as goroutines of one process")
 	set.DurationVar(&f.timeout, "timeout", 0, "end the job after this long, such as 90s or 2h")
@@ -90,6 +92,10 @@ func (f *jobFlags) givenForLauncher() (name string) {
 	return name
 }
 
+// fillHosts, as a default number of ranks, means the slots of the hosts, or else
+// this machine's usable cores.
+const fillHosts = 0
+
 // job returns a job that runs the command args on this process's standard
 // files. A flag overrides its variable, and both override defaultRanks.
 func (f *jobFlags) job(defaultRanks int, args ...string) (launch.Job, error) {
@@ -109,23 +115,33 @@ func (f *jobFlags) job(defaultRanks int, args ...string) (launch.Job, error) {
 		defaultRanks = settings.Goroutines
 	}
 	if settings.Goroutines = 0; goroutines {
-		settings.Goroutines = defaultRanks
+		settings.Goroutines = max(defaultRanks, 1)
 	}
 	if err := settings.Check(1); err != nil {
 		return launch.Job{}, err
 	}
-	return launch.Job{
-		Programs:   []launch.Program{{Args: args, Ranks: choose(f.set, "ranks", f.ranks, defaultRanks)}},
+	job := launch.Job{
+		Programs:   []launch.Program{{Args: args}},
 		Goroutines: goroutines,
 		Label:      f.label,
 		Bind:       f.bind,
 		Timeout:    settings.Timeout,
 		Debug:      debug,
+		Silence:    settings.SilenceTimeout,
+		ProfileDir: settings.ProfileDir,
 		Env:        settings.Environ(os.Environ()),
 		Stdin:      os.Stdin,
 		Stdout:     os.Stdout,
 		Stderr:     os.Stderr,
-	}, nil
+	}
+	if err := f.hosts.apply(&job); err != nil {
+		return launch.Job{}, err
+	}
+	if defaultRanks == fillHosts {
+		defaultRanks = cmp.Or(hostlist.Slots(job.Hosts), min(wireup.UsableCores(), wireup.MaxRanks))
+	}
+	job.Programs[0].Ranks = choose(f.set, "ranks", f.ranks, defaultRanks)
+	return job, nil
 }
 
 // override parses the named flag into setting, if the user gave it.

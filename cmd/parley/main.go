@@ -14,6 +14,9 @@ import (
 )
 
 func main() {
+	if isMpiexec(os.Args[0]) {
+		os.Exit(exitStatus(newMpiexec().run(os.Args[1:])))
+	}
 	os.Exit(exitStatus(newRootCommand().Execute()))
 }
 
@@ -29,12 +32,13 @@ func newRootCommand() *cobra.Command {
 	})
 	root.AddCommand(newRunCommand())
 	root.AddCommand(newBenchCommand())
+	root.AddCommand(newAgentCommand())
 	return root
 }
 
 // exitStatus prints a command's error, if any, and returns the exit status.
 func exitStatus(err error) int {
-	if err == nil {
+	if err == nil || errors.Is(err, launch.ErrDryRun) {
 		return 0
 	}
 	failure, isFailure := errors.AsType[*launch.Failure](err)

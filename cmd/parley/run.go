@@ -10,14 +10,15 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/parley-mpi/parley/internal/launch"
-	"github.com/parley-mpi/parley/internal/wireup"
 )
 
 func newRunCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "run [flags] PROGRAM [ARG...] [: [-n N] PROGRAM [ARG...]]...",
 		Short: "Run a program as the ranks of a job",
-		Long: `Run starts a program as the ranks of one job on this machine.
+		Long: `Run starts a program as the ranks of one job, on this machine or on the hosts
+that -H or --hostfile lists. It reaches those with ssh and copies itself and the
+program there, so they need nothing installed.
 
 Output arrives in whole lines, standard input goes to rank 0, and signals reach
 every rank. When a rank fails, the job ends with that rank's exit status.
@@ -27,11 +28,12 @@ program to the job. Each of several programs has one rank unless its -n says
 otherwise.`,
 		Example: `  parley run -n 4 ./solver --steps 100
   parley run -n 4 go run ./examples/pi
+  parley run -H a:4,b:4 ./solver
   parley run --label -n 1 ./manager : -n 7 ./worker`,
 		DisableFlagsInUseLine: true,
 	}
 	cmd.Flags().SetInterspersed(false)
-	flags := addJobFlags(cmd.Flags(), "the usable cores")
+	flags := addJobFlags(cmd.Flags(), "the hosts' slots, or the usable cores")
 	flags.addDebugFlag()
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		job, err := describeJob(flags, args)
@@ -51,7 +53,7 @@ func describeJob(flags *jobFlags, args []string) (launch.Job, error) {
 	}
 	defaultRanks := 1
 	if !more {
-		defaultRanks = min(wireup.UsableCores(), wireup.MaxRanks)
+		defaultRanks = fillHosts
 	}
 	job, err := flags.job(defaultRanks, first...)
 	if err != nil {
@@ -64,6 +66,7 @@ func describeJob(flags *jobFlags, args []string) (launch.Job, error) {
 		if err != nil {
 			return launch.Job{}, err
 		}
+		program.Env, program.Dir = job.Programs[0].Env, job.Programs[0].Dir
 		job.Programs = append(job.Programs, program)
 	}
 	return job, nil

@@ -90,11 +90,8 @@ var errTooMany = fmt.Errorf("a list has at most %d names, counting repeats", max
 // expand returns the names that a pattern stands for, unless they number more
 // than limit.
 func expand(pattern string, limit int) ([]string, error) {
-	switch {
-	case limit == 0:
+	if limit == 0 {
 		return nil, errTooMany
-	case len(pattern) > maxBytes/64:
-		return nil, fmt.Errorf("%.80q... is too long", pattern)
 	}
 	if address, err := netip.ParseAddr(unbracket(pattern)); err == nil && (address.Zone() == "" || only(address.Zone(), nameBytes)) {
 		return []string{address.String()}, nil

@@ -23,7 +23,7 @@ import (
 )
 
 const (
-	maxBytes = 4 << 20 // of a list
+	maxBytes = 4 << 20 // of a file
 	maxNames = 1 << 16 // in a list, counting repeats and what ranges stand for
 	maxSlots = 1 << 14 // of an entry
 )
@@ -46,16 +46,11 @@ func (h Host) Login() string {
 
 // ReadFile returns the hosts in a file, in the order of their first mention.
 func ReadFile(path string) ([]Host, error) {
-	f, err := os.Open(path)
+	text, err := ReadText(path)
 	if err != nil {
 		return nil, err
 	}
-	defer f.Close()
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(f, unicode.BOMOverride(transform.Nop)), maxBytes+1))
-	if err != nil {
-		return nil, err
-	}
-	hosts, line, err := parse(string(text))
+	hosts, line, err := parse(text)
 	switch {
 	case line > 0:
 		return nil, fmt.Errorf("%s, line %d: %w", path, line, err)
@@ -63,6 +58,21 @@ func ReadFile(path string) ([]Host, error) {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return hosts, nil
+}
+
+// ReadText returns what a launcher's file of a few lines says, decoded as its
+// byte order mark asks.
+func ReadText(path string) (string, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer f.Close()
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(f, unicode.BOMOverride(transform.Nop)), maxBytes+1))
+	if len(text) > maxBytes {
+		return "", fmt.Errorf("%s is too long: it can have at most %d MiB", path, maxBytes>>20)
+	}
+	return string(text), err
 }
 
 // Parse is ReadFile for a list that was given as an argument or a variable.
@@ -73,9 +83,6 @@ func Parse(text string) ([]Host, error) {
 
 // parse returns with an error the number of the line at fault, or 0 if none is.
 func parse(text string) (hosts []Host, line int, err error) {
-	if len(text) > maxBytes {
-		return nil, 0, fmt.Errorf("a list of hosts has at most %d MiB", maxBytes>>20)
-	}
 	l := list{index: make(map[string]int)}
 	for entries := range strings.Lines(tidy(text)) {
 		line++

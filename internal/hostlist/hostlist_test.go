@@ -145,7 +145,7 @@ func FuzzParse(f *testing.F) {
 				return // no one entry spells it
 			}
 		}
-		if again, err := Parse(spell(hosts)); len(spell(hosts)) <= maxBytes && !slices.Equal(again, hosts) {
+		if again, err := Parse(spell(hosts)); !slices.Equal(again, hosts) {
 			t.Errorf("%s is read back as %s, %v", spell(hosts), spell(again), err)
 		}
 		_ = SetSlots(hosts, text)

@@ -17,7 +17,7 @@ import (
 // It stays in the launcher's process group, which has the terminal, so the
 // shell's job control works on both at once.
 type debugger struct {
-	process  int
+	rank     int // of the process
 	terminal *os.File
 	modes    *term.State // Delve does not restore them if it is killed
 	scratch  string      // a directory for the program that Delve builds, if it does
@@ -26,22 +26,16 @@ type debugger struct {
 
 const inputPath = "/dev/fd/3"
 
-// newDebugger changes the command of the job's debugged rank to run under Delve.
-func newDebugger(job Job, size int, commands []command) (*debugger, error) {
-	rank := *job.Debug
-	if rank < 0 || rank >= size {
-		return nil, fmt.Errorf("cannot debug rank %d: the job has ranks 0 to %d", rank, size-1)
-	}
+// newDebugger changes a command to run under Delve. The job's input is stdin.
+func newDebugger(c *command, stdin *os.File) (*debugger, error) {
 	dlv, err := exec.LookPath("dlv")
 	if err != nil {
 		return nil, &Failure{statusNotFound, "cannot debug without Delve: dlv is not in PATH; install it with go install github.com/go-delve/delve/cmd/dlv@latest"}
 	}
-	d := &debugger{process: min(rank, len(commands)-1)}
-	d.ownInput = d.process == 0 && job.Stdin != nil && !isTerminal(job.Stdin)
+	d := &debugger{rank: c.rank, ownInput: c.rank == 0 && stdin != nil && !isTerminal(stdin)}
 	if d.terminal, err = os.OpenFile("/dev/tty", os.O_RDWR, 0); err != nil {
 		return nil, fmt.Errorf("cannot debug without a terminal: %w", err)
 	}
-	c := &commands[d.process]
 	if d.modes, err = term.GetState(int(d.terminal.Fd())); err == nil {
 		c.args, err = d.arguments(*c)
 	}
@@ -103,8 +97,8 @@ func (d *debugger) files(input *os.File) []*os.File {
 	return files
 }
 
-// runs reports whether there is a debugger, and it is this process.
-func (d *debugger) runs(process int) bool { return d != nil && d.process == process }
+// runs reports whether there is a debugger, and it is this rank's process.
+func (d *debugger) runs(rank int) bool { return d != nil && d.rank == rank }
 
 func (d *debugger) close() {
 	if d.modes != nil {

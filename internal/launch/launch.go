@@ -1,18 +1,21 @@
-// Package launch runs a job on this machine: it starts the ranks, relays their
-// output and the user's signals, and ends them all when one fails.
+// Package launch runs a job, on this machine or on several: it starts the ranks,
+// relays their output and the user's signals, and ends them all when one fails.
+//
+// One supervisor decides all that happens. It gives orders to a machine on each
+// host, which starts and signals processes and reports what they do. On another
+// host the machine runs in an agent: a copy of this program at the far end of an
+// ssh session.
 package launch
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
-	"os/exec"
-	"path/filepath"
-	"runtime"
 	"time"
 
+	"github.com/parley-mpi/parley/internal/hostlist"
 	"github.com/parley-mpi/parley/internal/wireup"
 )
 
@@ -33,8 +36,27 @@ type Job struct {
 	// controlling terminal.
 	Debug *int
 
-	// Env is the ranks' environment. Nil means this process's.
-	Env []string
+	// Hosts take the ranks, as [hostlist.Place] deals them out. None means this
+	// machine.
+	Hosts  []hostlist.Host
+	Cyclic bool
+	// SSH is the command that runs another on a host. None means "ssh".
+	SSH []string
+	// Silence is how long a host may be silent before it is given up.
+	Silence time.Duration
+	// Cache, unless it is empty, is where other hosts keep what is copied to them.
+	Cache string
+	// ProfileDir, unless it is empty, gets the profiles of ranks on other hosts.
+	ProfileDir string
+
+	// DryRun, unless it is nil, is told what would run where, and nothing does.
+	DryRun io.Writer
+
+	// Env is the ranks' environment. Nil means this process's. Other hosts get
+	// all of it that is not about this machine, or with CleanEnv only Parley's
+	// own variables.
+	Env      []string
+	CleanEnv bool
 	// Stdin is rank 0's standard input. Nil means none.
 	Stdin *os.File
 	// Stdout and Stderr receive the ranks' output in whole lines. Nil discards
@@ -47,6 +69,10 @@ type Job struct {
 type Program struct {
 	Args  []string // the command's name or path, and its arguments
 	Ranks int
+
+	Env   []string        // entries that override the job's, on every host
+	Dir   string          // the working folder, if not the launcher's
+	Hosts []hostlist.Host // if any, they stand in for the job's
 }
 
 // A Failure says why a job did not succeed.
@@ -62,6 +88,22 @@ func (f *Failure) Error() string {
 	return f.Reason
 }
 
+// asFailure returns err if it is a Failure, and otherwise one with status 1.
+func asFailure(err error) *Failure {
+	if f, ok := errors.AsType[*Failure](err); ok {
+		return f
+	}
+	return &Failure{1, err.Error()}
+}
+
+// on returns the failure as one of the named host's, if there is a name.
+func (f *Failure) on(host string) *Failure {
+	if host == "" {
+		return f
+	}
+	return &Failure{f.Status, host + ": " + f.Reason}
+}
+
 // Exit statuses, as a shell gives them.
 const (
 	statusCannotRun = 126
@@ -69,47 +111,89 @@ const (
 	statusSignal    = 128 // plus the signal's number
 )
 
+// ErrDryRun is the error of a job that has only been described, as was asked.
+var ErrDryRun = errors.New("the job was described and not run")
+
 // Run runs the job and returns once its processes are gone and their output is
 // written. It prints nothing of its own, but for a notice to the user of a
-// debugger. The error is a [*Failure] unless the job was refused as described.
+// debugger, or of a host that keeps the job waiting. The error is a [*Failure]
+// unless the job was refused as described.
 //
-// Run handles this process's signals while it lasts. If Stdin is a terminal,
-// one read of it may outlast Run.
+// Run handles this process's signals while it lasts. If Stdin is a terminal, or
+// rank 0 is on another host, one read of it may outlast Run.
 func Run(job Job) error {
-	size, err := job.size()
+	if job.Env == nil {
+		job.Env = os.Environ()
+	}
+	sites, err := job.sites()
 	if err != nil {
 		return err
 	}
-	commands, err := job.commands()
+	if job.DryRun != nil {
+		return cmp.Or(job.describe(sites), ErrDryRun)
+	}
+	hub, processes := newHub(sites)
+	out := newOutput(job, processes)
+	s := newSupervisor(job, processes, out)
+	shipper := newShipper(job)
+	defer shipper.hold.Close()
+	for i, site := range sites {
+		site.Streams = len(out.sinks())
+		if site.local {
+			m, err := job.localMachine(site.plan, out, hub.dial(i))
+			if err != nil {
+				return err
+			}
+			if s.debugger = m.debugger; m.debugger != nil {
+				defer m.debugger.close()
+			}
+			s.add(m, site.Name, site.Ranks)
+		} else {
+			s.add(&remote{site: site, shipper: shipper, output: out, serveHub: hub.server(i)}, site.Name, site.Ranks)
+		}
+	}
+	if failure := s.run(); failure != nil {
+		return failure
+	}
+	return nil
+}
+
+// localMachine returns the machine for the processes that need no ssh.
+func (job Job) localMachine(p plan, out *output, hub io.ReadWriteCloser) (_ *machine, err error) {
+	programs := make([]command, len(job.Programs))
+	for i, program := range job.Programs {
+		if !p.runs(i) {
+			continue
+		}
+		if programs[i], err = program.command(job.Env); err != nil {
+			return nil, err
+		}
+		if programs[i].path, err = program.find(); err != nil {
+			return nil, err
+		}
+	}
+	commands, err := p.commands(programs)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	var dlv *debugger
 	if job.Debug != nil {
-		if dlv, err = newDebugger(job, size, commands); err != nil {
-			return err
+		if dlv, err = newDebugger(&commands[p.process(*job.Debug)], job.Stdin); err != nil {
+			return nil, err
 		}
-		defer dlv.close()
 		if isTerminal(job.Stdin) {
 			job.Stdin = nil // what is typed is for Delve
 		}
 	}
-	out := newOutput(job, len(commands))
-	if err := checkFileLimit(len(commands), out.pipesPerProcess()); err != nil {
-		return err
-	}
-	server, err := wireup.Listen(wireup.Share{Size: size, Goroutines: job.Goroutines})
+	m, err := newMachine(p, commands, out.outlets(p.Ranks), hub)
 	if err != nil {
-		return err
+		if dlv != nil {
+			dlv.close()
+		}
+		return nil, err
 	}
-	defer server.Close()
-	if job.Env == nil {
-		job.Env = os.Environ()
-	}
-	if failure := newSupervisor(job, commands, server, out, dlv).run(); failure != nil {
-		return failure
-	}
-	return nil
+	m.stdin, m.debugger = job.Stdin, dlv
+	return m, nil
 }
 
 // size checks the job's description and returns its number of ranks.
@@ -136,76 +220,8 @@ func (job Job) size() (int, error) {
 		}
 		size += p.Ranks
 	}
+	if job.Debug != nil && (*job.Debug < 0 || *job.Debug >= size) {
+		return 0, fmt.Errorf("cannot debug rank %d: the job has ranks 0 to %d", *job.Debug, size-1)
+	}
 	return size, nil
-}
-
-// A command is what one process runs, and where.
-type command struct {
-	path string
-	args []string
-	cpus []int // nil if it is not bound
-
-	attached bool // it stays in the launcher's process group
-}
-
-// commands returns a command for each process. Finding the programs first means
-// that none starts if one is missing.
-func (job Job) commands() ([]command, error) {
-	var commands []command
-	for _, p := range job.Programs {
-		path, err := findProgram(p.Args[0])
-		if err != nil {
-			return nil, err
-		}
-		if job.Goroutines {
-			p.Ranks = 1
-		}
-		for range p.Ranks {
-			commands = append(commands, command{path: path, args: p.Args})
-		}
-	}
-	if job.Bind {
-		cpus, err := allowedCPUs()
-		if err != nil {
-			return nil, fmt.Errorf("cannot bind ranks on %s: %w", runtime.GOOS, err)
-		}
-		for rank := range commands {
-			commands[rank].cpus = share(cpus, rank, len(commands))
-		}
-	}
-	return commands, nil
-}
-
-// share returns the rank's part of cpus: a run of them, or the one that it
-// shares with its neighbours if there are too few.
-func share(cpus []int, rank, size int) []int {
-	first := rank * len(cpus) / size
-	return cpus[first:max((rank+1)*len(cpus)/size, first+1)]
-}
-
-func findProgram(name string) (string, error) {
-	path, err := exec.LookPath(name)
-	if err == nil {
-		return path, nil
-	}
-	cause := errors.Unwrap(err)
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		cause = pathErr.Err
-	}
-	failure := cannotRun(name, cause)
-	if filepath.Base(name) == name {
-		local := "." + string(filepath.Separator) + name
-		if _, err := exec.LookPath(local); err == nil {
-			failure.Reason += "; did you mean " + local + "?"
-		}
-	}
-	return "", failure
-}
-
-func cannotRun(name string, cause error) *Failure {
-	status := statusCannotRun
-	if errors.Is(cause, exec.ErrNotFound) || errors.Is(cause, fs.ErrNotExist) {
-		status = statusNotFound
-	}
-	return &Failure{status, fmt.Sprintf("cannot run %s: %v", name, cause)}
 }

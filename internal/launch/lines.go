@@ -50,11 +50,12 @@ func (l *lineWriter) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// flush passes on half a line.
-func (l *lineWriter) flush() {
+// Close passes on half a line.
+func (l *lineWriter) Close() error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.emitLocked(nil)
+	return nil
 }
 
 // emitLocked passes on what is held, followed by more.

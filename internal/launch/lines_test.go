@@ -33,7 +33,7 @@ func FuzzLinesStayWhole(f *testing.F) {
 		}
 		for i, stream := range streams {
 			fmt.Fprint(stream, rest[i])
-			stream.flush()
+			stream.Close()
 		}
 		a.sink.endLine()
 

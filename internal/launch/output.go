@@ -1,12 +1,11 @@
 package launch
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
-	"sync"
+	"slices"
 	"time"
 
 	"golang.org/x/term"
@@ -24,10 +23,6 @@ type output struct {
 	label    bool
 	alone    bool // there is one process, so no line can be split by another
 	keyboard bool // rank 0 reads from a terminal
-
-	pipes  []*os.File
-	relays sync.WaitGroup
-	cut    bool
 }
 
 func newOutput(job Job, processes int) *output {
@@ -55,44 +50,27 @@ func stat(w io.Writer) fs.FileInfo {
 	return info
 }
 
-func (o *output) pipesPerProcess() int {
-	if o.stderr == o.stdout {
-		return 1
-	}
-	return 2
-}
+// sinks returns where a process's streams lead. One serves for both if it can,
+// which keeps their order.
+func (o *output) sinks() []*sink { return slices.Compact([]*sink{o.stdout, o.stderr}) }
 
-// connect returns the files for a rank to write to, which the caller closes.
-// One pipe serves for both if it can, which keeps their order.
-func (o *output) connect(rank int) (stdout, stderr *os.File, err error) {
-	if stdout, err = o.relay(rank, o.stdout); err != nil || o.stderr == o.stdout {
-		return stdout, stdout, err
-	}
-	if stderr, err = o.relay(rank, o.stderr); err != nil {
-		stdout.Close()
-	}
-	return stdout, stderr, err
-}
-
-func (o *output) relay(rank int, to *sink) (*os.File, error) {
-	r, w, err := os.Pipe()
-	if err != nil {
-		return nil, err
-	}
-	lines := &lineWriter{sink: to, patience: o.patience(rank, to.w)}
-	if o.label {
-		lines.label = fmt.Sprintf("[%d] ", rank)
-	}
-	o.pipes = append(o.pipes, r)
-	o.relays.Go(func() {
-		defer r.Close()
-		if _, err := io.Copy(lines, r); errors.Is(err, os.ErrDeadlineExceeded) {
-			_, _ = lines.Write(readBuffered(r))
+// outlets returns a writer for each stream of each of the ranks.
+func (o *output) outlets(ranks []int) [][]io.WriteCloser {
+	outlets := make([][]io.WriteCloser, len(ranks))
+	for i, rank := range ranks {
+		for _, to := range o.sinks() {
+			lines := &lineWriter{sink: to, patience: o.patience(rank, to.w)}
+			if o.label {
+				lines.label = fmt.Sprintf("[%d] ", rank)
+			}
+			outlets[i] = append(outlets[i], lines)
 		}
-		lines.flush()
-	})
-	return w, nil
+	}
+	return outlets
 }
+
+// notice writes a line of the launcher's own.
+func (o *output) notice(text string) { fmt.Fprintln(&lineWriter{sink: o.stderr}, "parley:", text) }
 
 // patience returns how long to hold back half a line from rank to w. Showing it
 // early lets another rank split the line, which is worth it only for a person.
@@ -106,27 +84,5 @@ func (o *output) patience(rank int, w io.Writer) time.Duration {
 		return promptDelay
 	default:
 		return forever
-	}
-}
-
-// done returns a channel that is closed when all output has been written.
-func (o *output) done() <-chan struct{} {
-	done := make(chan struct{})
-	go func() {
-		o.relays.Wait()
-		close(done)
-	}()
-	return done
-}
-
-// cutOff ends the relays with what their pipes hold now. A daemon that has left
-// its rank's process group could keep a pipe open for ever.
-func (o *output) cutOff() {
-	if o.cut {
-		return
-	}
-	o.cut = true
-	for _, pipe := range o.pipes {
-		_ = pipe.SetReadDeadline(time.Now()) // fails if the relay has ended
 	}
 }

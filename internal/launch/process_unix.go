@@ -24,8 +24,8 @@ type process struct {
 
 // startProcess starts c with the given standard files. The caller learns of its
 // exit by SIGCHLD.
-func startProcess(c command, env []string, stdio []*os.File, _ chan<- os.Signal) (*process, error) {
-	attr := &syscall.ProcAttr{Env: env, Sys: &syscall.SysProcAttr{Setpgid: !c.attached}}
+func startProcess(c command, stdio []*os.File, _ chan<- os.Signal) (*process, error) {
+	attr := &syscall.ProcAttr{Dir: c.dir, Env: c.env, Sys: &syscall.SysProcAttr{Setpgid: !c.attached}}
 	for _, f := range stdio {
 		attr.Files = append(attr.Files, f.Fd())
 	}
@@ -52,9 +52,9 @@ func (p *process) poll() (exit, bool) {
 		p.mu.Unlock()
 	}
 	if status.Signaled() {
-		return exit{signal: status.Signal()}, true
+		return exit{Signal: status.Signal(), Killer: describeSignal(status.Signal())}, true
 	}
-	return exit{code: status.ExitStatus()}, true
+	return exit{Code: status.ExitStatus()}, true
 }
 
 // signal signals the process's group, which may be empty by now.
@@ -69,6 +69,9 @@ func (p *process) signal(sig syscall.Signal) {
 		p.releaseLocked()
 	}
 }
+
+// killHelper kills a process that was started with helperAttributes, and its group.
+func killHelper(p *os.Process) { _ = syscall.Kill(-p.Pid, syscall.SIGKILL) } // fails if it has just exited
 
 func (p *process) releaseLocked() {
 	p.killed = true

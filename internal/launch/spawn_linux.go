@@ -66,3 +66,10 @@ func appendLifeline(files []uintptr, fd int) []uintptr {
 		}
 	}
 }
+
+// helperAttributes are those of a process, such as ssh, that the terminal's
+// signals must not reach and that must not prompt there. It dies with the thread
+// that starts it.
+func helperAttributes() *syscall.SysProcAttr {
+	return &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGKILL}
+}

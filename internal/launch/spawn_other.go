@@ -11,3 +11,5 @@ func spawn(c command, attr *syscall.ProcAttr) (*process, error) {
 	}
 	return &process{pid: pid, attached: c.attached}, nil
 }
+
+func helperAttributes() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }

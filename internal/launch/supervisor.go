@@ -1,11 +1,12 @@
 package launch
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
-	"runtime"
 	"slices"
+	"sync"
 	"syscall"
 	"time"
 
@@ -28,84 +29,109 @@ const (
 	outputWait = 500 * time.Millisecond
 )
 
+// suspendWait is how long Ctrl-Z waits for the hosts to have passed it on.
+const suspendWait = time.Second
+
 const noRank = -1
 
-// A supervisor sees one job through, in one goroutine:
+// A supervisor sees one job through, in one goroutine, on however many hosts:
 //
-//	starting and running -> ending -> killed
+//	preparing -> running -> ending -> killed
 //
-// A failure, a signal or the timeout asks the processes to end, and the grace
-// later they are killed. In any state, the job is over once every process has
-// exited and the output has been written.
+// No process starts until every host is ready. A failure, a signal or the
+// timeout asks the processes to end, and the grace later they are killed. In any
+// state, the job is over once every process has exited and the output has been
+// written.
 type supervisor struct {
 	job      Job
-	commands []command
-	server   *wireup.Server
 	output   *output
-	signals  *signals
 	debugger *debugger // may be nil
 
-	ranks   []rank // those started so far
-	running int    // how many of them have not exited
+	hosts   []*hostState
+	ranks   []rank // by process
 	failure *Failure
 
 	anyJoined bool
 	absent    int // a rank that exited without joining
 	suspect   int // a rank that vanished, whose exit status is awaited
 
-	ending, killed bool
+	running, ending bool
 
 	// Each of these is nil until it has a reason to fire.
-	timeout, reported, blame, kill, abandon <-chan time.Time
-	written                                 <-chan struct{}
+	timeout, reported, blame, kill, abandon, suspend <-chan time.Time
+}
+
+type hostState struct {
+	host
+	name   string // empty if the user named no hosts
+	orders chan order
+
+	ready, suspended, idle, finished bool
 }
 
 type rank struct {
-	*process
-	joined, left, exited bool
-	member               int // the id of the process that has joined, until it leaves or ends
+	host                          *hostState
+	started, joined, left, exited bool
+	member                        bool // it has joined, and can be asked what it waits for
 }
 
-// An exit is the way that a process ended.
-type exit struct {
-	code   int
-	signal syscall.Signal // 0 unless one killed it
+func newSupervisor(job Job, processes int, out *output) *supervisor {
+	return &supervisor{job: job, output: out, ranks: make([]rank, processes), absent: noRank, suspect: noRank}
 }
 
-func newSupervisor(job Job, commands []command, server *wireup.Server, out *output, dlv *debugger) *supervisor {
-	return &supervisor{job: job, commands: commands, server: server, output: out, debugger: dlv, absent: noRank, suspect: noRank}
+func (s *supervisor) add(h host, name string, ranks []int) {
+	state := &hostState{host: h, name: name, orders: make(chan order, maxOrders)}
+	s.hosts = append(s.hosts, state)
+	for _, rank := range ranks {
+		s.ranks[rank].host = state
+	}
+}
+
+// A hostReport is a report and its sender.
+type hostReport struct {
+	report
+	from *hostState
+}
+
+// startHosts runs the hosts until stop is called.
+func (s *supervisor) startHosts() (_ <-chan hostReport, stop func()) {
+	ctx, cancel := context.WithCancel(context.Background())
+	reports := make(chan hostReport)
+	var tasks sync.WaitGroup
+	for _, h := range s.hosts {
+		tasks.Go(func() {
+			h.run(ctx, h.orders, func(r report) {
+				select {
+				case reports <- hostReport{r, h}:
+				case <-ctx.Done():
+				}
+			})
+		})
+	}
+	return reports, func() {
+		cancel()
+		tasks.Wait()
+	}
 }
 
 func (s *supervisor) run() *Failure {
-	// A process inherits its CPUs from the thread that starts it, and on Linux
-	// dies with that thread.
-	runtime.LockOSThread()
-	defer runtime.UnlockOSThread()
-	s.signals = catchSignals()
-	defer s.signals.release()
-	defer s.signalAll(syscall.SIGKILL)
-	defer s.signalDebugger(syscall.SIGKILL)
+	signals := make(chan os.Signal, 16)
+	defer catchSignals(signals)()
+	defer catchBrokenPipes()()
+	reports, stop := s.startHosts()
+	defer stop()
 
 	if s.job.Timeout > 0 {
 		s.timeout = time.After(s.job.Timeout)
 	}
-	always := make(chan struct{})
-	close(always)
 	for {
-		var start <-chan struct{}
-		if !s.ending && len(s.ranks) < len(s.commands) {
-			start = always
-		} else if s.running == 0 {
-			s.awaitOutput()
+		if s.ending && !s.running || s.all(func(h *hostState) bool { return h.finished }) {
+			return s.conclude()
 		}
 		select {
-		case <-start:
-			s.startNext()
-		case event := <-s.server.Events():
-			s.handleEvent(event)
-		case <-s.signals.children:
-			s.collectExits()
-		case sig := <-s.signals.user:
+		case r := <-reports:
+			s.handleReport(r.from, r.report)
+		case sig := <-signals:
 			s.handleSignal(sig.(syscall.Signal))
 		case err := <-s.output.errs:
 			s.fail(outputFailure(err))
@@ -116,62 +142,65 @@ func (s *supervisor) run() *Failure {
 		case <-s.blame:
 			s.blameSuspect()
 		case <-s.kill:
-			s.killed = true
-			s.signalAll(syscall.SIGKILL)
+			s.order(orderEnd, syscall.SIGKILL)
+		case <-s.suspend:
+			s.suspend = nil
+			stopSelf()
 		case <-s.abandon:
 			if s.output.stderr.busy() {
 				s.failure.Reason = "" // printing it would block too
 			}
 			return s.failure
-		case <-s.written:
-			return s.conclude()
 		}
 	}
 }
 
-func (s *supervisor) startNext() {
-	next := len(s.ranks)
-	p, err := s.start(next)
-	if err != nil {
-		s.fail(cannotRun(s.commands[next].args[0], err))
-		return
-	}
-	s.ranks = append(s.ranks, rank{process: p})
-	s.running++
+func (s *supervisor) all(holds func(*hostState) bool) bool {
+	return !slices.ContainsFunc(s.hosts, func(h *hostState) bool { return !holds(h) })
 }
 
-func (s *supervisor) start(rank int) (*process, error) {
-	env := s.server.Environ(s.job.Env, rank)
-	if s.debugger.runs(rank) {
-		return startProcess(s.commands[rank], env, s.debugger.files(s.job.Stdin), s.signals.children)
+func (s *supervisor) order(kind orderKind, sig syscall.Signal) {
+	for _, h := range s.hosts {
+		select {
+		case h.orders <- order{kind, signalName(sig)}:
+		default:
+		}
 	}
-	input := s.job.Stdin
-	if rank > 0 {
-		input = nil
+}
+
+func (s *supervisor) handleReport(from *hostState, r report) {
+	switch r.Kind {
+	case reportReady:
+		from.ready = true
+		if s.running = s.all(func(h *hostState) bool { return h.ready }); s.running {
+			s.order(orderStart, 0)
+		}
+	case reportStarted:
+		s.ranks[r.Rank].started = true
+	case reportEvent:
+		s.handleEvent(r.Event)
+	case reportExit:
+		s.ranks[r.Rank].exited = true
+		s.handleExit(r.Rank, r.Exit)
+	case reportFailure:
+		s.fail(r.Failure.on(from.name))
+	case reportSuspended:
+		from.suspended = true
+		if s.suspend != nil && s.all(func(h *hostState) bool { return h.suspended || h.finished }) {
+			s.suspend = time.After(0)
+		}
+	case reportIdle, reportFinished:
+		from.idle, from.finished = true, r.Kind == reportFinished
+		if s.all(func(h *hostState) bool { return h.idle }) {
+			s.timeout = nil // only the reader of the output is still at work
+			s.blameSuspect()
+		}
 	}
-	stdin, err := openInput(input)
-	if err != nil {
-		return nil, err
-	}
-	if stdin != input {
-		defer stdin.Close()
-	}
-	stdout, stderr, err := s.output.connect(rank)
-	if err != nil {
-		return nil, err
-	}
-	defer stdout.Close()
-	defer stderr.Close()
-	return startProcess(s.commands[rank], env, []*os.File{stdin, stdout, stderr}, s.signals.children)
 }
 
 func (s *supervisor) handleEvent(e wireup.Event) {
-	if e.Rank >= len(s.ranks) && e.Kind != wireup.Broken {
-		s.fail(&Failure{1, fmt.Sprintf("a process joined as rank %d before that rank was started", e.Rank)})
-		return
-	}
 	if e.Kind != wireup.Broken {
-		s.ranks[e.Rank].member = e.PID
+		s.ranks[e.Rank].member = e.PID != 0
 	}
 	if s.reported != nil && !s.anyMember() {
 		s.reported = time.After(0)
@@ -191,32 +220,17 @@ func (s *supervisor) handleEvent(e wireup.Event) {
 	}
 }
 
-func (s *supervisor) collectExits() {
-	for i := range s.ranks {
-		if r := &s.ranks[i]; !r.exited {
-			if how, ok := r.poll(); ok {
-				r.exited = true
-				s.running--
-				s.handleExit(i, how)
-			}
-		}
-	}
-}
-
 func (s *supervisor) handleExit(i int, how exit) {
 	r := s.ranks[i]
-	// What the rank left running goes too, long before the system could give
-	// its group's id to a stranger.
-	time.AfterFunc(grace, func() { r.signal(syscall.SIGKILL) })
 	if i == s.suspect {
 		s.suspect = noRank
 	}
 	var failure *Failure
 	switch {
-	case how.signal != 0:
-		failure = &Failure{statusSignal + int(how.signal), fmt.Sprintf("%s was killed by %s", s.name(i), describeSignal(how.signal))}
-	case how.code != 0:
-		failure = &Failure{max(how.code&0xff, 1), fmt.Sprintf("%s exited with status %d", s.name(i), how.code)}
+	case how.Signal != 0:
+		failure = &Failure{statusSignal + int(how.Signal), fmt.Sprintf("%s was killed by %s", s.name(i), how.Killer)}
+	case how.Code != 0:
+		failure = &Failure{max(how.Code&0xff, 1), fmt.Sprintf("%s exited with status %d", s.name(i), how.Code)}
 	case !r.joined:
 		s.absent = i
 		s.checkAbsent()
@@ -250,10 +264,14 @@ func (s *supervisor) unfinalized(rank int) *Failure {
 }
 
 func (s *supervisor) name(rank int) string {
+	name := fmt.Sprintf("rank %d", rank)
 	if s.job.Goroutines {
-		return "the process that runs the ranks"
+		name = "the process that runs the ranks"
 	}
-	return fmt.Sprintf("rank %d", rank)
+	if host := s.ranks[rank].host.name; host != "" {
+		name += " on " + host
+	}
+	return name
 }
 
 func (s *supervisor) handleSignal(sig syscall.Signal) {
@@ -264,8 +282,16 @@ func (s *supervisor) handleSignal(sig syscall.Signal) {
 		s.interrupt(sig, &Failure{statusSignal + int(sig), "the job was ended by " + describeSignal(sig)})
 		return
 	}
-	s.signalAll(sig)
-	stopIfAsked(sig)
+	s.order(orderSignal, sig)
+	switch signalName(sig) {
+	case signalSuspend:
+		s.suspend = time.After(suspendWait)
+		for _, h := range s.hosts {
+			h.suspended = false
+		}
+	case signalResume:
+		s.suspend = nil
+	}
 }
 
 func describeSignal(sig syscall.Signal) string {
@@ -290,15 +316,14 @@ func (s *supervisor) record(f *Failure) {
 func (s *supervisor) fail(f *Failure) {
 	if s.suspect == noRank && !s.ending {
 		s.record(f)
-		s.end(syscall.SIGTERM)
+		s.end(orderEnd, syscall.SIGTERM)
 		if s.debugging() {
 			fmt.Fprintf(s.debugger.terminal, "\r\nparley: %v\r\nparley: the job has failed, and ends when you quit Delve\r\n", s.failure)
 		}
 	}
 }
 
-// timeOut begins to end the job by asking its members what they wait for. Any
-// other process would answer SIGQUIT with a dump.
+// timeOut begins to end the job by asking its members what they wait for.
 func (s *supervisor) timeOut() {
 	s.blameSuspect()
 	s.record(&Failure{wireup.TimeoutStatus, fmt.Sprintf("the job timed out after %v", s.job.Timeout)})
@@ -307,15 +332,11 @@ func (s *supervisor) timeOut() {
 		return
 	}
 	s.ending, s.reported = true, time.After(reportWait)
-	for _, r := range s.ranks {
-		if r.member != 0 {
-			askForReport(r.member)
-		}
-	}
+	s.order(orderDescribe, 0)
 }
 
 func (s *supervisor) anyMember() bool {
-	return slices.ContainsFunc(s.ranks, func(r rank) bool { return r.member != 0 })
+	return slices.ContainsFunc(s.ranks, func(r rank) bool { return r.member })
 }
 
 func (s *supervisor) endAfterReports() {
@@ -327,55 +348,22 @@ func (s *supervisor) endAfterReports() {
 func (s *supervisor) interrupt(sig syscall.Signal, f *Failure) {
 	s.blameSuspect()
 	s.record(f)
-	s.end(sig)
-	s.signalDebugger(sig)
+	s.end(orderInterrupt, sig)
 	if s.abandon == nil {
 		s.abandon = time.After(grace + outputWait)
 	}
 }
 
-func (s *supervisor) end(sig syscall.Signal) {
+func (s *supervisor) end(kind orderKind, sig syscall.Signal) {
 	s.ending = true
-	s.signalAll(sig)
-	s.startGrace()
-}
-
-func (s *supervisor) startGrace() {
+	s.order(kind, sig)
 	if s.kill == nil {
 		s.kill = time.After(grace)
 	}
 }
 
-// signalAll spares a debugger, whose session may be what explains a failure.
-func (s *supervisor) signalAll(sig syscall.Signal) {
-	for i, r := range s.ranks {
-		if !s.debugger.runs(i) {
-			r.signal(sig)
-		}
-	}
-}
-
 func (s *supervisor) debugging() bool {
-	return s.debugger != nil && s.debugger.process < len(s.ranks) && !s.ranks[s.debugger.process].exited
-}
-
-func (s *supervisor) signalDebugger(sig syscall.Signal) {
-	if s.debugging() {
-		s.ranks[s.debugger.process].signal(sig)
-	}
-}
-
-// awaitOutput runs once every process has exited. Their children may still
-// hold the pipes open, and get the grace to finish writing.
-func (s *supervisor) awaitOutput() {
-	if s.written == nil {
-		s.written = s.output.done()
-		s.timeout = nil
-		s.startGrace()
-	}
-	if s.killed {
-		s.output.cutOff()
-	}
+	return s.debugger != nil && s.ranks[s.debugger.rank].started && !s.ranks[s.debugger.rank].exited
 }
 
 func (s *supervisor) conclude() *Failure {

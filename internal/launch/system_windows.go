@@ -10,38 +10,54 @@ import (
 // On Windows the ranks share the launcher's console, so they read it and get
 // its Ctrl-C directly. There is no way to ask a process to end.
 
-type signals struct {
-	user, children chan os.Signal
+func catchSignals(signals chan<- os.Signal) (stop func()) {
+	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM)
+	return func() { signal.Stop(signals) }
 }
 
-func catchSignals() *signals {
-	s := &signals{user: make(chan os.Signal, 1), children: make(chan os.Signal, 1)}
-	signal.Notify(s.user, syscall.SIGINT, syscall.SIGTERM)
-	return s
-}
-
-func (s *signals) release() { signal.Stop(s.user) }
+func catchBrokenPipes() (stop func()) { return func() {} }
 
 func endsJob(syscall.Signal) bool { return true }
 
 func askForReport(int) {}
 
-func stopIfAsked(syscall.Signal) {}
+func stopSelf() {}
+
+func watchChildren(chan<- os.Signal) (stop func()) { return func() {} }
+
+var signalNumbers = map[string]syscall.Signal{"SIGINT": syscall.SIGINT, "SIGTERM": syscall.SIGTERM, "SIGKILL": syscall.SIGKILL}
+
+func signalNumber(name string) syscall.Signal { return signalNumbers[name] }
+
+func signalName(sig syscall.Signal) string {
+	for name, number := range signalNumbers {
+		if number == sig {
+			return name
+		}
+	}
+	return ""
+}
+
+func helperAttributes() *syscall.SysProcAttr {
+	return &syscall.SysProcAttr{CreationFlags: syscall.CREATE_NEW_PROCESS_GROUP}
+}
+
+func killHelper(p *os.Process) { _ = p.Kill() } // fails if it has exited
 
 type process struct {
 	handle *os.Process
 	ended  atomic.Pointer[exit]
 }
 
-func startProcess(c command, env []string, stdio []*os.File, exited chan<- os.Signal) (*process, error) {
-	handle, err := os.StartProcess(c.path, c.args, &os.ProcAttr{Env: env, Files: stdio})
+func startProcess(c command, stdio []*os.File, exited chan<- os.Signal) (*process, error) {
+	handle, err := os.StartProcess(c.path, c.args, &os.ProcAttr{Dir: c.dir, Env: c.env, Files: stdio})
 	if err != nil {
 		return nil, err
 	}
 	p := &process{handle: handle}
 	go func() {
 		state, _ := handle.Wait() // a nil state gives the code -1
-		p.ended.Store(&exit{code: state.ExitCode()})
+		p.ended.Store(&exit{Code: state.ExitCode()})
 		select {
 		case exited <- nil:
 		default: // a hint is already waiting

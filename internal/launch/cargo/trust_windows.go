@@ -1,0 +1,3 @@
+package cargo
+
+func isTrusted(string) bool { return false }

@@ -1,0 +1,59 @@
+package launch
+
+import (
+	"errors"
+	"io"
+	"os"
+	"sync"
+	"time"
+)
+
+// pipes carry what a machine's processes write to their outlets.
+type pipes struct {
+	ends   []*os.File
+	relays sync.WaitGroup
+	cut    bool
+}
+
+// open returns a file for a process to write to, which the caller closes. The
+// outlet is closed after the last of what is written.
+func (p *pipes) open(outlet io.WriteCloser) (*os.File, error) {
+	r, w, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	p.ends = append(p.ends, r)
+	p.relays.Go(func() {
+		defer outlet.Close()
+		defer r.Close()
+		if _, err := io.Copy(outlet, r); errors.Is(err, os.ErrDeadlineExceeded) {
+			_, _ = outlet.Write(readBuffered(r))
+		}
+	})
+	return w, nil
+}
+
+// done returns a channel that is closed when all output has been passed on.
+func (p *pipes) done() <-chan struct{} { return after(p.relays.Wait) }
+
+// cutOff ends the relays with what their pipes hold now. A daemon that has left
+// its rank's process group could keep a pipe open for ever.
+func (p *pipes) cutOff() {
+	if p.cut {
+		return
+	}
+	p.cut = true
+	for _, end := range p.ends {
+		_ = end.SetReadDeadline(time.Now()) // fails if the relay has ended
+	}
+}
+
+// after calls f in a goroutine, and returns a channel that is closed after it.
+func after(f func()) <-chan struct{} {
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		f()
+	}()
+	return done
+}
