@@ -51,7 +51,7 @@ type Process struct {
 	Args, Env []string
 }
 
-// Processes returns all that runs on the host, but for the rig's own.
+// Processes returns all that runs on the host, but for the rig's own and sshd.
 func (h *Host) Processes() []Process {
 	h.rig.t.Helper()
 	ours, err := os.Readlink(fmt.Sprintf("/proc/%d/ns/net", h.inside.pid))
@@ -62,8 +62,11 @@ func (h *Host) Processes() []Process {
 	for _, dir := range dirs {
 		pid, _ := strconv.Atoi(filepath.Base(dir))
 		// A process that has ended has no namespace.
-		if its, _ := os.Readlink(dir + "/ns/net"); its == ours && pid != h.inside.pid && pid != h.sshd && pid != os.Getpid() {
-			found = append(found, Process{pid, readList(dir + "/cmdline"), readList(dir + "/environ")})
+		if its, _ := os.Readlink(dir + "/ns/net"); its != ours || pid == h.inside.pid || pid == os.Getpid() {
+			continue
+		}
+		if args := readList(dir + "/cmdline"); !strings.HasPrefix(args[0], "sshd") {
+			found = append(found, Process{pid, args, readList(dir + "/environ")})
 		}
 	}
 	return found
