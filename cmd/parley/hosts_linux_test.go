@@ -312,7 +312,7 @@ func TestSignalsCrossHosts(t *testing.T) {
 
 	c.write("stuck", "echo $$ >../pid; exec sleep 600")
 	l = c.run("-H a,stuck", "true").start()
-	l.await("ssh has started", func() bool { return procStatus(pidIn(c.path("pid")), "Name") == "sleep" })
+	l.await("ssh has started", func() bool { return alive(pidIn(c.path("pid"))) })
 	l.signal(syscall.SIGINT)
 	l.exits(130)
 	awaitGone(t, pidIn(c.path("pid")))

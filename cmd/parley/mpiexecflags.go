@@ -69,8 +69,10 @@ func (m *mpiexec) option(s *section, name string, args []string, joined bool) (u
 	case "genv":
 		err = set("env", takeVariable())
 	case "genvlist", "envlist":
-		m.flags.hosts.env = slices.Concat(m.flags.hosts.env, strings.Split(take(), ","))
 		err = set("clean-env", "true")
+		for variable := range strings.SplitSeq(take(), ",") {
+			err = errors.Join(err, set("env", variable))
+		}
 	case "genvnone", "envnone":
 		err = set("clean-env", "true")
 	case "genvall", "envall":
