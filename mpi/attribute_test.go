@@ -139,3 +139,29 @@ func TestEachValueIsDeletedOnceWhenGoroutinesRace(t *testing.T) {
 		equal(deleted[n].Load(), 1)
 	}
 }
+
+func TestAnyTypeCanHoldManyAttributes(t *testing.T) {
+	type matrix struct{ mpi.Cache }
+	var (
+		old, duplicate matrix
+		keys           = make([]mpi.Key[*matrix, int], 100_000)
+		last           = len(keys)
+	)
+	for i := range keys {
+		keys[i].OnCopy = func(_ *matrix, n int) (int, bool, error) { return n, true, nil }
+		keys[i].OnDelete = func(m *matrix, n int) error {
+			if m == &duplicate {
+				equal(n, last-1)
+				last -= 2
+			}
+			return nil
+		}
+		must(keys[i].Set(&old, i))
+	}
+	for i := 0; i < len(keys); i += 2 {
+		must(keys[i].Delete(&old))
+	}
+	must(mpi.CopyAttributes(&duplicate, &old))
+	must(mpi.DeleteAttributes(&duplicate))
+	equal(last, 0)
+}

@@ -96,6 +96,8 @@ func Invalid(err error) Buffer { return Buffer{elem: &layout.Type{Err: layoutErr
 // A layoutError travels in place of an element type, so that Buffer stays small.
 type layoutError struct{ error }
 
+func (e layoutError) Unwrap() error { return e.error }
+
 // Len returns the number of elements.
 func (b Buffer) Len() int {
 	if b.memory.Len() == 0 {

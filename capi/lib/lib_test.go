@@ -1,0 +1,59 @@
+//go:build cgo && linux && (amd64 || arm64)
+
+package main
+
+import (
+	"context"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+)
+
+func TestCPrograms(t *testing.T) {
+	if _, err := exec.LookPath("make"); err != nil && os.Getenv("CI") == "" {
+		t.Skip(err)
+	}
+	dir := t.TempDir()
+	parley, program := filepath.Join(dir, "parley"), filepath.Join(dir, "cases")
+	for _, command := range [][]string{
+		{"make", "-C", "../..", "capi", "CFLAGS=-O0", "BUILD=" + dir},
+		{"go", "build", "-o", parley, "../../cmd/parley"},
+		{"cc", "-g", "-Wall", "-Werror", "-pthread", "-o", program, "testdata/cases.c", "-I" + dir + "/include", "-L" + dir + "/lib", "-Wl,-rpath," + dir + "/lib", "-lmpi_abi"},
+	} {
+		if out, err := exec.Command(command[0], command[1:]...).CombinedOutput(); err != nil {
+			t.Fatalf("%v: %v\n%s", command, err, out)
+		}
+	}
+	for _, c := range []struct {
+		name    string
+		strict  bool
+		failure []string // parts of the output; without any, the job must succeed in silence
+	}{
+		{name: "errors"}, {name: "requests"}, {name: "collectives"}, {name: "callbacks"}, {name: "threads"}, {name: "types"},
+		{name: "collectives", strict: true},
+		{"types", true, []string{"MPI_Sendrecv", "holds int32, not float32"}},
+		{"fatal", false, []string{"still in the buffer", "MPI_Send on rank", "invalid tag"}},
+		{"deadlock", true, []string{"rank 0 waits in MPI_Recv at cases.c:1000"}},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+			defer cancel()
+			args := []string{"run", "-n", "3"}
+			if c.strict {
+				args = append(args, "--strict")
+			}
+			out, err := exec.CommandContext(ctx, parley, append(args, program, c.name)...).CombinedOutput()
+			if (err != nil) != (c.failure != nil) || err == nil && len(out) > 0 {
+				t.Fatalf("the job ended with %v:\n%s", err, out)
+			}
+			for _, part := range c.failure {
+				if !strings.Contains(string(out), part) {
+					t.Errorf("the output lacks %q:\n%s", part, out)
+				}
+			}
+		})
+	}
+}
