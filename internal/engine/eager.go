@@ -19,7 +19,9 @@ func (e *Engine) send(v Envelope, data layout.Data) Handle {
 			return e.sendOffer(p, v, data)
 		}
 	}
-	p.credit -= size + overhead
+	if p.credit -= size + overhead; p.grace < 0 {
+		e.refund(p, true)
+	}
 	h := &e.header
 	h.Context, h.Check, h.Tag, h.Size, h.Kind = v.Context, v.Check, v.Tag, uint32(size), eagerFrame
 	h.Crossing = e.manner&crossing != 0
@@ -44,10 +46,13 @@ const crossingLimit = 4 * EagerLimit
 
 // headlong reports whether a long message should skip its offer. When ranks
 // exchange, the receive is posted as soon as the send, and a message that would
-// go in frames anyway gains nothing by waiting to hear so. Nor does one that
-// crosses a network, where the round trip costs more than a second copy would.
+// go in frames anyway gains nothing by waiting to hear so. Over a network, the
+// round trip costs more than a second copy would.
 func (e *Engine) headlong(p *peer, data layout.Data) bool {
-	return (e.manner&crossing != 0 || p.far) && data.Len() <= min(crossingLimit, p.credit-overhead) && e.expose(p, data, e.manner) == 0
+	if p.far {
+		return data.Len() <= min(max(e.budget/4, crossingLimit), p.credit-overhead)
+	}
+	return e.manner&crossing != 0 && data.Len() <= min(crossingLimit, p.credit-overhead) && e.expose(p, data, e.manner) == 0
 }
 
 // afford reports whether there is credit for an eager message.
@@ -136,7 +141,7 @@ func keyOf(f *transport.Frame) key { return key{f.Context, int32(f.Peer), f.Tag}
 
 func (e *Engine) receiveEager(p *peer, f *transport.Frame) bool {
 	size := int(f.Size)
-	if size > crossingLimit || len(f.Payload) > size || f.Tag < 0 || p.incoming != (incoming{}) {
+	if size > e.budget || len(f.Payload) > size || f.Tag < 0 || p.incoming != (incoming{}) {
 		return false
 	}
 	if r := e.receiveFor(keyOf(f)); r != nil {

@@ -59,15 +59,16 @@ func (e *Engine) Correspondents() (ranks []int) {
 	return ranks
 }
 
-// repay notes that an eager message has met its receive.
+// repay notes that an eager message has met its receive. Over a network, credit
+// waits a while for a message with which it can go back.
 func (e *Engine) repay(p *peer, size int) {
-	if p.grace -= size + overhead; p.grace < 0 {
-		e.refund(p)
+	if p.grace -= size + overhead; p.grace < 0 && (!p.far || p.grace < -e.budget/4) {
+		e.refund(p, false)
 	}
 }
 
-func (e *Engine) refund(p *peer) {
-	e.transmit(p, outgoing{header: transport.Header{Kind: creditFrame, Check: uint64(e.budget/4 - p.grace)}})
+func (e *Engine) refund(p *peer, followed bool) {
+	e.transmit(p, outgoing{header: transport.Header{Kind: creditFrame, Check: uint64(e.budget/4 - p.grace), Followed: followed}})
 	p.grace = e.budget / 4
 }
 

@@ -25,6 +25,8 @@ type Header struct {
 	Crossing bool
 	// Loose lets the frame arrive after later ones.
 	Loose bool
+	// Followed says that another frame for the peer comes next.
+	Followed bool
 }
 
 // A Frame is a header and payload that have arrived from Peer. A [Network] may

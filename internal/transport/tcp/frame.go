@@ -13,8 +13,8 @@ import (
 //	Context  Check  Tag  Size  length  Kind  goodbye  zero
 const headerSize = 32
 
-// maxPayload bounds what a socket that takes only part of a frame leaves to be copied.
-const maxPayload = 256 << 10
+// maxPayload bounds the time for which one frame keeps its sender from others.
+const maxPayload = 1 << 20
 
 var order = binary.LittleEndian
 

@@ -5,6 +5,7 @@ package tcp
 import (
 	"errors"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -18,6 +19,8 @@ type poller struct {
 	epoll  int
 	raw    [64]unix.EpollEvent
 	events []event
+
+	favourite atomic.Pointer[socket] // is not in the epoll set; may be nil
 
 	mu   sync.Mutex // keeps interrupt from a descriptor that has been closed
 	bell int        // an eventfd, or -1
@@ -41,6 +44,15 @@ func (p *poller) add(s *socket, stream int) error {
 	return unix.EpollCtl(p.epoll, unix.EPOLL_CTL_ADD, s.fd, &unix.EpollEvent{Events: unix.EPOLLIN, Fd: s.index})
 }
 
+// favour takes a socket out of the set, where it costs each packet a tenth of a
+// microsecond, or if s is nil puts it back. Meanwhile poll takes it to be ready.
+func (p *poller) favour(s *socket) error {
+	if last := p.favourite.Swap(s); last != nil {
+		return p.add(last, int(last.index))
+	}
+	return unix.EpollCtl(p.epoll, unix.EPOLL_CTL_DEL, s.fd, nil)
+}
+
 // wantRoom says whether room in a socket is an event.
 func (p *poller) wantRoom(s *socket, want bool) {
 	e := unix.EpollEvent{Events: unix.EPOLLIN, Fd: s.index}
@@ -53,6 +65,9 @@ func (p *poller) wantRoom(s *socket, want bool) {
 // poll returns some of the sockets that are ready, in turn. A failed one has bytes.
 func (p *poller) poll() []event {
 	p.events = p.events[:0]
+	if s := p.favourite.Load(); s != nil {
+		p.events = append(p.events, event{stream: int(s.index), bytes: true})
+	}
 	for _, e := range epollNow(p.epoll, p.raw[:]) {
 		p.events = append(p.events, event{int(e.Fd), e.Events&^unix.EPOLLOUT != 0, e.Events&unix.EPOLLOUT != 0})
 	}
@@ -67,6 +82,9 @@ func (p *poller) wait(timeout time.Duration) bool {
 		milliseconds = int(timeout.Milliseconds())
 	}
 	fds := []unix.PollFd{{Fd: int32(p.epoll), Events: unix.POLLIN}, {Fd: int32(p.bell), Events: unix.POLLIN}}
+	if s := p.favourite.Load(); s != nil {
+		fds = append(fds, unix.PollFd{Fd: int32(s.fd), Events: unix.POLLIN})
+	}
 	_, err := unix.Poll(fds, milliseconds)
 	if fds[1].Revents != 0 {
 		_, _ = unix.Read(p.bell, make([]byte, 8)) // it has been rung

@@ -18,6 +18,9 @@ const (
 
 	// Of the polls for one stream's frame, one in so many looks at all streams.
 	wideTurn = 8
+
+	// longStreak is enough reads to make up for favouring a stream.
+	longStreak = 32
 )
 
 // A receiver reads one stream at a time, into one buffer.
@@ -29,6 +32,8 @@ type receiver struct {
 	next     int
 	expected *stream // is all that the next Receive need look at
 	polls    uint
+	streak   int  // reads in a row that found source's bytes
+	favoured bool // source is the poller's favourite
 }
 
 // Pause implements [transport.Network]. A poll is pause enough.
@@ -148,11 +153,33 @@ func (n *Network) read(s *stream) bool {
 		n.list(s) // the socket does not show what TLS has read ahead
 	}
 	placed := min(got, len(place))
-	n.source, n.in, s.partial = s, n.memory[:kept+got-placed], s.partial[:0]
+	n.heard(s)
+	n.in, s.partial = n.memory[:kept+got-placed], s.partial[:0]
 	if placed > 0 {
 		s.proceed(place[:placed])
 	}
 	return placed > 0
+}
+
+// heard makes s the source, and the poller's favourite if it has long been that.
+func (n *Network) heard(s *stream) {
+	if s != n.source {
+		n.disfavour(n.source)
+		n.source, n.streak = s, 0
+	}
+	if n.streak++; n.streak > longStreak && !n.favoured && !s.blocked {
+		n.favoured = n.poller.favour(s.socket) == nil
+		n.watcher.recall()
+	}
+}
+
+func (n *Network) disfavour(s *stream) {
+	if s == n.source && n.favoured {
+		n.favoured, n.streak = false, 0
+		if err := n.poller.favour(nil); err != nil {
+			go n.fail(s.peer.rank, "cannot poll its connection to", err)
+		}
+	}
 }
 
 // errClosed is what the end of a stream means before its goodbye.

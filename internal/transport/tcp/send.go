@@ -2,7 +2,6 @@ package tcp
 
 import (
 	"slices"
-	"time"
 
 	"github.com/parley-mpi/parley/internal/layout"
 	"github.com/parley-mpi/parley/internal/transport"
@@ -12,15 +11,18 @@ const (
 	// A payload of up to shortPayload is copied, and may be held back with others
 	// until they make a batch. A longer one goes from the caller's memory.
 	shortPayload = 8 << 10
-	batch        = 32 << 10
+	batch        = 52 << 10
 
 	// packedPayload is how much is packed or encrypted at a time, so that the
 	// peer can start on it meanwhile.
 	packedPayload = 60 << 10
 
-	// Each blocked stream keeps the rest of a frame. With more than so many, frames
-	// are kept shorter.
-	manyBlocked = 16
+	// What a socket does not take of a frame has to be copied, so a payload
+	// longer than boldPayload is cut to the room that there is.
+	boldPayload = 64 << 10
+
+	maxUnsent    = 256 << 10 // past which a stream takes no short frames either
+	spareBuffers = 16
 )
 
 type sender struct {
@@ -37,7 +39,7 @@ func (s *sender) buffer() (b []byte) {
 }
 
 func (s *sender) recycle(b *[]byte) {
-	if cap(*b) > 0 && len(s.buffers) < manyBlocked {
+	if cap(*b) > 0 && len(s.buffers) < spareBuffers {
 		s.buffers = append(s.buffers, (*b)[:0])
 	}
 	*b = nil
@@ -59,39 +61,42 @@ func (n *Network) Send(rank int, h *transport.Header, payload layout.Data) (sent
 		return n.sendLong(p, h, payload)
 	}
 	s := p.main
-	if len(s.unsent) > maxPayload+batch {
+	if len(s.unsent) > maxUnsent {
 		return 0, false
 	}
-	first := len(s.held) == 0
 	n.append(s, h, size, payload)
-	switch {
-	case h.Crossing || s.polls != n.polls || s.blocked || len(s.held) >= batch || !s.continues(n.now(), first):
-		n.push(s, nil)
-		s.polls, s.last = n.polls, n.now()
-	case first && !s.holding:
-		s.holding, n.holding = true, append(n.holding, s)
-		n.watcher.setPending(true)
+	if h.Followed || len(s.held) < batch && n.inBurst(s, h) {
+		n.hold(s)
+	} else {
+		n.push(s, nil, false)
 	}
 	return size, true
 }
 
 func (n *Network) sendLong(p *peer, h *transport.Header, payload layout.Data) (sent int, ok bool) {
 	s, size := p.main, min(payload.Len(), maxPayload)
-	if s.tls != nil || !payload.Contiguous() || n.blocked > manyBlocked {
-		size = min(size, packedPayload)
+	striped := h.Loose && !s.local
+	if striped {
+		s = n.stripe(p)
 	}
-	if h.Loose && !s.local {
-		s = n.stripe(p, size)
-	}
-	if s.blocked {
+	switch {
+	case s.blocked:
 		return 0, false
+	case s.tls != nil || !payload.Contiguous():
+		size = min(size, packedPayload)
+	case size > boldPayload:
+		size = min(size, max(s.socket.room(), boldPayload))
 	}
+	if striped {
+		n.sample(p, size)
+	}
+	more := size < payload.Len() && len(p.extra) == 0
 	if payload = payload.Slice(0, size); payload.Contiguous() {
 		n.append(s, h, size, layout.Data{})
 	} else {
 		n.append(s, h, size, payload)
 	}
-	n.push(s, payload.Bytes())
+	n.push(s, payload.Bytes(), more)
 	return size, true
 }
 
@@ -106,7 +111,7 @@ func (n *Network) append(s *stream, h *transport.Header, length int, start layou
 }
 
 // push sends what s holds, and then tail. It keeps what the socket does not take.
-func (n *Network) push(s *stream, tail []byte) {
+func (n *Network) push(s *stream, tail []byte, more bool) {
 	if s.unsent == nil && s.tls != nil {
 		s.unsent = n.buffer()
 	}
@@ -120,13 +125,15 @@ func (n *Network) push(s *stream, tail []byte) {
 		s.unsent = append(append(s.unsent, s.held...), tail...)
 	default:
 		var taken int
-		if taken, err = s.socket.write(s.held, tail); taken < len(s.held)+len(tail) {
+		if taken, err = s.socket.write(s.held, tail, more); taken < len(s.held)+len(tail) {
 			s.unsent = append(n.buffer(), s.held[min(taken, len(s.held)):]...)
 			s.unsent = append(s.unsent, tail[max(taken-len(s.held), 0):]...)
 			n.setBlocked(s, true)
 		}
 	}
 	n.recycle(&s.held)
+	s.polls, s.last = n.polls, n.now()
+	s.since = s.last
 	if s.written = true; !n.listening {
 		n.listen()
 	}
@@ -139,7 +146,7 @@ func (n *Network) push(s *stream, tail []byte) {
 
 // drain offers the socket the bytes that wait for it.
 func (n *Network) drain(s *stream) {
-	taken, err := s.socket.write(s.unsent, nil)
+	taken, err := s.socket.write(s.unsent, nil, false)
 	switch {
 	case err != nil:
 		n.broken(s, err)
@@ -156,68 +163,10 @@ func (n *Network) setBlocked(s *stream, blocked bool) {
 		return
 	}
 	if s.blocked = blocked; blocked {
+		n.disfavour(s)
 		n.blocked++
 	} else {
 		n.blocked--
 	}
 	n.poller.wantRoom(s.socket, blocked)
-}
-
-// Flush implements [transport.Network].
-func (n *Network) Flush() {
-	if len(n.holding) > 0 {
-		n.flush()
-	}
-}
-
-func (n *Network) flush() {
-	now := n.now()
-	for _, s := range n.holding {
-		if s.holding = false; len(s.held) > 0 {
-			s.learn(now)
-			n.push(s, nil)
-		}
-	}
-	n.holding = n.holding[:0]
-	n.polls++ // which ends every burst
-	n.notePending()
-}
-
-// A burst is a run of sends to one peer with nothing in between. Its first frame
-// leaves at once, and the others together, since a system call costs as much as
-// a hundred of them. They leave as soon as the rank polls or waits. If it goes
-// off to compute instead, they wait for the watcher, and after that the stream
-// holds nothing back for a while.
-type burst struct {
-	polls       uint          // the network's, at the latest send
-	last, since time.Duration // when that was, and when the oldest held frame was sent
-	holding     bool          // listed in sender.holding
-
-	shyness, shyUntil time.Duration
-}
-
-const (
-	burstGap   = 5 * time.Microsecond   // between two sends of a burst, at most
-	longest    = 100 * time.Microsecond // that a burst which goes on holds a frame
-	maxShyness = 500 * time.Millisecond
-)
-
-// continues reports whether a frame may be held, which may be the first to be.
-func (b *burst) continues(now time.Duration, first bool) bool {
-	if first {
-		b.since = now
-	}
-	gap := now - b.last
-	b.last = now
-	return gap < burstGap && now-b.since < longest && now >= b.shyUntil
-}
-
-// learn notes when the held frames were sent.
-func (b *burst) learn(now time.Duration) {
-	if now-b.last < longest {
-		b.shyness -= b.shyness / 8
-		return
-	}
-	b.shyness = min(max(4*b.shyness, 4*longest), maxShyness)
-	b.shyUntil = now + b.shyness
 }

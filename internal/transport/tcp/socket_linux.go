@@ -35,21 +35,26 @@ func newSocket(conn *net.TCPConn) (*socket, error) {
 
 // read fills first and then second. It returns 0 if nothing has arrived.
 func (s *socket) read(first, second []byte) (int, error) {
-	n, errno := s.transfer(unix.SYS_RECVFROM, unix.SYS_RECVMSG, first, second)
+	n, errno := s.transfer(unix.SYS_RECVFROM, unix.SYS_RECVMSG, 0, first, second)
 	if n == 0 && errno == 0 {
 		return 0, io.EOF
 	}
 	return outcome(n, errno)
 }
 
-// write sends as much of first and then second as there is room for.
-func (s *socket) write(first, second []byte) (int, error) {
-	return outcome(s.transfer(unix.SYS_SENDTO, unix.SYS_SENDMSG, first, second))
+// write sends as much of first and then second as there is room for. If more is
+// about to follow, the kernel may wait for it to fill the last packet.
+func (s *socket) write(first, second []byte, more bool) (int, error) {
+	flags := uintptr(unix.MSG_NOSIGNAL)
+	if more {
+		flags |= unix.MSG_MORE
+	}
+	return outcome(s.transfer(unix.SYS_SENDTO, unix.SYS_SENDMSG, flags, first, second))
 }
 
 // transfer makes the cheaper call if one of the buffers is empty.
-func (s *socket) transfer(one, two uintptr, first, second []byte) (n uintptr, errno unix.Errno) {
-	const flags = unix.MSG_DONTWAIT | unix.MSG_NOSIGNAL
+func (s *socket) transfer(one, two, flags uintptr, first, second []byte) (n uintptr, errno unix.Errno) {
+	flags |= unix.MSG_DONTWAIT
 	if len(first) == 0 {
 		first, second = second, nil
 	}
@@ -73,6 +78,15 @@ func outcome(n uintptr, errno unix.Errno) (int, error) {
 		return 0, nil
 	}
 	return 0, errno
+}
+
+// room returns about how much a write would take.
+func (s *socket) room() int {
+	var memory [unix.SK_MEMINFO_VARS]uint32
+	size := uint32(unsafe.Sizeof(memory))
+	_, _, _ = unix.RawSyscall6(unix.SYS_GETSOCKOPT, uintptr(s.fd), unix.SOL_SOCKET, unix.SO_MEMINFO, // which on failure leaves zeros
+		uintptr(unsafe.Pointer(&memory)), uintptr(unsafe.Pointer(&size)), 0)
+	return (int(memory[unix.SK_MEMINFO_SNDBUF]) - int(memory[unix.SK_MEMINFO_WMEM_QUEUED])) / 8 * 7
 }
 
 // flushed reports whether the kernel has all that was written.

@@ -105,7 +105,7 @@ func (s *socket) read(first, second []byte) (n int, err error) {
 	return n, err
 }
 
-func (s *socket) write(first, second []byte) (n int, err error) {
+func (s *socket) write(first, second []byte, _ bool) (n int, err error) {
 	s.change(func() {
 		for _, b := range [][]byte{first, second} {
 			taken, _ := s.out.Write(b[:min(len(b), socketBuffer-s.out.Len())]) // never fails
@@ -113,6 +113,11 @@ func (s *socket) write(first, second []byte) (n int, err error) {
 		}
 	})
 	return n, nil
+}
+
+func (s *socket) room() (n int) {
+	s.change(func() { n = socketBuffer - s.out.Len() })
+	return n
 }
 
 // flushed reports whether the kernel has all that was written.
@@ -131,6 +136,8 @@ func (s *socket) close() {
 }
 
 func (*poller) wantRoom(s *socket, want bool) { s.change(func() { s.wantRoom = want }) }
+
+func (*poller) favour(*socket) error { return nil }
 
 func (p *poller) poll() []event {
 	p.mu.Lock()

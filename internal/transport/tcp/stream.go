@@ -94,6 +94,7 @@ func (n *Network) peer(rank int) *peer {
 
 func (n *Network) closeStream(s *stream) {
 	if !s.closed {
+		n.disfavour(s)
 		n.setBlocked(s, false)
 		s.closed, s.held, s.unsent = true, nil, nil
 		s.socket.close()

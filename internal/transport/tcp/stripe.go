@@ -31,14 +31,13 @@ type stripes struct {
 }
 
 // stripe returns the stream for a loose frame, which is blocked if all are.
-func (n *Network) stripe(p *peer, size int) *stream {
+func (n *Network) stripe(p *peer) *stream {
 	for range len(p.extra) + 1 {
 		s := p.main
 		if p.turn = (p.turn + 1) % (len(p.extra) + 1); p.turn > 0 {
 			s = p.extra[p.turn-1]
 		}
 		if !s.blocked && !s.closed {
-			n.sample(p, size)
 			return s
 		}
 	}
