@@ -113,7 +113,7 @@ func subgroups(r rank) {
 	equal(value(self.Compare(value(world.Dup()).Self())), mpi.Ident)
 	equal(value(self.Compare(value(world.Split(me, 0)))), mpi.Congruent)
 	host := value(world.SplitType(mpi.CommTypeShared, 0))
-	equal(value(world.Compare(host)), pick(r.way.each == 0 || r.Size() <= r.way.each || r.Size() == 1, mpi.Congruent, mpi.Unequal))
+	equal(value(world.Compare(host)), pick(r.way.spansHosts(r.Size()), mpi.Unequal, mpi.Congruent))
 	equal(value(world.SplitType(mpi.Undefined, 0)), nil)
 	fails(errorOf(world.CreateGroup(all, mpi.AnyTag)), mpi.ErrTag)
 	if r.Size() == 1 {

@@ -49,6 +49,9 @@ var ways = map[string]way{
 	"processes":                            {processes: true},
 	"processes,Make":                       {processes: true, made: true},
 	"processes,one rank denied":            {processes: true, denied: func(rank int) bool { return rank == 1 }},
+	"processes,TCP":                        {processes: true, each: 1},
+	"processes,TLS":                        {processes: true, each: 1, encrypted: true},
+	"processes,two to a host":              {processes: true, each: 2, made: true},
 	"processes,all denied":                 {processes: true, denied: func(int) bool { return true }},
 }
 
@@ -63,10 +66,15 @@ func TestMain(m *testing.M) {
 	mpi.Main(ways[wayName].body(programs[name]))
 }
 
+func (w way) spansHosts(ranks int) bool { return w.each != 0 && ranks > max(w.each, 1) }
+
 func (w way) body(p program) func(*mpi.Comm) error {
 	return func(c *mpi.Comm) error {
 		if w.denied != nil && w.denied(c.Rank()) {
 			must(sandbox.DenyCrossProcessAccess())
+		}
+		if n := c.Network(); n.Encrypted != (w.encrypted && n.Protocol != "") || (n.Protocol != "") != w.spansHosts(c.Size()) {
+			panic(fmt.Sprintf("the job's network is %+v", n))
 		}
 		p.run(rank{c, w})
 		return nil
@@ -82,7 +90,7 @@ func TestConformance(t *testing.T) {
 					var err error
 					switch {
 					case w.processes:
-						spawn(t, n, name+"/"+wayName)
+						spawn(t, n, name+"/"+wayName, w.environ()...)
 					case w.each != 0:
 						err = mpi.Options{}.RunOn(tcptest.Hosts(n, w.each), !w.encrypted, w.body(p))
 					default:
@@ -97,14 +105,21 @@ func TestConformance(t *testing.T) {
 	}
 }
 
-func spawn(t *testing.T, n int, program string) {
+func (w way) environ() []string {
+	if w.each == 0 {
+		return nil
+	}
+	return []string{fmt.Sprint("PARLEY_RANKS_PER_HOST=", w.each), fmt.Sprint("PARLEY_PLAINTEXT=", !w.encrypted)}
+}
+
+func spawn(t *testing.T, n int, program string, env ...string) {
 	if runtime.GOOS != "linux" {
 		t.Skip("process ranks need Linux")
 	}
 	var stderr bytes.Buffer
 	err := launch.Run(launch.Job{
 		Programs: []launch.Program{{Args: os.Args[:1], Ranks: n}}, Timeout: 3 * time.Minute, Stderr: &stderr,
-		Env: append(os.Environ(), programVariable+"="+program, "GORACE=atexit_sleep_ms=0 halt_on_error=1"),
+		Env: slices.Concat(os.Environ(), env, []string{programVariable + "=" + program, "GORACE=atexit_sleep_ms=0 halt_on_error=1"}),
 	})
 	if err != nil || stderr.Len() > 0 {
 		t.Fatalf("%v\n%s", err, &stderr)

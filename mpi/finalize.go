@@ -59,9 +59,6 @@ func (m *member) quiesce() (withdrawn bool, err error) {
 	anywhere := []bool{m.strict || len(slices.Collect(handlers)) > 0, m.withdrawn.Load()}
 	err = c.allreduce(coll.Finalize, Slice(anywhere), Or)
 	again, withdrawn := anywhere[0], anywhere[1]
-	if err == nil && !again && m.hosts != nil { // for the audit: the allreduce may have overtaken a stray
-		err = c.pushIn()
-	}
 	for settled := uint64(0); again && err == nil; again, err = AllreduceValue(c, again, Or) {
 		if err := c.pushIn(); err != nil {
 			return withdrawn, err

@@ -41,7 +41,7 @@ func (w window) at(target, i int) int {
 }
 
 func (r rank) canShare() bool {
-	return r.way.processes || r.way.direct || r.Size() <= max(r.way.each, 1)
+	return !r.way.spansHosts(r.Size()) && (r.way.processes || r.way.direct || r.way.each != 0 || r.Size() == 1)
 }
 
 // eachWindow runs f on a zeroed window of each flavor.
