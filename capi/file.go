@@ -2,6 +2,7 @@ package capi
 
 import (
 	"cmp"
+	"errors"
 	"io"
 
 	"github.com/parley-mpi/parley/capi/internal/abi"
@@ -92,7 +93,9 @@ func mpiFileSetView(f *file, disp int, etype, filetype *datatype, name string, _
 		unit, tile = etype.typed, filetype.typed
 	}
 	err := f.SetView(disp, unit, tile, representation)
-	if err == nil {
+	if errors.Is(err, mpi.ErrType) { // the standard leaves the class open, and this is ROMIO's
+		return errorf(abi.ERR_IO, "%v", errors.Unwrap(err))
+	} else if err == nil {
 		f.etype, f.filetype, f.representation, f.converts = etype, filetype, name, converts
 	}
 	return err

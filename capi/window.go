@@ -86,7 +86,9 @@ func allocateWin(allocate func(size, unit int) ([]byte, *mpi.Win, error), size, 
 
 func mpiWinSharedQuery(w *win, rank int, base *address) (size, unit int, err error) {
 	memory, unit, err := w.SharedQuery(rank)
-	*base = addressOf(memory)
+	if *base = addressOf(memory); len(memory) == 0 && w.hints.is("alloc_shared_noncontig", "true") {
+		*base = 0 // it has no place among the others
+	}
 	return len(memory), unit, err
 }
 

@@ -141,9 +141,6 @@ func (x *access) do(p *part, dynamic, fenced bool) error {
 			a.Operand = packed(a.Operand)
 		}
 	}
-	if x.operator.Unit > 0 {
-		return x.unitwise(p, &a, base, dynamic)
-	}
 	r := &p.Region
 	if dynamic {
 		found, err := p.Locate(base + x.low)
@@ -155,6 +152,8 @@ func (x *access) do(p *part, dynamic, fenced bool) error {
 	}
 	if err := x.within(r, base+x.low, x.high-x.low, dynamic); err != nil {
 		return err
+	} else if unit := int(x.operator.Unit); unit > 0 && (x.bytes > unit || !x.plan.Dense(unit)) {
+		return x.unitwise(p, &a, base)
 	} else if x.plan.Dense(x.bytes) {
 		return p.Do(r, &a, []rma.Run{{Offset: base + x.plan.TrueLB, Len: x.bytes}})
 	}
@@ -197,6 +196,12 @@ func (x *access) strided(p *part, r *rma.Region, a *rma.Access, base int) (err e
 // scatter is do for a layout that spans several pieces of attached memory. It
 // checks them all before it touches any.
 func (x *access) scatter(p *part, a *rma.Access, base int) (err error) {
+	if x.operator.Unit > 0 {
+		if err := x.unitwise(p, nil, base); err != nil {
+			return err
+		}
+		return x.unitwise(p, a, base)
+	}
 	var r rma.Region
 	for _, checked := range [...]bool{false, true} {
 		for at, n := range x.plan.Runs(0, x.bytes) {

@@ -94,27 +94,29 @@ func (x *access) checkOp() error {
 }
 
 // unitwise is do for an accumulate whose operands may each lie in several runs, which
-// must reach the target together. It checks them all before it touches any.
-func (x *access) unitwise(p *part, a *rma.Access, base int, dynamic bool) (err error) {
+// must reach the target together. If a is nil, it only checks them.
+func (x *access) unitwise(p *part, a *rma.Access, base int) (err error) {
 	var r rma.Region
 	runs, unit := make([]rma.Run, 0, rma.MaxRuns), int(x.operator.Unit)
-	for _, checked := range [...]bool{false, true} {
-		for done := 0; done < x.bytes; done += unit {
-			first := base + x.plan.Locate(done)
-			if !r.Holds(first, 1) || len(runs)+unit > cap(runs) {
-				if err, runs = p.Do(&r, a, runs), runs[:0]; err != nil {
-					return err
-				} else if r, err = p.Locate(first); err != nil {
-					return err
+	missing := 0 // of the current operand
+	for at, n := range x.plan.Runs(0, x.bytes) {
+		for at += base; n > 0; {
+			if missing == 0 {
+				if missing = unit; !r.Holds(at, 1) || len(runs)+unit > cap(runs) {
+					if err, runs = p.Do(&r, a, runs), runs[:0]; err != nil {
+						return err
+					} else if r, err = p.Locate(at); err != nil {
+						return err
+					}
 				}
 			}
-			for at, n := range x.plan.Runs(done, unit) {
-				if err = x.within(&r, base+at, n, dynamic); err != nil {
-					return err
-				} else if checked {
-					runs = append(runs, rma.Run{Offset: base + at, Len: n})
-				}
+			here := min(n, missing)
+			if a != nil && r.Holds(at, here) {
+				runs = append(runs, rma.Run{Offset: at, Len: here})
+			} else if err = x.within(&r, at, here, true); err != nil {
+				return err
 			}
+			at, n, missing = at+here, n-here, missing-here
 		}
 	}
 	return p.Do(&r, a, runs)

@@ -103,3 +103,27 @@ func ExampleWin_Attach() {
 	})
 	// Output: [7]
 }
+
+func ExampleComm_RegisterOp() {
+	run(3, func(world *mpi.Comm) error {
+		gcd := world.RegisterOp(mpi.OpFunc(func(a, b int) int {
+			for b != 0 {
+				a, b = b, a%b
+			}
+			return a
+		}, true))
+		divisor, w, err := mpi.WinAllocate[int](world, 1)
+		if err != nil {
+			return err
+		}
+		mine := []int{12 + 6*world.Rank()}
+		if err := cmp.Or(w.Fence(0), mpi.Accumulate(w, mine, 0, 0, gcd), w.Fence(0)); err != nil {
+			return err
+		}
+		if world.Rank() == 0 {
+			fmt.Println(divisor[0])
+		}
+		return w.Free()
+	})
+	// Output: 6
+}

@@ -324,6 +324,33 @@ func TestExternalAndSequentialFiles(t *testing.T) {
 	})
 }
 
+func TestExternalViewsShrinkWithTheirTypes(t *testing.T) {
+	runWithFile(t, 2, func(r rank, path string) {
+		long, f := mpi.TypeOf[mpi.Long](), value(r.OpenFile(path, readWrite))
+		equal(value(f.TypeExtent(long.Vector(2, 1, 2))), 24)
+		must(f.SetView(0, long, mpi.Subarray([]int{2}, []int{1}, []int{r.Rank()}, mpi.RowMajor), mpi.External32))
+		equal(value(f.TypeExtent(long.Vector(2, 1, 2))), 12)
+		equal(value(f.TypeExtent(long.Hvector(2, 1, 16))), 20)
+		equal(value(f.ByteOffset(1)), 8+4*r.Rank())
+		mine, got := []mpi.Long{mpi.Long(1 + r.Rank()), -2}, make([]mpi.Long, 3)
+		equal(value(f.WriteAll(mpi.Slice(mine))).Count, 2)
+		must(f.Sync())
+		equal(string(value(os.ReadFile(path))), "\x00\x00\x00\x01\x00\x00\x00\x02\xff\xff\xff\xfe\xff\xff\xff\xfe")
+		equal(value(mpi.ReadAt(f, 0, got)).Count, 2)
+		equalSlices(got[:2], mine)
+
+		type padded struct {
+			A int8
+			B int32
+		}
+		must(f.SetView(0, mpi.TypeOf[padded](), mpi.Layout{}, mpi.External32))
+		pairs := make([]padded, 1)
+		value(mpi.ReadAt(f, 1, pairs))
+		equal(pairs[0], padded{0, 0x0002ffff})
+		must(f.Close())
+	})
+}
+
 func TestBadFileCallsAreRefused(t *testing.T) {
 	runWithFile(t, 2, func(r rank, path string) {
 		for _, mode := range []mpi.FileMode{0, -1, mpi.ModeReadOnly | mpi.ModeWriteOnly, mpi.ModeReadOnly | mpi.ModeCreate, readWrite | mpi.ModeSequential} {
@@ -334,6 +361,7 @@ func TestBadFileCallsAreRefused(t *testing.T) {
 
 		f, x := value(r.OpenFile(path, mpi.ModeWriteOnly|mpi.ModeCreate)), make([]int64, 1)
 		fails(errorOf(mpi.ReadAt(f, 0, x)), mpi.ErrAccess, "ModeWriteOnly")
+		fails(f.IreadAt(0, mpi.Slice(x)).Refusal(), mpi.ErrAccess, "ModeWriteOnly")
 		fails(f.SetSize(r.Rank()), mpi.ErrMismatch, "rank 0 gave the size 0, but rank 1 gave 1")
 		fails(f.SetSize(-r.Rank()), mpi.ErrArg, "size -1")
 		fails(f.Seek(-1, io.SeekCurrent), mpi.ErrArg)

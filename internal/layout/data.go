@@ -30,8 +30,8 @@ func Of[T any](x []T) Data { return WholeOf(x).Data() }
 // As is the inverse of [Of], for suitably aligned memory and a T without
 // pointers and of nonzero size.
 func As[T any](memory []byte) []T {
-	var zero T
-	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(memory))), len(memory)/int(unsafe.Sizeof(zero)))
+	first := (*T)(unsafe.Pointer(unsafe.SliceData(memory)))
+	return unsafe.Slice(first, len(memory)/int(unsafe.Sizeof(*first)))
 }
 
 // Select returns count instances of p, whose origin is so many bytes into the

@@ -61,3 +61,11 @@ func TestPointersAreRefusedByName(t *testing.T) {
 		}
 	}
 }
+
+func TestAsDoesNotAllocate(t *testing.T) {
+	type large [1 << 20]byte
+	memory, n := make([]byte, 2<<20), 0
+	if allocations := testing.AllocsPerRun(1, func() { n = len(As[large](memory)) }); allocations != 0 || n != 2 {
+		t.Errorf("%v allocations for %d values", allocations, n)
+	}
+}
