@@ -19,7 +19,7 @@
 // A first parameter named large says whether the call is the large-count twin. One
 // named how, a [form], has the function serve the nonblocking and persistent forms
 // too. An error goes to the handler of the first communicator, window or file among
-// the parameters, or of MPI_COMM_SELF, unless [blame] names another.
+// the parameters, or of the [fallback], unless [blame] names another.
 //
 // A process has one MPI, so unlike the rest of Parley this package has global state.
 package capi

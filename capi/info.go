@@ -110,8 +110,8 @@ func environmentInfo() *info {
 }
 
 func checkKey(key string) error {
-	if key == "" || len(key) > abi.MAX_INFO_KEY {
-		return errorf(abi.ERR_INFO_KEY, "it has %d characters, not 1 to %d", len(key), abi.MAX_INFO_KEY)
+	if key == "" || len(key) >= abi.MAX_INFO_KEY {
+		return errorf(abi.ERR_INFO_KEY, "it has %d characters, not 1 to %d", len(key), abi.MAX_INFO_KEY-1)
 	}
 	return nil
 }
@@ -187,6 +187,6 @@ func mpiInfoGetNthkey(i *info, n int, out text) error {
 	if uint(n) >= uint(len(i.keys)) {
 		return errorf(abi.ERR_ARG, "there is no key %d among %d", n, len(i.keys))
 	}
-	out.put(i.keys[n], abi.MAX_INFO_KEY+1)
+	out.put(i.keys[n], abi.MAX_INFO_KEY)
 	return nil
 }

@@ -34,7 +34,8 @@ func Unpack(packed []Packed, buf Buffer) (rest []Packed, err error) {
 func PackSize(buf Buffer) int { return buf.memory.Len() }
 
 // PackExternal is [Pack] in the standard's portable form, external32: each value
-// of a basic type is big-endian, at its size in Go, and there is no padding.
+// of a basic type is big-endian, at its size in Go (but see [Long]), and there is no
+// padding.
 func PackExternal(packed []byte, buf Buffer) ([]byte, error) {
 	packed, room, err := extend("PackExternal", packed, buf, PackExternalSize(buf))
 	if err == nil {
