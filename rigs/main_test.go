@@ -31,15 +31,15 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-func parley(t *testing.T) string { return build(t, "../cmd/parley", runtime.GOARCH) }
+func parley(t testing.TB) string { return build(t, "../cmd/parley", runtime.GOARCH) }
 
-func probe(t *testing.T) string { return build(t, "../internal/rig/probe", runtime.GOARCH) }
+func probe(t testing.TB) string { return build(t, "../internal/rig/probe", runtime.GOARCH) }
 
 var builds sync.Map // from a program's path to a function that builds it once
 
 // build returns the path of the program in dir, built for the processor. One for
 // another processor than this has the name under which parley run looks for it.
-func build(t *testing.T, dir, arch string) string {
+func build(t testing.TB, dir, arch string) string {
 	t.Helper()
 	path := filepath.Join(bin, filepath.Base(dir))
 	if arch != runtime.GOARCH {

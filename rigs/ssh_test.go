@@ -21,10 +21,10 @@ import (
 // A cluster is a rig with sshd, whose first host alone has the programs.
 type cluster struct {
 	*rig.Rig
-	t *testing.T
+	t testing.TB
 }
 
-func newCluster(t *testing.T, config rig.Config) cluster {
+func newCluster(t testing.TB, config rig.Config) cluster {
 	programs := []string{parley(t), probe(t)}
 	config.SSH = true
 	c := cluster{rig.New(t, config), t}

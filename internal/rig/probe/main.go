@@ -13,6 +13,7 @@
 //	hang         each waits for a message from the next: a deadlock
 //	sleep TIME   all sleep, and then exchange data again
 //	compute TIME rank 0 computes while the others wait for it, likewise
+//	stream N     two ranks time N long messages beside a bare TCP stream
 //	talk         all exchange data for ever
 package main
 
@@ -98,6 +99,8 @@ func act(world *mpi.Comm, action, argument string) error {
 		return awaitRank(world, (world.Rank()+1)%world.Size())
 	case "sleep", "compute":
 		return passTime(world, action, argument)
+	case "stream":
+		return stream(world, argument)
 	case "talk":
 		for {
 			if err := exchange(world); err != nil {
