@@ -20,7 +20,9 @@ import (
 // A placement has a letter for each rank's host.
 type placement string
 
-var placements = []placement{"ab", "aab", "abc", "aabb", "ababa", "aaabbb", "abcabcab", "aaaaabbcc", "abcdefghijk", "aabbbaaaccccdd"}
+var placements = pick(race,
+	[]placement{"abc", "ababa"},
+	[]placement{"ab", "aab", "abc", "aabb", "ababa", "aaabbb", "abcabcab", "aaaaabbcc", "abcdefghijk", "aabbbaaaccccdd"})
 
 func (p placement) hosts() (hosts []int32) {
 	for _, letter := range p {
@@ -54,7 +56,7 @@ func TestCollectivesAcrossHostsAgreeWithTheOracle(t *testing.T) {
 					trials.run(0, 1, 3, 21, 1100)
 				}
 			}
-			if mpi.Force(c, 0); len(p) == 6 || len(p) == 5 && !race {
+			if mpi.Force(c, 0); (len(p) == 5 || len(p) == 6) && !race {
 				trials.calls = strings.Fields("Bcast Reduce Allreduce")
 				trials.run(9000, 33_000, 140_001)
 				trials.calls = strings.Fields("ReduceScatter ReduceScatterBlock")
@@ -102,7 +104,7 @@ func TestSumsHaveTheSameBitsOnAnyHosts(t *testing.T) {
 }
 
 func TestDisagreementsAcrossHostsAreErrors(t *testing.T) {
-	for _, p := range []placement{"abc", "ababa", "aaabbb"} {
+	for _, p := range pick(race, []placement{"aab"}, []placement{"abc", "ababa", "aaabbb"}) {
 		for name, call := range sized {
 			for _, lengths := range [][2]int{{3, 4}, {3, 33_000}, {33_000, 3}} {
 				disagreeIn(t, p.job, func(c *mpi.Comm, odd bool) error { return call(c, pick(odd, lengths[0], lengths[1])) },

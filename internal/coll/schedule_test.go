@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/parley-mpi/parley/internal/race"
 )
 
 // The schedules run here on symbols, one for each unit of a buffer, in a world
@@ -114,9 +116,10 @@ func play(t *testing.T, call game, offsets []int) (outs [][]string) {
 func checkRounds(t *testing.T, s *Schedule) {
 	taken := make(map[int]int)
 	for _, step := range s.Steps {
-		if step.Action == Wait {
+		switch step.Action {
+		case Wait:
 			clear(taken)
-		} else if step.Action == Receive {
+		case Receive:
 			if taken[step.Peer]++; taken[step.Peer] == notices {
 				t.Fatalf("%+v: a round takes %d messages from rank %d", s.Call, notices, step.Peer)
 			}
@@ -134,6 +137,9 @@ func shapes(kind Kind, units, unit int) func(func(game) bool) {
 				roots = slices.Compact([]int{0, min(1, size-1), size / 3, size - 1})
 			}
 			for i, hosts := range placements(size) {
+				if race.Enabled && i > 0 { // a game has one goroutine, and the detector only slows it
+					break
+				}
 				for j, root := range roots {
 					if hosts != nil && len(roots) > 2 && j != (i+size)%len(roots) {
 						continue

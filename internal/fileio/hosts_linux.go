@@ -19,7 +19,7 @@ func Identity(file *os.File) int {
 		return 0
 	}
 	hash := fnv.New64a()
-	fmt.Fprint(hash, boot, status.Dev, status.Ino)
+	fmt.Fprintf(hash, "%s %d %d", boot, status.Dev, status.Ino)
 	return int(hash.Sum64() | 1)
 }
 
