@@ -151,6 +151,7 @@ func TestAProgramIsCopiedUnlessTheHostsOwnWillDo(t *testing.T) {
 		t.Errorf("ran %s", ran)
 	}
 	c.run("-H a", "tool").exits(127).complains("parley: a: cannot run tool: executable file not found").prints()
+	c.run("-H a", c.dir).exits(126).complains("is a directory")
 	own := c.write("bin/tool", script)
 	c.run("-H a", "tool").succeeds().prints(own)
 }

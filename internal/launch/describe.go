@@ -28,11 +28,13 @@ func (job Job) describe(sites []*site) error {
 				continue
 			}
 			fmt.Fprintf(&text, "  %s: %s\n", placement.Describe(ranks), quoteAll(program.Args))
+			find := program.origin
 			if s.local {
-				if _, err := program.find(); err != nil {
-					return err
-				}
-			} else if path, hostsOwn := program.origin(); !hostsOwn {
+				find = program.find
+			}
+			if path, err := find(); err != nil {
+				return err
+			} else if path != "" && !s.local {
 				fmt.Fprintf(&text, "  copies %s unless it is there\n", cargo.Quote(path))
 			}
 		}

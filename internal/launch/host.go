@@ -10,8 +10,8 @@ import (
 // A host runs some of a job's processes, as the supervisor orders. It is a
 // [machine], or a [remote], which stands for a machine in another host's agent.
 type host interface {
-	// run returns once ctx is done and it has killed its processes. Until it has
-	// reported finished it must keep taking orders.
+	// run ends the host's processes once ctx is done, and then returns. Before
+	// that it returns only if it has lost them, and reportFinished still follows.
 	run(ctx context.Context, orders <-chan order, send func(report))
 }
 

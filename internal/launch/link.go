@@ -23,14 +23,15 @@ type link struct {
 	paused atomic.Bool // the other end has said that it will be silent
 }
 
-// newLink closes w after the link.
-func newLink(r io.Reader, w io.WriteCloser) *link {
+// newLink closes w after the link, and r once that has ended.
+func newLink(r io.ReadCloser, w io.WriteCloser) *link {
 	near, far := net.Pipe()
 	l := &link{Conn: near}
 	go func() {
 		_, _ = io.Copy(l.noticing(far), r)
 		far.Close()
 		_, _ = io.Copy(io.Discard, r) // so that the writer can end
+		r.Close()
 	}()
 	go func() {
 		_, _ = io.Copy(w, far) // should it fail, r is about to end

@@ -34,7 +34,14 @@ func (p *pipes) open(outlet io.WriteCloser) (*os.File, error) {
 }
 
 // done returns a channel that is closed when all output has been passed on.
-func (p *pipes) done() <-chan struct{} { return after(p.relays.Wait) }
+func (p *pipes) done() <-chan struct{} {
+	done := make(chan struct{})
+	go func() {
+		p.relays.Wait()
+		close(done)
+	}()
+	return done
+}
 
 // cutOff ends the relays with what their pipes hold now. A daemon that has left
 // its rank's process group could keep a pipe open for ever.
@@ -46,14 +53,4 @@ func (p *pipes) cutOff() {
 	for _, end := range p.ends {
 		_ = end.SetReadDeadline(time.Now()) // fails if the relay has ended
 	}
-}
-
-// after calls f in a goroutine, and returns a channel that is closed after it.
-func after(f func()) <-chan struct{} {
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		f()
-	}()
-	return done
 }

@@ -54,7 +54,7 @@ func (r *remote) run(ctx context.Context, orders <-chan order, send func(report)
 		}
 		if r.stage > loggingIn || !isTransient(err.Error()) || time.Until(deadline) < pause {
 			send(report{Kind: reportFailure, Failure: asFailure(err)})
-			r.finish(ctx, send)
+			go r.finish(send)
 			return
 		}
 		if pause == lastRetry && !told {
@@ -141,7 +141,7 @@ func (r *remote) serve(ctx context.Context, s *session, platform cargo.Platform,
 	}()
 	go r.serveHub(streams.hub)
 	go r.passOrders(ctx, orders, streams)
-	return r.passReports(ctx, streams.control, send)
+	return r.passReports(streams.control, send)
 }
 
 func (r *remote) copyOutput(open func() (net.Conn, error)) error {
@@ -188,7 +188,7 @@ func (r *remote) copyInput(stream io.WriteCloser) {
 	}
 }
 
-func (r *remote) passReports(ctx context.Context, control io.Reader, send func(report)) error {
+func (r *remote) passReports(control io.Reader, send func(report)) error {
 	for decoder := gob.NewDecoder(control); ; {
 		var next report
 		if decoder.Decode(&next) != nil {
@@ -202,15 +202,12 @@ func (r *remote) passReports(ctx context.Context, control io.Reader, send func(r
 			send(report{Kind: reportFailure, Failure: asFailure(err)})
 		}
 		r.stage = finished
-		go r.finish(ctx, send)
+		go r.finish(send)
 	}
 }
 
 // finish reports the host's end once the last of its output has been written.
-func (r *remote) finish(ctx context.Context, send func(report)) {
-	select {
-	case <-after(r.copies.Wait):
-		send(report{Kind: reportFinished})
-	case <-ctx.Done():
-	}
+func (r *remote) finish(send func(report)) {
+	r.copies.Wait()
+	send(report{Kind: reportFinished})
 }

@@ -24,9 +24,8 @@ type shipment struct {
 
 // A parcel is a program as it goes to another host.
 type parcel struct {
-	Program  Program
-	Items    []cargo.Item // none if the host must have the program
-	HostsOwn bool         // the items are needed only if it does not
+	Program Program
+	Items   []cargo.Item // none if the host must have the program
 }
 
 // A shipper prepares a job's shipments.
@@ -54,33 +53,30 @@ func (s *shipper) ship(p plan, to cargo.Platform) (shipment, error) {
 		if !p.runs(i) {
 			continue
 		}
-		path, hostsOwn := program.origin()
-		sh.Parcels[i] = parcel{Program: program, HostsOwn: hostsOwn}
-		sh.Parcels[i].Program.Hosts = nil
-		if path != "" {
-			var err error
-			if sh.Parcels[i].Items, err = s.hold.Pack(path, to); err != nil && !hostsOwn {
-				return shipment{}, err
-			}
+		path, err := program.origin()
+		if sh.Parcels[i].Program = program; path != "" {
+			sh.Parcels[i].Items, err = s.hold.Pack(path, to)
+		}
+		if err != nil {
+			return shipment{}, err
 		}
 	}
 	return sh, nil
 }
 
-// origin returns the file to copy for the program, if there is one, and whether
-// a program of the same name on the host is better. It is for a tool such as sh
-// or python3, which would not work away from its system.
-func (p Program) origin() (path string, hostsOwn bool) {
+// origin returns the file to copy for the program, or "" if each host must have
+// its own. A tool such as sh or python3 would not work away from its system.
+func (p Program) origin() (string, error) {
 	path, err := p.find()
 	switch {
-	case err != nil:
-		return "", true
-	case cargo.UsesParley(path):
-		return path, false
-	case slices.Contains([]string{"/bin", "/sbin", "/usr/bin", "/usr/sbin"}, filepath.Dir(path)):
-		return "", true
+	case err != nil && asFailure(err).Status == statusNotFound:
+		return "", nil
+	case err != nil, cargo.UsesParley(path):
+		return path, err
+	case isBare(p.Args[0]), slices.Contains([]string{"/bin", "/sbin", "/usr/bin", "/usr/sbin"}, filepath.Dir(path)):
+		return "", nil
 	}
-	return path, isBare(p.Args[0])
+	return path, nil
 }
 
 // unpack returns the parcel's command on this host, in the agent.
@@ -89,10 +85,9 @@ func (p parcel) unpack(env []string, cache *cargo.Cache, source cargo.Source) (c
 	if err != nil {
 		return command{}, err
 	}
-	if p.HostsOwn {
-		if c.path, err = p.findHostsOwn(getenv(c.env, "PATH")); err == nil || len(p.Items) == 0 {
-			return c, err
-		}
+	if len(p.Items) == 0 {
+		c.path, err = p.findHostsOwn(getenv(c.env, "PATH"))
+		return c, err
 	}
 	var dirs []string
 	if c.path, dirs, err = cache.Unpack(p.Items, source); err != nil || len(dirs) == 0 {
