@@ -266,3 +266,30 @@ func TestSSHRuns256RanksOnEightHosts(t *testing.T) {
 		t.Errorf("a rank takes %d KiB among 64, and %d KiB among 256", small, large)
 	}
 }
+
+func TestSSHLeavesNoHalfOfACopy(t *testing.T) {
+	c := newCluster(t, rig.Config{Hosts: 2})
+	far := c.Hosts[1]
+	far.Shape("10mbit")
+	job := c.run("-H h2 /tmp/probe").Start()
+	far.Command("sh", "-c", `until find .cache -size +100k | grep -q tmp; do sleep 0.05; done`).Exits(0)
+	job.Signal(syscall.SIGKILL)
+	c.AwaitIdle(rig.Patience)
+	if got := c.cached(far); got != "" {
+		t.Errorf("the cache holds %q", got)
+	}
+}
+
+func TestSSHMakesDoWithBusyBoxAndAHomeThatCannotHoldPrograms(t *testing.T) {
+	rig.Need(t, "busybox")
+	c := newCluster(t, rig.Config{Hosts: 2})
+	c.Hosts[1].Command("sh", "-ec", `mount -o remount,noexec "$HOME"; mkdir /tmp/bin; busybox --install -s /tmp/bin`).Exits(0)
+	c.Hosts[1].SetLoginShell(c.WriteFile("login", "#!/bin/sh\nPATH=/tmp/bin exec sh\n"))
+	c.prints(c.run("-H h1,h2 /tmp/probe"), "2 ranks on 2 hosts sum to 1")
+	c.Hosts[1].Command("sh", "-c", "ls /tmp/parley-0/*/probe").Exits(0)
+}
+
+func TestSSHCarriesBench(t *testing.T) {
+	c := newCluster(t, rig.Config{Hosts: 3})
+	c.Hosts[0].Command("/tmp/parley", "bench", "-H", "h2,h3", "--quick", "--size", "4096", "--json", "-").Exits(0).AwaitStdout(`"latency"`, "eth0")
+}

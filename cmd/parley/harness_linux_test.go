@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"os"
@@ -10,10 +9,11 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/parley-mpi/parley/internal/rig"
 )
 
 const (
@@ -27,26 +27,8 @@ const (
 type launched struct {
 	*exec.Cmd
 	t              *testing.T
-	stdout, stderr transcript
+	stdout, stderr rig.Transcript
 	exited         chan struct{}
-}
-
-// A transcript collects output that a test can read meanwhile.
-type transcript struct {
-	mu   sync.Mutex
-	text bytes.Buffer
-}
-
-func (tr *transcript) Write(p []byte) (int, error) {
-	tr.mu.Lock()
-	defer tr.mu.Unlock()
-	return tr.text.Write(p)
-}
-
-func (tr *transcript) String() string {
-	tr.mu.Lock()
-	defer tr.mu.Unlock()
-	return tr.text.String()
 }
 
 func self() string {

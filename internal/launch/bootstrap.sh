@@ -20,7 +20,7 @@
 			read -r mode _ owner _
 			case $mode:$owner in d????-??-*:"$(id -u)") ;; *) exit 1 ;; esac
 		} || exit
-		: >"tmp-$nonce" && chmod 700 "tmp-$nonce" && [ -x "tmp-$nonce" ]
+		echo '#!/bin/sh' >"tmp-$nonce" && chmod 700 "tmp-$nonce" && "./tmp-$nonce"
 		runs=$?
 		rm -f "tmp-$nonce"
 		[ "$runs" = 0 ] && pwd -P

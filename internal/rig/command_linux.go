@@ -17,22 +17,23 @@ type Cmd struct {
 	*exec.Cmd
 	t              testing.TB
 	host           *Host
-	stdout, stderr transcript
+	stdout, stderr Transcript
 	exited         chan struct{}
 }
 
-type transcript struct {
+// A Transcript collects output that a test can read meanwhile.
+type Transcript struct {
 	mu   sync.Mutex
 	text strings.Builder
 }
 
-func (tr *transcript) Write(p []byte) (int, error) {
+func (tr *Transcript) Write(p []byte) (int, error) {
 	tr.mu.Lock()
 	defer tr.mu.Unlock()
 	return tr.text.Write(p)
 }
 
-func (tr *transcript) String() string {
+func (tr *Transcript) String() string {
 	tr.mu.Lock()
 	defer tr.mu.Unlock()
 	return tr.text.String()
@@ -115,7 +116,7 @@ func (c *Cmd) AwaitStderr(texts ...string) *Cmd {
 	return c
 }
 
-func (c *Cmd) await(tr *transcript, texts []string) error {
+func (c *Cmd) await(tr *Transcript, texts []string) error {
 	for _, text := range texts {
 		within(Patience, func() bool {
 			select {

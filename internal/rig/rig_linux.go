@@ -41,7 +41,7 @@ func New(t testing.TB, config Config) *Rig {
 		Unavailable(t, errors.New("a rig needs root"))
 	}
 	Need(t, "ip", "nsenter")
-	dir, err := os.MkdirTemp(SharedRoot, "rig")
+	dir, err := os.MkdirTemp(SharedRoot, "rig") //nolint:usetesting // the hosts cannot see t.TempDir
 	check(t, err)
 	t.Cleanup(func() { os.RemoveAll(dir) })
 	r := &Rig{Dir: dir, Home: filepath.Join(dir, "home"), t: t}
