@@ -17,35 +17,42 @@ func TestCPrograms(t *testing.T) {
 		t.Skip(err)
 	}
 	dir := t.TempDir()
-	parley, program := filepath.Join(dir, "parley"), filepath.Join(dir, "cases")
+	parley := filepath.Join(dir, "parley")
+	compile := func(name string) []string {
+		return []string{"cc", "-g", "-Wall", "-Werror", "-pthread", "-o", filepath.Join(dir, name), "testdata/" + name + ".c",
+			"-I" + dir + "/include", "-L" + dir + "/lib", "-Wl,-rpath," + dir + "/lib", "-lmpi_abi"}
+	}
 	for _, command := range [][]string{
 		{"make", "-C", "../..", "capi", "CFLAGS=-O0", "BUILD=" + dir},
 		{"go", "build", "-o", parley, "../../cmd/parley"},
-		{"cc", "-g", "-Wall", "-Werror", "-pthread", "-o", program, "testdata/cases.c", "-I" + dir + "/include", "-L" + dir + "/lib", "-Wl,-rpath," + dir + "/lib", "-lmpi_abi"},
+		compile("cases"), compile("windows"), compile("files"),
 	} {
 		if out, err := exec.Command(command[0], command[1:]...).CombinedOutput(); err != nil {
 			t.Fatalf("%v: %v\n%s", command, err, out)
 		}
 	}
+	t.Chdir(dir)
 	for _, c := range []struct {
-		name    string
+		command string
 		strict  bool
 		failure []string // parts of the output; without any, the job must succeed in silence
 	}{
-		{name: "errors"}, {name: "requests"}, {name: "collectives"}, {name: "callbacks"}, {name: "threads"}, {name: "types"},
-		{name: "collectives", strict: true},
-		{"types", true, []string{"MPI_Sendrecv", "holds int32, not float32"}},
-		{"fatal", false, []string{"still in the buffer", "MPI_Send on rank", "invalid tag"}},
-		{"deadlock", true, []string{"rank 0 waits in MPI_Recv at cases.c:1000"}},
+		{command: "cases errors"}, {command: "cases requests"}, {command: "cases collectives"},
+		{command: "cases callbacks"}, {command: "cases threads"}, {command: "cases types"},
+		{command: "cases collectives", strict: true},
+		{command: "windows"}, {command: "windows", strict: true}, {command: "files"}, {command: "files", strict: true},
+		{"cases types", true, []string{"MPI_Sendrecv", "holds int32, not float32"}},
+		{"cases fatal", false, []string{"still in the buffer", "MPI_Send on rank", "invalid tag"}},
+		{"cases deadlock", true, []string{"rank 0 waits in MPI_Recv at cases.c:1000"}},
 	} {
-		t.Run(c.name, func(t *testing.T) {
+		t.Run(c.command, func(t *testing.T) {
 			ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 			defer cancel()
 			args := []string{"run", "-n", "3"}
 			if c.strict {
 				args = append(args, "--strict")
 			}
-			out, err := exec.CommandContext(ctx, parley, append(args, program, c.name)...).CombinedOutput()
+			out, err := exec.CommandContext(ctx, parley, append(args, strings.Fields("./"+c.command)...)...).CombinedOutput()
 			if (err != nil) != (c.failure != nil) || err == nil && len(out) > 0 {
 				t.Fatalf("the job ended with %v:\n%s", err, out)
 			}

@@ -1,16 +1,9 @@
 /* What the library adds to package mpi, as a C program sees it. The argument names a case. */
-#include <mpi.h>
 #include <pthread.h>
 #include <setjmp.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
-#define WORLD MPI_COMM_WORLD
-#define CHECK(truth) ((truth) ? (void)0 : (fprintf(stderr, "line %d: %s\n", __LINE__, #truth), exit(1)))
-
-static int rank, size;
+#include "check.h"
 
 static jmp_buf escape;
 
