@@ -34,12 +34,16 @@ type seat struct {
 func processSeat(job *wireup.Job) (s seat, err error) {
 	s = seat{rank: job.Rank, size: job.Size, hosts: job.Hosts, crowded: job.Crowded, roomy: job.Neighbours <= job.Cores}
 	shareCores(job)
-	if job.Network == nil {
+	if job.Hosts == nil {
 		return s, s.attach(job.Memory, job.Rank, job.Size)
 	}
 	locals := mixed.Locals(job.Hosts, job.Rank)
 	if err := s.attach(job.Memory, slices.Index(locals, job.Rank), len(locals)); err != nil {
 		return s, err
+	}
+	if job.Site != nil {
+		s.endpoint, s.network = mixed.New(s.endpoint, locals, job.Site.Network(job.InPlace)), Network{Protocol: job.Site.Name()}
+		return s, nil
 	}
 	n := job.Network
 	far, err := tcp.New(tcp.Config{Rank: job.Rank, Size: job.Size, Party: n.Party, Listener: n.Listener, Lookup: n.Lookup, Plaintext: n.Plaintext})
@@ -72,8 +76,8 @@ func shareCores(job *wireup.Job) {
 
 // A Network describes what joins the hosts of a job.
 type Network struct {
-	Protocol  string // such as "TCP"; empty if the job is on one host
-	Interface string // at which other hosts call this rank first
+	Protocol  string // "TCP", or the name of the site's MPI; empty if the job is on one host
+	Interface string // at which other hosts call this rank first, over TCP
 	Encrypted bool
 }
 

@@ -40,7 +40,7 @@ func addJobFlags(set *pflag.FlagSet, defaultRanks string) *jobFlags {
 	set.StringVar(&f.pprof, "pprof", "", "write a CPU and a heap profile of each rank to `DIR`")
 	set.BoolVar(&f.label, "label", false, "start each line of output with its rank")
 	set.BoolVar(&f.bind, "bind", false, "give each rank its own share of the CPUs")
-	set.StringVar(&f.transport, "transport", "auto", "carry messages over `NAME`: auto, shm or tcp")
+	set.StringVar(&f.transport, "transport", "auto", "carry messages over `NAME`: auto, shm, tcp or site")
 	set.StringVar(&f.iface, "iface", "", "use only the network interface of this `NAME`, or on a network such as 10.1.0.0/16")
 	set.BoolVar(&f.plaintext, "plaintext", false, "do not encrypt messages between hosts")
 	set.StringVar(&f.silenceTimeout, "silence-timeout", "30s", "end the job within `TIME` of a host's going silent")
@@ -102,6 +102,9 @@ func (f *jobFlags) job(defaultRanks int, args ...string) (launch.Job, error) {
 	settings, err := f.settings()
 	if err != nil {
 		return launch.Job{}, err
+	}
+	if settings.Transport == "site" {
+		return launch.Job{}, wireup.ErrSiteLauncher
 	}
 	if err := settings.PrepareProfileDir(); err != nil {
 		return launch.Job{}, err

@@ -118,10 +118,10 @@ func TestACallerMustProveTheKeyToo(t *testing.T) {
 }
 
 func TestOtherKindsOfProcessAreRefusedByName(t *testing.T) {
-	for want, change := range map[string]func(*greeting){
-		"version 77": func(g *greeting) { g.Version = 77 },
-		"big-endian": func(g *greeting) { g.BigEndian = !g.BigEndian },
-		"word size":  func(g *greeting) { g.WordSize = 16 },
+	for want, change := range map[string]func(*Greeting){
+		"version 77": func(g *Greeting) { g.Version = 77 },
+		"big-endian": func(g *Greeting) { g.BigEndian = !g.BigEndian },
+		"word size":  func(g *Greeting) { g.WordSize = 16 },
 	} {
 		key := NewKey()
 		l, address := listen(t, NewParty(key, 1, silence))

@@ -87,7 +87,7 @@ func (p *Party) reach(ctx context.Context, address string) (*Conn, error) {
 // call exchanges greetings with the rank, or closes c.
 func (p *Party) call(ctx context.Context, c *Conn, rank int) error {
 	stop := context.AfterFunc(ctx, func() { c.carrier.Close() })
-	var answer greeting
+	var answer Greeting
 	err := c.greet(p.self, int32(rank))
 	if err == nil {
 		answer, err = c.hear()
@@ -99,7 +99,7 @@ func (p *Party) call(ctx context.Context, c *Conn, rank int) error {
 	case c.Rank != rank:
 		err = fmt.Errorf("rank %d answers there", c.Rank)
 	default:
-		err = p.self.compare(answer)
+		err = p.self.Compare(answer)
 	}
 	if err != nil {
 		c.Close()

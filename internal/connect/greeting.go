@@ -13,32 +13,33 @@ const version = 1
 // ErrIncompatible is the error of a party of this job that cannot be talked to.
 var ErrIncompatible = errors.New("incompatible ranks")
 
-// A greeting is what each end says first. Its form never changes, so that any
+// A Greeting is what each end says first. Its form never changes, so that any
 // version can refuse any other by name.
-type greeting struct {
+type Greeting struct {
 	Version   uint32
 	From, To  int32
 	WordSize  uint8 // in bits
 	BigEndian bool
 }
 
-func greetingOf(rank int) greeting {
-	return greeting{Version: version, From: int32(rank), WordSize: bits.UintSize, BigEndian: binary.NativeEndian.Uint16([]byte{0, 1}) == 1}
+// GreetingOf returns what this process says as the given rank.
+func GreetingOf(rank int) Greeting {
+	return Greeting{Version: version, From: int32(rank), WordSize: bits.UintSize, BigEndian: binary.NativeEndian.Uint16([]byte{0, 1}) == 1}
 }
 
-func (c *Conn) greet(g greeting, to int32) error {
+func (c *Conn) greet(g Greeting, to int32) error {
 	g.To = to
 	return binary.Write(c, binary.LittleEndian, g)
 }
 
-func (c *Conn) hear() (g greeting, err error) {
+func (c *Conn) hear() (g Greeting, err error) {
 	err = binary.Read(c, binary.LittleEndian, &g)
 	c.Rank = int(g.From)
 	return g, err
 }
 
-// compare returns an error unless the two parties can exchange raw memory.
-func (g greeting) compare(other greeting) error {
+// Compare returns an error unless the two parties can exchange raw memory.
+func (g Greeting) Compare(other Greeting) error {
 	order := map[bool]string{false: "little-endian", true: "big-endian"}
 	var ours, theirs string
 	switch {

@@ -101,7 +101,7 @@ func (l *Listener) admit(entry *list.Element) {
 		socket.Close()
 		return
 	}
-	if err := self.compare(caller); err != nil {
+	if err := self.Compare(caller); err != nil {
 		socket.Close()
 		l.deliver(admission{err: err})
 	} else if !l.deliver(admission{conn: c}) {

@@ -50,7 +50,7 @@ var ErrStranger = errors.New("it does not hold this job's key")
 
 // A Party is one process of a job, as its peers know it.
 type Party struct {
-	self     greeting
+	self     Greeting
 	patience time.Duration
 	tls      *tls.Config
 }
@@ -65,7 +65,7 @@ func NewParty(key Key, rank int, silence time.Duration) *Party {
 	public := private.Public().(ed25519.PublicKey)
 	blank := new(x509.Certificate)
 	certificate := must(x509.CreateCertificate(rand.Reader, blank, blank, public, private))
-	return &Party{self: greetingOf(rank), patience: silence * 3 / 4, tls: &tls.Config{
+	return &Party{self: GreetingOf(rank), patience: silence * 3 / 4, tls: &tls.Config{
 		MinVersion:         tls.VersionTLS13,
 		Certificates:       []tls.Certificate{{Certificate: [][]byte{certificate}, PrivateKey: private}},
 		ClientAuth:         tls.RequireAnyClientCert,

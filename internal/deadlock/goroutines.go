@@ -100,7 +100,7 @@ func (g *Goroutine) housekeeping() bool {
 	entry := g.Frames[len(g.Frames)-1].Function
 	return entry == "os/signal.loop" || entry == "runtime/pprof.profileWriter" ||
 		entry == module+"internal/engine.(*Engine).help" ||
-		strings.HasPrefix(entry, module+"internal/wireup.") ||
+		strings.HasPrefix(entry, module+"internal/wireup.") || strings.HasPrefix(entry, module+"internal/transport/site.(*library).") ||
 		entry == module+"internal/transport/tcp.(*watcher).watch" || entry == module+"internal/connect.(*Listener).serve" ||
 		entry == module+"internal/connect.(*Listener).admit" || // a stranger may dawdle, and a peer is at work
 		strings.HasPrefix(entry, module+"internal/transport/tcp.(*socket).") ||

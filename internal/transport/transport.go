@@ -23,7 +23,8 @@ type Header struct {
 
 	// Crossing says that peers are likely to be sending at the same moment.
 	Crossing bool
-	// Loose lets the frame arrive after later ones.
+	// Loose lets the frame arrive after later ones. If it finds no room, it is
+	// offered again, unchanged, before any other such frame for the peer.
 	Loose bool
 	// Followed says that another frame for the peer comes next.
 	Followed bool

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/parley-mpi/parley/internal/transport/site"
 )
 
 const (
@@ -22,8 +24,9 @@ const (
 type identity struct {
 	rank, size int
 	goroutines bool
-	socket     string   // where the machine's server listens; empty for a process that is alone
-	meeting    *meeting // nil unless the ranks must find each other by themselves
+	socket     string       // where the machine's server listens; empty for a process that is alone
+	site       site.Library // nil unless the site's MPI connects the ranks
+	meeting    *meeting     // nil unless the ranks must find each other by themselves
 }
 
 // processes returns how many processes the job has.
@@ -81,7 +84,9 @@ func takeIdentity(settings Settings) (id identity, err error) {
 	if pid, _, _ := strings.Cut(os.Getenv(envJoined), " "); pid == joined[0] && !Launched() {
 		return identity{}, errors.New("this process has already joined its job, and can do so only once")
 	}
-	if l := foreignLauncher(); l != nil {
+	if usesSite(settings) {
+		id, err = openSite()
+	} else if l := foreignLauncher(); l != nil {
 		id, err = l.identify(settings)
 	} else if os.Getenv(envSize) != "" || settings.Goroutines > 0 {
 		id, err = ownIdentity(settings)

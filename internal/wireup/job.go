@@ -17,6 +17,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/parley-mpi/parley/internal/transport/site"
 )
 
 // The most ranks on one machine, and in a job of several machines.
@@ -41,6 +43,9 @@ type Job struct {
 	// is just one, and so is Network.
 	Hosts   []int32
 	Network *Network
+	// Site, if not nil, joins the hosts in place of Network. InPlace is as in [Settings].
+	Site    site.Library
+	InPlace bool
 	// Cores is the number of cores that the ranks of this machine share, and
 	// Neighbours the number of those ranks.
 	Cores, Neighbours int
@@ -98,7 +103,7 @@ func Join() (*Job, error) {
 
 func joinAs(id identity, settings Settings) (*Job, error) {
 	j := &Job{
-		Rank: id.rank, Size: id.size, Goroutines: id.goroutines,
+		Rank: id.rank, Size: id.size, Goroutines: id.goroutines, Site: id.site, InPlace: settings.InPlace,
 		Strict: settings.Strict, DeadlockTimeout: settings.DeadlockTimeout, ProfileDir: settings.ProfileDir,
 	}
 	if err := j.join(id, settings); err != nil {
@@ -119,6 +124,11 @@ func joinAs(id identity, settings Settings) (*Job, error) {
 func (j *Job) join(id identity, settings Settings) error {
 	var err error
 	switch {
+	case id.site != nil:
+		if err := j.joinSite(id, settings); err != nil {
+			j.Abort(noRank, 1, err.Error())
+		}
+		return nil
 	case id.meeting != nil:
 		err = j.meet(id, settings)
 	case id.socket != "":
@@ -188,6 +198,10 @@ func (j *Job) Leave() error {
 	if j.deadline != nil {
 		j.deadline.Stop()
 	}
+	if j.Site != nil {
+		j.Site.Close()
+		j.Site = nil
+	}
 	if j.link != nil {
 		j.link.finish(message{header: header{Kind: kindLeave}})
 		j.link = nil
@@ -205,7 +219,9 @@ func (j *Job) Abort(rank, status int, cause string) {
 	j.mu.Lock()
 	j.PrepareExit()
 	status = failureStatus(status)
-	if j.link != nil {
+	if j.Site != nil {
+		j.Site.Abort(status, describeAbort(rank, cause))
+	} else if j.link != nil {
 		j.link.finish(abortMessage(rank, status, cause))
 	} else {
 		complain(describeAbort(rank, cause))

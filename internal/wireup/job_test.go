@@ -81,7 +81,7 @@ func TestJoinRefusesWhatItCannotHonour(t *testing.T) {
 		"PARLEY_TIMEOUT=10":                                                           `PARLEY_TIMEOUT is "10"`,
 		"PARLEY_STRICT=very":                                                          `PARLEY_STRICT is "very"`,
 		"PARLEY_DEADLOCK_TIMEOUT=-1s":                                                 "or never",
-		"PARLEY_TRANSPORT=pigeon":                                                     `"pigeon": want auto, shm or tcp`,
+		"PARLEY_TRANSPORT=pigeon":                                                     `"pigeon": want auto, shm, tcp or site`,
 		"PARLEY_TRANSPORT=tcp PARLEY_GOROUTINES=2":                                    "cannot use the transport tcp",
 		"PARLEY_TRANSPORT=shm PARLEY_RANKS_PER_HOST=2":                                "shm cannot join",
 		"PARLEY_SILENCE_TIMEOUT=1s":                                                   "at least 5s",

@@ -113,7 +113,9 @@ func (j *Job) settle(l *link, settings Settings) error {
 	if len(sizes) == 1 {
 		return nil
 	}
-	j.Hosts = hosts
+	if j.Hosts = hosts; j.Site != nil {
+		return nil
+	}
 	j.Network, err = l.openNetwork(j.Rank, welcome.Key, settings, oneMachine)
 	return err
 }

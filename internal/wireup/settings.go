@@ -29,6 +29,7 @@ const (
 const (
 	envRanksPerHost = "PARLEY_RANKS_PER_HOST"
 	envStartTimeout = "PARLEY_START_TIMEOUT"
+	envInPlace      = "PARLEY_SITE_IN_PLACE"
 )
 
 // minSilenceTimeout is the least that the kernel's keep-alives can serve.
@@ -48,7 +49,7 @@ type Settings struct {
 	DeadlockTimeout time.Duration
 	ProfileDir      string // where each process writes its profiles, if not empty
 
-	Transport string // auto, shm or tcp
+	Transport string // auto, shm, tcp or site
 	Interface string // the name or network of the one to listen on; empty for all
 	Plaintext bool   // messages between hosts go unencrypted
 	// SilenceTimeout is the time within which a silent host ends the job.
@@ -58,6 +59,8 @@ type Settings struct {
 	StartTimeout time.Duration
 	// RanksPerHost, if not 0, splits the ranks of a machine into hosts of so many.
 	RanksPerHost int
+	// InPlace lets the transport site give the program's buffers to the site's MPI.
+	InPlace bool
 }
 
 // Environ returns base with the settings that the ranks apply themselves.
@@ -85,6 +88,7 @@ func ReadSettings() (Settings, error) {
 		readVariable(envStrict, &s.Strict, parseSwitch),
 		readVariable(envDeadlockTimeout, &s.DeadlockTimeout, ParseDeadlockTimeout),
 		readVariable(envTransport, &s.Transport, ParseTransport),
+		readVariable(envInPlace, &s.InPlace, parseSwitch),
 		readVariable(envPlaintext, &s.Plaintext, parseSwitch),
 		readVariable(envSilenceTimeout, &s.SilenceTimeout, ParseSilenceTimeout),
 		readVariable(envStartTimeout, &s.StartTimeout, durationFrom(time.Second)),
@@ -104,8 +108,8 @@ func (s Settings) Check(machines int) error {
 		return fmt.Errorf("the transport shm cannot join the hosts that %s makes: use auto", envRanksPerHost)
 	case s.Transport == "shm" && s.Goroutines == 0 && !canShareMemory:
 		return fmt.Errorf("processes cannot share memory on %s: use the transport auto, or goroutines", runtime.GOOS)
-	case s.Transport == "tcp" && s.Goroutines > 0:
-		return errors.New("goroutine ranks share a process, so they cannot use the transport tcp")
+	case (s.Transport == "tcp" || s.Transport == "site") && s.Goroutines > 0:
+		return errors.New("goroutine ranks share a process, so they cannot use the transport " + s.Transport)
 	}
 	return nil
 }
@@ -153,8 +157,8 @@ func ParseSilenceTimeout(text string) (time.Duration, error) {
 
 // ParseTransport parses the name of a transport.
 func ParseTransport(name string) (string, error) {
-	if name != "auto" && name != "shm" && name != "tcp" {
-		return "", errors.New("want auto, shm or tcp")
+	if name != "auto" && name != "shm" && name != "tcp" && name != "site" {
+		return "", errors.New("want auto, shm, tcp or site")
 	}
 	return name, nil
 }

@@ -132,8 +132,8 @@ func (n *Network) push(s *stream, tail []byte, more bool) {
 		}
 	}
 	n.recycle(&s.held)
-	s.polls, s.last = n.polls, n.now()
-	s.since = s.last
+	s.polls = n.polls
+	s.Begin(n.now())
 	if s.written = true; !n.listening {
 		n.listen()
 	}

@@ -72,65 +72,67 @@ func (s *script) advance(n int) bool {
 	return true
 }
 
-// deliver has every rank send every rank count payloads, and sleep whenever it
-// can do nothing, so that a lost wake-up shows too.
 func deliver(t *testing.T, job []transport.Transport, count int) {
 	var ranks sync.WaitGroup
 	for rank, link := range job {
-		ranks.Go(func() {
-			var out, in []*script
-			for peer := range job {
-				out, in = append(out, newScript(rank, peer)), append(in, newScript(peer, rank))
-			}
-			sent, unfinished, armed := make([]int, len(job)), 2*count*len(job), false
-			for unfinished > 0 && !t.Failed() {
-				busy := false
-				for peer, s := range out {
-					if sent[peer] == count {
-						continue
-					}
-					n, ok := link.Send(peer, &s.header, layout.Of(s.rest))
-					if ok && n < min(len(s.rest), transport.Indivisible) {
-						t.Errorf("only %d of %d bytes were sent", n, len(s.rest))
-					}
-					if busy = busy || ok; ok && s.advance(n) {
-						sent[peer]++
-						unfinished--
-					}
-				}
-				if f := link.Receive(); f != nil {
-					s := in[f.Peer]
-					if f.Header != s.header || !bytes.HasPrefix(s.rest, f.Payload) {
-						t.Errorf("rank %d got from %d %+v with %d bytes, want %+v", rank, f.Peer, f.Header, len(f.Payload), s.header)
-						return
-					}
-					if len(f.Payload) < min(len(s.rest), transport.Indivisible) && f.Offset == 0 {
-						t.Errorf("only %d of %d bytes arrived together", len(f.Payload), len(s.rest))
-					}
-					if busy = true; s.advance(len(f.Payload)) {
-						unfinished--
-					}
-					link.Release()
-				}
-				switch {
-				case busy:
-				case !armed:
-					link.Arm()
-					armed = true
-				default:
-					if armed = false; !sleep(link) {
-						t.Errorf("rank %d of %d was never woken", rank, len(job))
-					}
-				}
-			}
-			for n := link.Network(); n != nil && !n.Finish() && !t.Failed(); time.Sleep(time.Millisecond) {
-				if link.Receive() != nil {
-					t.Errorf("rank %d got a frame that nobody sent", rank)
-				}
-			}
-		})
+		ranks.Go(func() { Deliver(t, link, rank, len(job), count) })
 	}
 	ranks.Wait()
+}
+
+// Deliver is one rank's part in a check of the whole job. It sends every rank count
+// payloads, and sleeps whenever it can do nothing, so that a lost wake-up shows too.
+func Deliver(t *testing.T, link transport.Transport, rank, size, count int) {
+	var out, in []*script
+	for peer := range size {
+		out, in = append(out, newScript(rank, peer)), append(in, newScript(peer, rank))
+	}
+	sent, unfinished, armed := make([]int, size), 2*count*size, false
+	for unfinished > 0 && !t.Failed() {
+		busy := false
+		for peer, s := range out {
+			if sent[peer] == count {
+				continue
+			}
+			n, ok := link.Send(peer, &s.header, layout.Of(s.rest))
+			if ok && n < min(len(s.rest), transport.Indivisible) {
+				t.Errorf("only %d of %d bytes were sent", n, len(s.rest))
+			}
+			if busy = busy || ok; ok && s.advance(n) {
+				sent[peer]++
+				unfinished--
+			}
+		}
+		if f := link.Receive(); f != nil {
+			s := in[f.Peer]
+			if f.Header != s.header || !bytes.HasPrefix(s.rest, f.Payload) {
+				t.Errorf("rank %d got from %d %+v with %d bytes, want %+v", rank, f.Peer, f.Header, len(f.Payload), s.header)
+				return
+			}
+			if len(f.Payload) < min(len(s.rest), transport.Indivisible) && f.Offset == 0 {
+				t.Errorf("only %d of %d bytes arrived together", len(f.Payload), len(s.rest))
+			}
+			if busy = true; s.advance(len(f.Payload)) {
+				unfinished--
+			}
+			link.Release()
+		}
+		switch {
+		case busy:
+		case !armed:
+			link.Arm()
+			armed = true
+		default:
+			if armed = false; !sleep(link) {
+				t.Errorf("rank %d of %d was never woken", rank, size)
+			}
+		}
+	}
+	for n := link.Network(); n != nil && !n.Finish() && !t.Failed(); time.Sleep(time.Millisecond) {
+		if link.Receive() != nil {
+			t.Errorf("rank %d got a frame that nobody sent", rank)
+		}
+	}
 }
 
 func sleep(link transport.Transport) bool {
