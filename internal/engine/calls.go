@@ -15,11 +15,12 @@ func (e *Engine) Send(v Envelope, data layout.Data) (err error) {
 // Recv waits for a message and stores it in data.
 func (e *Engine) Recv(v Envelope, data layout.Data) (Result, error) {
 	e.lock()
-	if result, ok := e.catch(v, data); ok {
+	result, h := e.catch(v, data)
+	if h.request == nil {
 		e.unlock()
 		return result, nil
 	}
-	result, _, err := e.finish(e.receive(v, data))
+	result, _, err := e.finish(h)
 	e.leave()
 	return result, err
 }
@@ -98,7 +99,7 @@ type Transfer struct {
 func (e *Engine) Exchange(transfers []Transfer) {
 	e.lock()
 	for i := range transfers {
-		t, caught := &transfers[i], false
+		t := &transfers[i]
 		if t.handle, t.Err = (Handle{}), nil; !t.Receive {
 			if transfers[len(transfers)-1].Receive {
 				e.manner = crossing
@@ -107,9 +108,8 @@ func (e *Engine) Exchange(transfers []Transfer) {
 			continue
 		}
 		if i == len(transfers)-1 {
-			t.Result, caught = e.catch(t.Envelope, t.Data)
-		}
-		if !caught {
+			t.Result, t.handle = e.catch(t.Envelope, t.Data)
+		} else {
 			t.handle = e.receive(t.Envelope, t.Data)
 		}
 	}

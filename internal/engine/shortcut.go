@@ -14,16 +14,16 @@ func (e *Engine) idle() bool {
 
 // catch is a shortcut for the commonest receive. An idle engine spins for the
 // next frame, and if that is a whole message that suits in every way, stores it
-// in data. Otherwise the receive has yet to be started.
-func (e *Engine) catch(v Envelope, data layout.Data) (Result, bool) {
+// in data. Otherwise it starts the receive, and returns its handle.
+func (e *Engine) catch(v Envelope, data layout.Data) (Result, Handle) {
 	if !e.idle() || v.Peer == Any || data.Len() > EagerLimit || e.matcher.waiting > 0 && e.matcher.findMessage(v.key()) != nil {
-		return Result{}, false
+		return Result{}, e.receive(v, data)
 	}
 	p, word := e.peer(int(v.Peer)), data.Word()
 	var f *transport.Frame
 	for polls := 0; f == nil; polls++ {
 		if polls > e.spins || e.contended() {
-			return Result{}, false
+			return Result{}, e.receive(v, data)
 		}
 		e.Transport.Pause(p.rank, polls)
 		f = e.Transport.Receive()
@@ -31,9 +31,10 @@ func (e *Engine) catch(v Envelope, data layout.Data) (Result, bool) {
 	n := len(f.Payload)
 	if f.Kind != eagerFrame || f.Peer != p.rank || f.Context != v.Context || f.Check != v.Check ||
 		f.Tag != v.Tag && v.Tag != Any || int(f.Size) != n || n > data.Len() {
+		h := e.receive(v, data) // first, or the frame would be put aside and copied twice
 		e.deliver(f)
 		e.Transport.Release()
-		return Result{}, false
+		return Result{}, h
 	}
 	if word != nil && n == len(word) {
 		*word = [8]byte(f.Payload)
@@ -44,5 +45,5 @@ func (e *Engine) catch(v Envelope, data layout.Data) (Result, bool) {
 	e.Transport.Release()
 	e.received++
 	e.repay(p, n)
-	return result, true
+	return result, Handle{}
 }
