@@ -1294,7 +1294,7 @@ func init() {
 		}},
 		{"MPI_Type_get_contents", func(f *frame) {
 			p0 := datatypes.get(f.handle(0))
-			if p0 == nil && f.invalid(&datatypes.kind) {
+			if p0 == nil && f.invalid(&datatypes.kind) || f.null(4) && f.int(1) > 0 || f.null(5) && f.int(2) > 0 {
 				f.refuse(nil)
 				return
 			}
@@ -1303,7 +1303,7 @@ func init() {
 		}},
 		{"MPI_Type_get_contents_c", func(f *frame) {
 			p0 := datatypes.get(f.handle(0))
-			if p0 == nil && f.invalid(&datatypes.kind) {
+			if p0 == nil && f.invalid(&datatypes.kind) || f.null(5) && f.int(1) > 0 || f.null(6) && f.int(2) > 0 || f.null(7) && f.int(3) > 0 {
 				f.refuse(nil)
 				return
 			}
@@ -2903,7 +2903,7 @@ func init() {
 		{"MPI_Group_translate_ranks", func(f *frame) {
 			p0 := groups.get(f.handle(0))
 			p3 := groups.get(f.handle(3))
-			if p0 == nil && f.invalid(&groups.kind) || p3 == nil && f.invalid(&groups.kind) {
+			if p0 == nil && f.invalid(&groups.kind) || p3 == nil && f.invalid(&groups.kind) || f.null(4) && f.int(1) > 0 {
 				f.refuse(nil)
 				return
 			}
@@ -3480,6 +3480,10 @@ func init() {
 			f.end(p0, err)
 		}},
 		{"MPI_Dims_create", func(f *frame) {
+			if f.null(2) && f.int(1) > 0 {
+				f.refuse(nil)
+				return
+			}
 			err := mpiDimsCreate(f.int(0), f.int(1), ints{f.address(2), false})
 			f.end(nil, err)
 		}},
@@ -3515,7 +3519,7 @@ func init() {
 		}},
 		{"MPI_Cart_get", func(f *frame) {
 			p0 := comms.get(f.handle(0))
-			if p0 == nil && f.invalid(&comms.kind) {
+			if p0 == nil && f.invalid(&comms.kind) || f.null(2) && f.int(1) > 0 || f.null(3) && f.int(1) > 0 || f.null(4) && f.int(1) > 0 {
 				f.refuse(p0)
 				return
 			}
@@ -3534,7 +3538,7 @@ func init() {
 		}},
 		{"MPI_Cart_coords", func(f *frame) {
 			p0 := comms.get(f.handle(0))
-			if p0 == nil && f.invalid(&comms.kind) {
+			if p0 == nil && f.invalid(&comms.kind) || f.null(3) && f.int(2) > 0 {
 				f.refuse(p0)
 				return
 			}
@@ -3595,7 +3599,7 @@ func init() {
 		}},
 		{"MPI_Graph_get", func(f *frame) {
 			p0 := comms.get(f.handle(0))
-			if p0 == nil && f.invalid(&comms.kind) {
+			if p0 == nil && f.invalid(&comms.kind) || f.null(3) && f.int(1) > 0 || f.null(4) && f.int(2) > 0 {
 				f.refuse(p0)
 				return
 			}
@@ -3614,7 +3618,7 @@ func init() {
 		}},
 		{"MPI_Graph_neighbors", func(f *frame) {
 			p0 := comms.get(f.handle(0))
-			if p0 == nil && f.invalid(&comms.kind) {
+			if p0 == nil && f.invalid(&comms.kind) || f.null(3) && f.int(2) > 0 {
 				f.refuse(p0)
 				return
 			}
@@ -3667,7 +3671,7 @@ func init() {
 		}},
 		{"MPI_Dist_graph_neighbors", func(f *frame) {
 			p0 := comms.get(f.handle(0))
-			if p0 == nil && f.invalid(&comms.kind) {
+			if p0 == nil && f.invalid(&comms.kind) || f.null(2) && f.int(1) > 0 || f.null(5) && f.int(4) > 0 {
 				f.refuse(p0)
 				return
 			}

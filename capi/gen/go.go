@@ -92,6 +92,10 @@ func newGlue(f table.Function, first string) *glue {
 			g.pass("handles(f.address(%d))", i)
 		case p.Array():
 			g.pass("ints{f.address(%d), %t}", i, wide)
+			room := slices.IndexFunc(params, func(q table.Param) bool { return q.Name == p.Length && !q.Out })
+			if p.Out && p.Kind != "weight" && room >= 0 {
+				g.checks = append(g.checks, fmt.Sprintf("f.null(%d) && f.int(%d) > 0", i, room))
+			}
 		case p.Kind.Handle():
 			g.handle(i, p)
 		case p.Kind.Callback():
