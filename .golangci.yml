@@ -11,6 +11,11 @@ linters:
   exclusions:
     presets:
       - std-error-handling
+    rules:
+      # The generated glue fixes the signatures of the functions that serve C.
+      - path: ^capi/
+        text: ^mpi[A-Z]
+        linters: [unparam]
 issues:
   max-issues-per-linter: 0
   max-same-issues: 0

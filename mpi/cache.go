@@ -10,7 +10,7 @@ import (
 // A Cache makes a [Holder] of a type that embeds it. The zero Cache is empty.
 type Cache struct{ attributes attributes }
 
-func (c *Cache) cache() (*attributes, error) { return &c.attributes, nil }
+func (c *Cache) cache() (*attributes, error) { return &c.attributes, nil } //nolint:unparam // a Holder may fail
 
 func (c *Cache) failed(call string, err error) error { return (*Comm)(nil).failed(call, err) }
 
