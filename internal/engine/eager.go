@@ -24,7 +24,7 @@ func (e *Engine) send(v Envelope, data layout.Data) Handle {
 	}
 	h := &e.header
 	h.Context, h.Check, h.Tag, h.Size, h.Kind = v.Context, v.Check, v.Tag, uint32(size), eagerFrame
-	h.Crossing = e.manner&crossing != 0
+	h.Crossing, h.Loose, h.Followed = e.manner&crossing != 0, false, false
 	for p.backlog.len == 0 {
 		n, ok := e.Transport.Send(p.rank, h, data)
 		if !ok {
