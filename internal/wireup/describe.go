@@ -67,7 +67,9 @@ func describeSlurm(id *identity, _ Settings) error {
 	const lowest, ports = 20000, 12000 // below those that Linux hands out
 	hash := sha256.Sum256([]byte(m.job))
 	m.setDoors(nodes[0].Name, lowest+(int(hash[0])<<8|int(hash[1]))%ports, spareDoors)
-	m.oneMachine = m.oneMachine || len(nodes) == 1
+	if len(nodes) == 1 {
+		m.oneMachine = true
+	}
 	return nil
 }
 

@@ -134,7 +134,7 @@ func (j *Job) join(id identity, settings Settings) error {
 	case id.socket != "":
 		err = j.callLauncher(id, settings)
 	case id.processes() > 1:
-		return fmt.Errorf("%s is %d, but %s is not set: start the job with parley run", envSize, id.size, envRank)
+		return fmt.Errorf("%s is %d, but neither %s nor %s gives its rank: start the job with parley run", envSize, id.size, envRank, envIndex)
 	default:
 		j.Cores = UsableCores()
 		j.countGoroutines()

@@ -16,7 +16,8 @@ type link struct {
 	*channel
 	socket    *socket
 	terms     terms
-	leader    int // as in the server
+	leader    int  // as in the server
+	sameIDs   bool // the server sees the process ids that this rank does
 	addresses *directory
 	welcomed  chan message
 	released  chan struct{} // closed once the server has recorded the last message
@@ -34,7 +35,8 @@ func (j *Job) greet(conn *socket, t terms) (*link, error) {
 		channel: newChannel(conn), socket: conn, terms: t, addresses: newDirectory(),
 		welcomed: make(chan message, 1), released: make(chan struct{}),
 	}
-	if _, err := conn.trustedPeer(); err != nil {
+	server, err := conn.trustedPeer()
+	if err != nil {
 		l.close()
 		return nil, err
 	}
@@ -54,7 +56,7 @@ func (j *Job) greet(conn *socket, t terms) (*link, error) {
 		l.close()
 		return nil, err
 	}
-	l.leader = int(reply.Leader)
+	l.leader, l.sameIDs = int(reply.Leader), server == int(reply.Process)
 	l.witness.Store(true)
 	go j.watch(l)
 	return l, nil
@@ -108,7 +110,9 @@ func (j *Job) settle(l *link, settings Settings) error {
 		if j.Memory == nil {
 			return errors.New("the job's shared memory did not arrive: is the limit on open files too low?")
 		}
-		allowAccess(int(welcome.Ancestor))
+		if l.sameIDs {
+			allowAccess(int(welcome.Process))
+		}
 	}
 	if len(sizes) == 1 {
 		return nil

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"net"
+	"os"
 	"slices"
 )
 
@@ -102,7 +103,7 @@ func (s *Server) enrol(m *member, hello header) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.members[int(hello.Rank)] = m
-	m.send(message{header: header{Kind: kindAdmitted, Leader: int32(s.leader)}})
+	m.send(message{header: header{Kind: kindAdmitted, Leader: int32(s.leader), Process: int32(os.Getpid())}})
 	switch {
 	case s.farewell != nil:
 		m.send(*s.farewell)

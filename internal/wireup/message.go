@@ -34,9 +34,9 @@ type kind uint32
 
 const (
 	kindHello    kind = iota + 1 // Rank and Terms; to the hub also Cores, Leader and the machine's name
-	kindAdmitted                 // Leader
+	kindAdmitted                 // Leader, and the server's Process
 	kindRefusal                  // the text says why
-	kindWelcome                  // Key, Crowded and the placement; to a rank also Cores, Ancestor and memory
+	kindWelcome                  // Key, Crowded and the placement; to a rank also Cores, memory, and a Process from which all its neighbours descend
 	kindLookup                   // Rank
 	kindAddress                  // Rank; the text has its machine's name and its addresses, one a line
 	kindLeave
@@ -60,7 +60,7 @@ type header struct {
 	Kind                kind
 	Rank, Cores, Status int32
 	Leader              int32 // the rank in whose process the server runs
-	Ancestor            int32 // a process from which all the machine's ranks descend
+	Process             int32 // an id
 	Crowded             bool
 	Terms               terms
 	Key                 connect.Key

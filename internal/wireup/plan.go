@@ -48,7 +48,7 @@ func (s *Server) welcome(m message) error {
 	if err != nil {
 		return err
 	}
-	m.Cores, m.Ancestor = int32(s.cores.usable()), int32(os.Getpid())
+	m.Cores, m.Process = int32(s.cores.usable()), int32(os.Getpid())
 	if s.leader != noRank {
 		// All are here, and the name is free for the next program that they run.
 		s.listener.Close()
@@ -56,7 +56,7 @@ func (s *Server) welcome(m message) error {
 		for _, member := range s.members {
 			pids = append(pids, member.pid)
 		}
-		m.Ancestor = int32(commonAncestor(pids))
+		m.Process = int32(commonAncestor(pids))
 	}
 	hosts, sizes := placement.Split(machines, int(s.first.Terms.RanksPerHost))
 	p := &plan{m, machines, hosts, make(map[int32]*os.File)}

@@ -68,9 +68,17 @@ func (s *steward) rendezvous(m *meeting) error {
 		if ctx.Err() != nil && obstacle != nil {
 			return fmt.Errorf("%s did not hear from rank 0 within %v (%s): %w", hostName(), time.Since(began).Round(time.Second), envStartTimeout, obstacle)
 		}
-		if inv, refuse, err := v.fetch(ctx); err == nil {
-			return s.accept(inv, inv.key(secret, m.job), refuse)
-		} else if obstacle == nil || ctx.Err() == nil {
+		inv, refuse, err := v.fetch(ctx)
+		if key := inv.key(secret, m.job); err == nil && checkOf(key) != inv.Check {
+			refuse()
+			return errors.New(hostName() + " and the job's first host have different secrets: share the home, or " + secretAdvice)
+		} else if err == nil {
+			// A notice may be left over from a start that was killed.
+			if err = s.callHub(key, inv.Addresses); err == nil || m.doors != nil || errors.Is(err, connect.ErrIncompatible) {
+				return err
+			}
+		}
+		if obstacle == nil || ctx.Err() == nil {
 			obstacle = err
 		}
 		time.Sleep(pause)
@@ -98,12 +106,4 @@ func (s *steward) hold(m *meeting, v venue, secret []byte) error {
 	}
 	hub.onSettled(withdraw)
 	return nil
-}
-
-func (s *steward) accept(inv invitation, key connect.Key, refuse func()) error {
-	if checkOf(key) != inv.Check {
-		refuse()
-		return errors.New(hostName() + " and the job's first host have different secrets: share the home, or " + secretAdvice)
-	}
-	return s.callHub(key, inv.Addresses)
 }
