@@ -104,10 +104,11 @@ func TestARendezvousWithACutLink(t *testing.T) {
 	for name, c := range map[string]struct {
 		a, b   int
 		action []string
+		want   string
 	}{
-		"to the hub, when idle": {0, 2, []string{"sleep", "1h"}},
-		"to the hub, in use":    {0, 2, []string{"talk"}},
-		"between others":        {1, 2, []string{"talk"}},
+		"to the hub, when idle": {0, 2, []string{"sleep", "1h"}, "host h3 (ranks 4-5) has gone silent"},
+		"to the hub, in use":    {0, 2, []string{"talk"}, "host h3 (ranks 4-5) has gone silent"},
+		"between others":        {1, 2, []string{"talk"}, " on h"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -118,7 +119,7 @@ func TestARendezvousWithACutLink(t *testing.T) {
 			r.AwaitIdle(silenceLimit)
 			ranks.exit(t, 1)
 			// The far side of the cut may have its own say.
-			namesOnce(t, ranks[:4].exit(t, 1), "h3")
+			namesOnce(t, ranks[:4].exit(t, 1), c.want)
 		})
 	}
 }

@@ -288,3 +288,25 @@ func TestPortsThatParleyChooses(t *testing.T) {
 		}
 	}
 }
+
+// It leaves its notice, and on some systems its socket.
+func TestAStartThatWasKilledDoesNotSpoilTheNext(t *testing.T) {
+	t.Parallel()
+	home := t.TempDir()
+	rank := func(rank int) *process {
+		return start(t, fmt.Sprintf("OMPI_COMM_WORLD_RANK=%d TEST_MACHINE=%[1]d OMPI_COMM_WORLD_SIZE=2 PMIX_NAMESPACE=%s HOME=%[2]s", rank, home))
+	}
+	killed := rank(0)
+	for deadline := time.Now().Add(patience); ; time.Sleep(5 * time.Millisecond) {
+		if notices, _ := filepath.Glob(filepath.Join(home, ".parley", "job-*")); notices != nil {
+			break
+		} else if time.Now().After(deadline) {
+			t.Fatal("rank 0 leaves no notice")
+		}
+	}
+	check(t, killed.Process.Kill())
+	<-killed.exited
+	second := rank(1)
+	time.Sleep(300 * time.Millisecond)
+	team{rank(0), second}.joined("01").succeed()
+}
