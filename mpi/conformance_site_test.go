@@ -16,9 +16,9 @@ import (
 const inPlace = "site,in place"
 
 var siteWays = map[string]way{
-	"site":               {processes: true, each: 1},
-	"site,two to a host": {processes: true, each: 2, made: true},
-	inPlace:              {processes: true, each: 1},
+	"site":               {processes: true, site: true, each: 1},
+	"site,two to a host": {processes: true, site: true, each: 2, made: true},
+	inPlace:              {processes: true, site: true, each: 1},
 }
 
 // A job takes long to start under another MPI, so it runs every program of its size.

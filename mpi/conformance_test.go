@@ -38,6 +38,7 @@ type way struct {
 	denied          func(rank int) bool
 	each            int // ranks to a host, as for tcptest.Hosts; 0 for all on one
 	encrypted       bool
+	site            bool // under another MPI, which may itself need cross-process access
 }
 
 var ways = map[string]way{

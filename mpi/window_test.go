@@ -336,7 +336,7 @@ func winPassive(r rank) {
 		}
 		for i := range 2 {
 			must(w.Lock(mpi.LockExclusive, 0, 0))
-			if r.way.processes && r.Rank() == 2 && i == 1 {
+			if r.way.processes && !r.way.site && r.Rank() == 2 && i == 1 {
 				must(sandbox.DenyCrossProcessAccess())
 			}
 			must(mpi.Accumulate(w.Win, r.buffer(len(w.memory), 1), 0, w.at(0, 0), mpi.Sum))

@@ -190,3 +190,28 @@ func FuzzFrames(f *testing.F) {
 		}
 	})
 }
+
+// vigilant is a transport without direct copies, which checks the marks of eager frames.
+type vigilant struct {
+	transport.Transport
+	t *testing.T
+}
+
+func (vigilant) Direct() transport.Direct { return nil }
+
+func (v vigilant) Send(peer int, h *transport.Header, payload layout.Data) (n int, ok bool) {
+	if h.Kind == eagerFrame && (h.Loose || h.Followed) {
+		v.t.Errorf("an eager frame has the header %+v", *h)
+	}
+	return v.Transport.Send(peer, h, payload)
+}
+
+func TestAnEagerFrameInheritsNoMarks(t *testing.T) {
+	engines, _ := start(t, func(c *Config) { c.Transport = vigilant{c.Transport, t} })
+	for _, n := range []int{EagerLimit + 1, 1} {
+		receive := engines[1].Irecv(Envelope{}, layout.Of(make([]byte, n)))
+		if err := errors.Join(engines[0].Send(Envelope{Peer: 1}, layout.Of(noise(0, n))), engines[1].wait(receive)); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
