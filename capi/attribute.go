@@ -13,11 +13,30 @@ type holder struct {
 	mpi.Cache
 }
 
+// An attribute is a pointer that C has set, or an integer that Fortran has.
+type attribute struct {
+	value   [1]address
+	integer bool
+}
+
+// inC returns what C sees. An integer goes by reference, and its low half serves as an int.
+func (a *attribute) inC() address {
+	if a.integer {
+		return addressOf(a.value[:])
+	}
+	return a.value[0]
+}
+
+// integerKey is set in the keys with which Fortran sets and gets attributes. Those calls
+// can so be the C ones, which tools see. It must agree with fortran/library.c.
+const integerKey = 1 << 30
+
 // A keyval keeps its handle for as long as the program or an attribute has it.
 type keyval struct {
 	object
-	mpi.Key[*holder, address]
+	mpi.Key[*holder, *attribute]
 	holders *kind
+	fortran int // see FortranKeyval; 0 for callbacks in C
 	users   atomic.Int64
 	freed   atomic.Bool // by the program, which may do so again while attributes have it
 }
@@ -29,20 +48,20 @@ func newKeyval(holders *kind, onCopy, onDelete function, state address) (int, er
 	k := &keyval{holders: holders}
 	k.users.Store(1)
 	id := address(keyvals.handleOf(k))
-	k.OnCopy = func(old *holder, value address) (_ address, keep bool, err error) {
+	k.OnCopy = func(old *holder, a *attribute) (_ *attribute, keep bool, err error) {
 		if keep = onCopy == abi.DUP_FN; onCopy > abi.DUP_FN {
-			s := scratches.Get().(*scratch)
-			defer scratches.Put(s)
-			*s = scratch{}
-			err = onCopy.call(address(old.handle), id, state, value, s.at(0), s.at(1))
-			value, keep = s[0], s[1] != 0 && err == nil
+			a, keep, err = k.runCopy(onCopy, old, state, a)
 		}
 		k.users.Add(int64(bit(keep)))
-		return value, keep, err
+		return a, keep, err
 	}
-	k.OnDelete = func(h *holder, value address) (err error) {
-		if onDelete != abi.NULL_DELETE_FN {
-			err = onDelete.call(address(h.handle), id, value, state)
+	k.OnDelete = func(h *holder, a *attribute) (err error) {
+		switch {
+		case onDelete == abi.NULL_DELETE_FN:
+		case k.fortran > 0:
+			_, err = onDelete.callFortran(address(h.handle), id, a.value[0], state)
+		default:
+			err = onDelete.call(address(h.handle), id, a.inC(), state)
 		}
 		if err == nil {
 			k.release()
@@ -52,6 +71,27 @@ func newKeyval(holders *kind, onCopy, onDelete function, state address) (int, er
 	return int(id), nil
 }
 
+// runCopy calls the program's copy function.
+func (k *keyval) runCopy(f function, old *holder, state address, a *attribute) (_ *attribute, keep bool, err error) {
+	if k.fortran > 0 {
+		after, err := f.callFortran(address(old.handle), address(k.handle), state, a.value[0], 0, 0)
+		if k.fortran == 4 {
+			after[4] = address(int32(after[4]))
+		}
+		return &attribute{[1]address{after[4]}, a.integer}, after[5] != 0 && err == nil, err
+	}
+	s := scratches.Get().(*scratch)
+	defer scratches.Put(s)
+	*s = scratch{}
+	if err = f.call(address(old.handle), address(k.handle), state, a.inC(), s.at(0), s.at(1)); s[0] != a.inC() {
+		a = &attribute{value: [1]address{s[0]}}
+	}
+	return a, s[1] != 0 && err == nil, err
+}
+
+// FortranKeyval says that the callbacks of a new key are in Fortran, with attributes of so many bytes.
+func FortranKeyval(id, bytes int) { keyvals.get(handle(id)).fortran = bytes }
+
 func (k *keyval) release() {
 	if k.users.Add(-1) == 0 {
 		keyvals.free(k)
@@ -59,10 +99,10 @@ func (k *keyval) release() {
 }
 
 func findKeyval(holders *kind, id int) (*keyval, error) {
-	if k := keyvals.get(handle(id)); k != nil && k.holders == holders {
+	if k := keyvals.get(handle(id &^ integerKey)); k != nil && k.holders == holders {
 		return k, nil
 	}
-	return nil, errorf(abi.ERR_KEYVAL, "the program has not made %d for this kind of object", id)
+	return nil, errorf(abi.ERR_KEYVAL, "the program has not made %d for this kind of object", id&^integerKey)
 }
 
 func freeKeyval(holders *kind, id int) (int, error) {
@@ -82,7 +122,7 @@ func (h *holder) setAttr(holders *kind, id int, value address) error {
 		return err
 	}
 	k.users.Add(1)
-	if err = k.Set(h, value); err != nil {
+	if err = k.Set(h, &attribute{[1]address{value}, id&integerKey != 0}); err != nil {
 		k.release()
 	}
 	return err
@@ -93,9 +133,11 @@ func (h *holder) getAttr(holders *kind, id int, out *address) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	value, found, err := k.Get(h)
-	if found {
-		*out = value
+	a, found, err := k.Get(h)
+	if found && id&integerKey != 0 {
+		*out = a.value[0]
+	} else if found {
+		*out = a.inC()
 	}
 	return found, err
 }

@@ -34,7 +34,7 @@ var (
 
 func TestShortCallsDoNotAllocate(t *testing.T) {
 	if stage.Load() == fresh {
-		Link(uintptr(addressOf(noServices)), func(uintptr, [6]uintptr) int { return 0 })
+		Link(uintptr(addressOf(noServices)), func(uintptr, [7]uintptr) int { return 0 })
 		prepare(t, "MPI_Init")()
 	}
 	t.Chdir(t.TempDir())

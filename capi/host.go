@@ -14,17 +14,17 @@ type services struct {
 
 var (
 	host  *services
-	enter func(f uintptr, args [6]uintptr) int
+	enter func(f uintptr, args [7]uintptr) int
 )
 
 // Link gives the package the address of its services, and the means to call a C function
-// of up to six integers or pointers.
-func Link(table uintptr, call func(f uintptr, args [6]uintptr) int) {
+// of up to seven integers or pointers.
+func Link(table uintptr, call func(f uintptr, args [7]uintptr) int) {
 	host, enter = at[services](address(table)), call
 }
 
 // A scratch is memory that a callback may read and write. Unlike a stack, it stays put.
-type scratch [4]address
+type scratch [7]address
 
 var scratches = sync.Pool{New: func() any { return new(scratch) }}
 
@@ -32,7 +32,7 @@ func (s *scratch) at(i int) address { return addressOf(s[i:]) }
 
 // run calls f, and returns its int, if it has one.
 func (f function) run(args ...address) int {
-	var words [6]uintptr
+	var words [7]uintptr
 	for i, a := range args {
 		words[i] = uintptr(a)
 	}
@@ -45,4 +45,22 @@ func (f function) call(args ...address) error {
 		return class(code)
 	}
 	return nil
+}
+
+// callFortran calls a subroutine that takes these words by reference, and then an error
+// code. It returns the words as the subroutine has left them.
+func (f function) callFortran(args ...address) (after scratch, err error) {
+	s := scratches.Get().(*scratch)
+	defer scratches.Put(s)
+	*s = scratch{}
+	var references scratch
+	for i := range references {
+		references[i] = s.at(i)
+	}
+	copy(s[:], args)
+	f.run(references[:]...)
+	if code := int32(s[len(args)]); code != 0 {
+		err = class(code)
+	}
+	return *s, err
 }

@@ -1,9 +1,14 @@
 /* The C side of libmpi_abi: the way into Go, and the functions that need not take it.
  * The generator writes every function that this file does not define. */
+#define _GNU_SOURCE
+#include <dirent.h>
+#include <fenv.h>
 #include <pthread.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "mpi.h"
 #include "reduce.h"
@@ -12,6 +17,19 @@
 enum { FUNCTION, RESULT, CALLER, HANDLER, SUBJECT, CODE };
 
 void parley_serve(uintptr_t frame);
+void parley_share_signals(void);
+
+/* Whether the program traps floating-point exceptions, as with gfortran -ffpe-trap.
+ * Go's runtime counts on infinities and NaNs, so they are then masked for each call. */
+static int trapping;
+
+static __attribute__((cold, noinline)) void serve_masked(intptr_t *frame)
+{
+	fenv_t program;
+	feholdexcept(&program);
+	parley_serve((uintptr_t)frame);
+	fesetenv(&program);
+}
 
 /* Every kind of handler takes a pointer to a handle first. */
 static __attribute__((cold, noinline)) void call_handler(const intptr_t *frame)
@@ -23,7 +41,10 @@ static __attribute__((cold, noinline)) void call_handler(const intptr_t *frame)
 
 static inline int cross(intptr_t *frame)
 {
-	parley_serve((uintptr_t)frame);
+	if (trapping)
+		serve_masked(frame);
+	else
+		parley_serve((uintptr_t)frame);
 	if (frame[HANDLER])
 		call_handler(frame);
 	return (int)frame[RESULT];
@@ -31,7 +52,30 @@ static inline int cross(intptr_t *frame)
 
 #include "crossings.h"
 
-static void flush(void) { fflush(NULL); }
+/* Present if the Fortran library is; see fortran/flush.f90. */
+__attribute__((weak)) void parley_fortran_flush(int descriptor);
+
+static void *flush_units(void *unused)
+{
+	DIR *files = opendir("/proc/self/fd");
+	for (struct dirent *file; files && (file = readdir(files));)
+		if (atoi(file->d_name) > STDERR_FILENO)
+			parley_fortran_flush(atoi(file->d_name));
+	if (files)
+		closedir(files);
+	parley_fortran_flush(-1);
+	return unused;
+}
+
+/* A call from inside a WRITE statement holds that unit's lock, so the wait for Fortran is bounded. */
+static void flush(void)
+{
+	fflush(NULL);
+	pthread_t thread;
+	if (parley_fortran_flush && pthread_create(&thread, NULL, flush_units, NULL) == 0 &&
+		pthread_timedjoin_np(thread, NULL, &(struct timespec){.tv_sec = time(NULL) + 3}) != 0)
+		pthread_detach(thread);
+}
 
 static int affords(size_t bytes)
 {
@@ -47,6 +91,13 @@ void *const parley_services[] = {flush, affords, reduce};
 static pthread_t main_thread;
 static int world_rank, world_size; /* the size is 0 until it is known */
 
+/* Adapts to what the program has set up since the library was loaded. */
+static void prepare(void)
+{
+	trapping = fegetexcept() > 0;
+	parley_share_signals();
+}
+
 static int initialized(int code)
 {
 	if (code == MPI_SUCCESS) {
@@ -57,10 +108,15 @@ static int initialized(int code)
 	return code;
 }
 
-int PMPI_Init(int *argc, char ***argv) { return initialized(go_Init(argc, argv)); }
+int PMPI_Init(int *argc, char ***argv)
+{
+	prepare();
+	return initialized(go_Init(argc, argv));
+}
 
 int PMPI_Init_thread(int *argc, char ***argv, int required, int *provided)
 {
+	prepare();
 	return initialized(go_Init_thread(argc, argv, required, provided));
 }
 

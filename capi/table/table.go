@@ -1,5 +1,5 @@
-// Package table reads the description of the standard ABI in functions.txt and
-// constants.txt, from which every binding is generated. Those files explain
+// Package table reads the description of the standard ABI in functions.txt,
+// constants.txt and fortran.txt, from which every binding is generated. Those files explain
 // their own notation. They are part of the source, so a fault in them panics.
 package table
 
@@ -16,6 +16,8 @@ var (
 	functionsText string
 	//go:embed constants.txt
 	constantsText string
+	//go:embed fortran.txt
+	fortranText string
 )
 
 // A Function is one of the ABI's.
@@ -73,9 +75,14 @@ func lines(text string) iter.Seq[string] {
 }
 
 // Functions returns all the functions, in the order of the table.
-func Functions() (all []Function) {
+func Functions() []Function { return parse(functionsText) }
+
+// Fortran returns the functions, and then the procedures that only Fortran has.
+func Fortran() []Function { return parse(functionsText + fortranText) }
+
+func parse(text string) (all []Function) {
 	kinds, chapter := make(map[string]Kind), ""
-	for line := range lines(functionsText) {
+	for line := range lines(text) {
 		switch words := strings.Fields(line); words[0] {
 		case "kind":
 			for _, name := range words[2:] {
