@@ -5,6 +5,7 @@ import (
 
 	"github.com/parley-mpi/parley/internal/coll"
 	"github.com/parley-mpi/parley/internal/engine"
+	"github.com/parley-mpi/parley/internal/kernel"
 	"github.com/parley-mpi/parley/internal/race"
 )
 
@@ -33,12 +34,16 @@ type parts struct {
 
 // collectives is a communicator's state between collectives.
 type collectives struct {
+	_ kernel.Apart
+
 	sync.Mutex
 	runner     coll.Runner
 	neighbours coll.Neighbours
 	varying    coll.Varying
 	value      []uint64 // holds the operand and result of AllreduceValue
 	force      uint8    // see coll.Call
+
+	_ kernel.Apart
 }
 
 // collective returns the communicator's state, which is made on first use.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/parley-mpi/parley/internal/coll"
+	"github.com/parley-mpi/parley/internal/kernel"
 	"github.com/parley-mpi/parley/internal/layout"
 )
 
@@ -32,7 +33,7 @@ func AllreduceValue[T any](c *Comm, value T, op Op) (_ T, err error) {
 	defer c.collective().Unlock()
 	// The communicator lends the memory, since value would escape to the heap.
 	if words := (2*t.Size + 7) / 8; len(c.collective().value) < words {
-		c.collective().value = make([]uint64, words)
+		c.collective().value = make([]uint64, max(words, len(kernel.Apart{})/8))
 	}
 	pair := layout.As[T](layout.Of(c.collective().value).Bytes())
 	pair[0] = value

@@ -77,6 +77,8 @@ func transpose(dst, a []byte, rows, columns int) {
 func (x *execution) start(peer int, o *Operands, span *Span, receive bool) {
 	if n := len(x.transfers); n < cap(x.transfers) {
 		x.transfers = x.transfers[:n+1]
+	} else if n == 0 {
+		x.transfers = kernel.MakeApart[engine.Transfer]()[:1]
 	} else {
 		x.transfers = append(x.transfers, engine.Transfer{})
 	}

@@ -154,7 +154,7 @@ const keptScratch = 16 << 10
 func (s *space) reserve(n int) []uint64 {
 	words := n / 8
 	if n <= keptScratch {
-		s.small = slices.Grow(s.small[:0], words)
+		s.small = slices.Grow(s.small[:0], max(words, len(kernel.Apart{})/8))
 		return s.small[:words]
 	}
 	large := s.large.Value()

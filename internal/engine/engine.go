@@ -10,6 +10,7 @@ package engine
 import (
 	"sync/atomic"
 
+	"github.com/parley-mpi/parley/internal/kernel"
 	"github.com/parley-mpi/parley/internal/transport"
 )
 
@@ -43,6 +44,8 @@ type Config struct {
 
 // An Engine is one rank's message passing. It is safe for concurrent use.
 type Engine struct {
+	_ kernel.Apart
+
 	Config
 	direct  transport.Direct  // may be nil
 	network transport.Network // likewise
@@ -92,6 +95,8 @@ type Engine struct {
 	arguments arguments
 
 	progress
+
+	_ kernel.Apart
 }
 
 // New returns a running engine.
@@ -109,6 +114,8 @@ func New(config Config) *Engine {
 		probes:  make(map[probeKey]*event),
 		peers:   transport.NewTable[peer](config.Size),
 	}
+	e.spare, e.stalled, e.awaited = kernel.MakeApart[*request](), kernel.MakeApart[*peer](), kernel.MakeApart[*peer]()
+	e.words = kernel.MakeApart[uint8]()
 	for i := range uint8(transport.Words) {
 		e.words = append(e.words, i)
 	}

@@ -3,12 +3,15 @@ package engine
 import (
 	"fmt"
 
+	"github.com/parley-mpi/parley/internal/kernel"
 	"github.com/parley-mpi/parley/internal/layout"
 	"github.com/parley-mpi/parley/internal/transport"
 )
 
 // A peer is what a rank knows of another, or of itself as a destination.
 type peer struct {
+	_ kernel.Apart
+
 	rank int
 	far  bool // on another host
 
@@ -27,6 +30,8 @@ type peer struct {
 
 	incoming incoming
 	note     []byte // as much as has arrived
+
+	_ kernel.Apart
 }
 
 // overhead is the credit that an eager message takes beyond its payload.

@@ -38,7 +38,7 @@ func (q *queue[T]) pop() (item T) {
 }
 
 func (q *queue[T]) grow() {
-	items := make([]T, max(2*q.len, 4))
+	items := make([]T, max(2*q.len, 16))
 	for i := range q.len {
 		items[i] = *q.at(i)
 	}

@@ -63,6 +63,8 @@ type request struct {
 	runs      *task                      // that this stands for
 	allocate  func(size int) layout.Data // makes data, if not nil
 	ended     func(Result, error)        // if it has been abandoned
+
+	_ [32]byte // makes it two pairs of cache lines; see kernel.Apart
 }
 
 // A state says where a request stands. Frames from the peer may refer to it only

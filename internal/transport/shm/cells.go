@@ -4,6 +4,8 @@ import (
 	"math/bits"
 	"slices"
 	"sync/atomic"
+
+	"github.com/parley-mpi/parley/internal/kernel"
 )
 
 const cellSize = 32 << 10
@@ -24,7 +26,7 @@ type stash struct {
 
 func newStash(s *segment) stash {
 	// However they are spread, stashes leave half of the pool in circulation.
-	return stash{memory: s.cells, taken: s.taken, limit: s.cellCount / (2 * s.ranks)}
+	return stash{memory: s.cells, taken: s.taken, cells: kernel.MakeApart[cell](), limit: s.cellCount / (2 * s.ranks)}
 }
 
 func (s *stash) bytes(c cell) []byte { return s.memory[(int(c)-1)*cellSize:][:cellSize] }

@@ -3,6 +3,7 @@ package shm
 import (
 	"sync/atomic"
 
+	"github.com/parley-mpi/parley/internal/kernel"
 	"github.com/parley-mpi/parley/internal/layout"
 	"github.com/parley-mpi/parley/internal/transport"
 )
@@ -29,6 +30,8 @@ type lane struct {
 // peer. Frames take the mailbox or the ring, and are numbered so that the
 // receiver can merge the two in order.
 type channel struct {
+	_ kernel.Apart
+
 	peer      int
 	peerArmed *atomic.Uint32
 	in, out   *lane
@@ -49,6 +52,8 @@ type channel struct {
 	unfenced        bool          // the last frame was published without a fence
 	fence           atomic.Uint32 // changed only for the fence that this is
 	current         *slot         // holds the frame that peek found; nil if the mailbox does
+
+	_ kernel.Apart
 }
 
 func newChannel(memory []byte, rank, peer int) *channel {

@@ -59,6 +59,8 @@ type host interface {
 
 // An Endpoint is one rank's [transport.Transport].
 type Endpoint struct {
+	_ kernel.Apart
+
 	host
 	segment  *segment
 	rank     int
@@ -70,6 +72,8 @@ type Endpoint struct {
 	frame    transport.Frame
 	asked    *channel // was last sent a frame by mailbox
 	source   *channel // of frame
+
+	_ kernel.Apart
 }
 
 func newEndpoint(h host, s *segment, rank int) *Endpoint {
