@@ -69,6 +69,7 @@ func TestRunRefusesBadInputByName(t *testing.T) {
 		{"-n 2 --debug 2 echo x", "", 1, "cannot debug rank 2: the job has ranks 0 to 1"},
 		{"--debug -1 echo x", "", 1, "cannot debug rank -1"},
 		{"--debug 0 /bin/echo x", "PATH=/nowhere", 127, "dlv is not in PATH"},
+		{"--transport site echo x", "", 1, "build the program with -tags site, and start it with that MPI's mpiexec"},
 		{"--transport pigeon echo x", "", 1, `"pigeon": want auto, shm, tcp or site`},
 		{"--transport tcp --goroutines echo x", "", 1, "cannot use the transport tcp"},
 		{"--silence-timeout 1s echo x", "", 1, "at least 5s"},
