@@ -83,10 +83,16 @@ func mpiFileSetView(f *file, disp int, etype, filetype *datatype, name string, _
 	if disp == abi.DISPLACEMENT_CURRENT {
 		disp = mpi.DisplacementCurrent
 	}
+	var refusal error
 	representation, known := representations[name]
 	if !known {
+		refusal = errorf(abi.ERR_UNSUPPORTED_DATAREP, "%q is not native, internal or external32", name)
+	} else if filetype.wire.Descends() {
+		refusal = errorf(abi.ERR_IO, "the displacements of the filetype decrease")
+	}
+	if refusal != nil {
 		_ = f.SetView(disp, etype.wire, filetype.wire, -1) // so that it fails on the other ranks too
-		return errorf(abi.ERR_UNSUPPORTED_DATAREP, "%q is not native, internal or external32", name)
+		return refusal
 	}
 	converts, unit, tile := representation != mpi.Native, etype.wire, filetype.wire
 	if converts {

@@ -66,6 +66,9 @@ func mpiFetchAndOp(origin, result address, t *datatype, rank, disp int, o *op, w
 }
 
 func mpiCompareAndSwap(origin, compare, result address, t *datatype, rank, disp int, w *win) error {
+	if !t.predefined() {
+		return errorf(abi.ERR_TYPE, "it is not predefined")
+	}
 	return w.CompareAndSwap(t.operand(origin, 1), t.operand(compare, 1), t.operand(result, 1), rank, disp)
 }
 

@@ -315,6 +315,8 @@ func TestExternalAndSequentialFiles(t *testing.T) {
 		equal(string(value(os.ReadFile(path))), "ab\x01\x02\x02\x04")
 
 		// A file that is only read may be viewed in any order.
+		equal(mpi.IndexedBlock(1, []int{1, 0, 0}).Descends(), true)
+		equal(mpi.Indexed([]int{3, 1}, []int{0, 1}).Descends(), false)
 		f = value(r.OpenFile(path, mpi.ModeReadOnly))
 		must(f.SetView(2, mpi.TypeOf[int16](), mpi.IndexedBlock(1, []int{1, 0, 0}), mpi.External32))
 		got := make([]int16, 4)

@@ -161,6 +161,24 @@ func (l Layout) Elements(bytes int) int {
 	return Undefined
 }
 
+// Descends reports whether some run of bytes that l selects starts before the one that
+// precedes it. The standard forbids that in the view of a file; [File.SetView] allows it
+// if the file is only read.
+func (l Layout) Descends() bool {
+	plan, err := l.inBytes()
+	if err != nil || plan.Ascends(plan.Size) {
+		return false
+	}
+	last := plan.TrueLB
+	for at := range plan.Runs(0, plan.Size) {
+		if at < last {
+			return true
+		}
+		last = at
+	}
+	return false
+}
+
 // String names the outermost constructor.
 func (l Layout) String() string { return l.layout.String() }
 

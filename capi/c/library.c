@@ -31,12 +31,14 @@ static __attribute__((cold, noinline)) void serve_masked(intptr_t *frame)
 	fesetenv(&program);
 }
 
-/* Every kind of handler takes a pointer to a handle first. */
-static __attribute__((cold, noinline)) void call_handler(const intptr_t *frame)
+/* Every kind of handler takes a pointer to a handle first. One that changes the code changes the result. */
+static __attribute__((cold, noinline)) void call_handler(intptr_t *frame)
 {
 	MPI_Comm subject = (MPI_Comm)frame[SUBJECT];
 	int code = (int)frame[CODE];
 	((MPI_Comm_errhandler_function *)frame[HANDLER])(&subject, &code);
+	if (frame[RESULT] != MPI_SUCCESS && code != frame[CODE])
+		frame[RESULT] = code;
 }
 
 static inline int cross(intptr_t *frame)

@@ -5,7 +5,12 @@
 
 static MPI_File blamed;
 
-static void note(MPI_File *file, int *code, ...) { blamed = *file; }
+static void note(MPI_File *file, int *code, ...)
+{
+	blamed = *file;
+	if (*code == MPI_ERR_FILE_EXISTS)
+		*code = MPI_SUCCESS;
+}
 
 static int count_of(MPI_Status *status, MPI_Datatype type)
 {
@@ -30,6 +35,7 @@ static void errors(void)
 	CHECK(MPI_File_delete("absent", MPI_INFO_NULL) == MPI_ERR_NO_SUCH_FILE && blamed == MPI_FILE_NULL);
 
 	MPI_File_open(WORLD, "errors", SCRATCH, MPI_INFO_NULL, &file);
+	CHECK(MPI_File_open(WORLD, "errors", SCRATCH | MPI_MODE_EXCL, MPI_INFO_NULL, &blamed) == MPI_SUCCESS && blamed == MPI_FILE_NULL);
 	CHECK(MPI_File_seek(file, 0, 0) == MPI_ERR_ARG && blamed == file);
 	CHECK(MPI_File_iread(file, &x, -1, MPI_INT, &request) == MPI_ERR_COUNT);
 	CHECK(MPI_File_set_view(file, 0, MPI_INT, MPI_INT, rank ? "native" : "foreign", MPI_INFO_NULL) != MPI_SUCCESS);

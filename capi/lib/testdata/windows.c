@@ -68,6 +68,7 @@ static void errors(void)
 	MPI_Win_lock_all(0, win);
 	CHECK(MPI_Put(&x, 1, MPI_INT, 0, 1, 1, MPI_INT, win) == MPI_ERR_RMA_RANGE);
 	CHECK(MPI_Put(&x, 1, MPI_INT, 0, 0, 1, fresh, win) == MPI_ERR_TYPE);
+	CHECK(MPI_Compare_and_swap(&x, &x, &x, fresh, 0, 0, win) == MPI_ERR_TYPE);
 	CHECK(MPI_Get(&x, 1, MPI_INT, 0, 0, -1, MPI_INT, win) == MPI_ERR_COUNT);
 	CHECK(MPI_Rget(&x, 1, MPI_INT, size, 0, 1, MPI_INT, win, &request) == MPI_ERR_RANK);
 	CHECK(MPI_Accumulate(&x, 1, MPI_FLOAT, 0, 0, 1, MPI_FLOAT, MPI_BAND, win) == MPI_ERR_OP);
