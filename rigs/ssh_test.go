@@ -200,7 +200,7 @@ func TestSSHNoticesASilentHostWhoseRanksSendNothing(t *testing.T) {
 	c := newCluster(t, rig.Config{Hosts: 2})
 	job := c.run("-H h1,h2 --silence-timeout "+silence.String()+" sh -c", "hostname; sleep 600").Start().AwaitStdout("h1", "h2")
 	c.Hosts[1].Unplug()
-	c.AwaitIdle(silence)
+	c.AwaitIdle(silence + endWithin)
 	job.Exits(1).AwaitStderr("parley: h2: lost the host of rank 1: silent for 8s")
 }
 
