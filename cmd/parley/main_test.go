@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"os"
+	"slices"
 	"testing"
 )
 
@@ -18,7 +19,7 @@ func TestMain(m *testing.M) {
 	case len(os.Args) > 2 && os.Args[1] == asRank:
 		runRank(os.Args[2], os.Args[3:])
 		return
-	case os.Getenv(asParley) != "":
+	case os.Getenv(asParley) != "" && !slices.Contains(os.Args, "-test.fuzzworker"):
 		main()
 	}
 	for name, value := range map[string]string{
