@@ -61,9 +61,12 @@ func (e *Engine) IrecvInto(v Envelope, allocate func(size int) layout.Data) Hand
 }
 
 // Irecv starts a receive. The data is the caller's again once it is collected.
-func (e *Engine) Irecv(v Envelope, data layout.Data) Handle {
-	e.lock()
-	h := e.receive(v, data)
+func (e *Engine) Irecv(v Envelope, data layout.Data) (h Handle) {
+	if e.lock(); data.Len() > EagerLimit {
+		h = e.receiveLeaving(v, data)
+	} else {
+		h = e.receive(v, data)
+	}
 	e.leave()
 	return h
 }

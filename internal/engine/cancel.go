@@ -20,6 +20,9 @@ func (e *Engine) Cancel(h Handle) {
 	}
 	switch r := h.request; r.state {
 	case posted:
+		if r.invites && !e.revoke(r.index, r.number) { // its message is being copied
+			return
+		}
 		e.matcher.withdraw(r)
 		e.cancelled(r)
 	case offered:

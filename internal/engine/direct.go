@@ -31,6 +31,9 @@ type directCopy struct {
 	remote  offer
 	send    bool
 
+	invited   bool // the request holds the word
+	tentative bool // and the sender may not have come
+
 	size, chunk int
 	copied      int // and not yet settled
 
@@ -59,16 +62,21 @@ func (e *Engine) startDirect(p *peer, r *request, o offer) {
 		return
 	}
 	address, _ := e.address(r.data)
-	e.shares++
-	c.index, c.number = e.words[len(e.words)-1], e.shares
-	e.words = e.words[:len(e.words)-1]
+	c.index, c.number = e.takeWord(uint64(c.chunks()))
 	c.word = e.direct.Word(e.Rank, int(c.index))
-	c.word.Store(uint64(c.number)<<numberShift | uint64(c.chunks()))
 	e.transmit(p, outgoing{
 		header:    transport.Header{Kind: shareFrame, Context: uint64(o.id), Tag: int32(c.index), Check: uint64(c.number)},
 		arguments: arguments{uint64(r.id), uint64(address), uint64(c.size)},
 	})
 	e.copies.push(c)
+}
+
+// takeWord gives one of this rank's free words to a new transfer.
+func (e *Engine) takeWord(chunks uint64) (index uint8, number uint32) {
+	e.shares++
+	index, e.words = e.words[len(e.words)-1], e.words[:len(e.words)-1]
+	e.direct.Word(e.Rank, int(index)).Store(uint64(e.shares)<<numberShift | chunks)
+	return index, e.shares
 }
 
 // receiveShare begins the sender's part.
@@ -109,9 +117,13 @@ func (c *directCopy) claim(fromFront bool) (chunk int, ok bool) {
 // copyChunk advances the oldest direct transfer. It lets go of the lock.
 func (e *Engine) copyChunk() {
 	c := e.copies.pop()
+	if c.tentative {
+		e.comeBack(c)
+		return
+	}
 	chunk, ok := c.claim(e.Rank < c.peer.rank)
 	if !ok {
-		if c.word != nil && !c.send {
+		if c.word != nil && !c.send && !c.invited {
 			e.words = append(e.words, c.index)
 		}
 		if c.copied > 0 {

@@ -22,6 +22,7 @@ func (e *Engine) send(v Envelope, data layout.Data) Handle {
 	if p.credit -= size + overhead; p.grace < 0 {
 		e.refund(p, true)
 	}
+	e.say(p, v, nil)
 	h := &e.header
 	h.Context, h.Check, h.Tag, h.Size, h.Kind = v.Context, v.Check, v.Tag, uint32(size), eagerFrame
 	h.Crossing, h.Loose, h.Followed = e.manner&crossing != 0, false, false
@@ -144,7 +145,9 @@ func (e *Engine) receiveEager(p *peer, f *transport.Frame) bool {
 	if size > e.budget || len(f.Payload) > size || f.Tag < 0 || p.incoming != (incoming{}) {
 		return false
 	}
+	p.heard++
 	if r := e.receiveFor(keyOf(f)); r != nil {
+		p.curt = p.curt || r.invites
 		r.match(keyOf(f), f.Check, size)
 		e.acceptEager(p, r, len(f.Payload))
 		e.fill(r, f.Payload)

@@ -74,7 +74,8 @@ type Engine struct {
 	awaited   []*peer // that may need a wake-up to notice what was sent
 	offers    int     // requests in state offered
 	accepts   int     // requests in state accepted
-	manner    manner  // of the send that is being started
+	invited   []invited
+	manner    manner // of the send that is being started
 	copies    queue[directCopy]
 	tasks     int // that have not ended
 	idleTasks []*task

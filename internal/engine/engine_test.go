@@ -176,7 +176,7 @@ func FuzzFrames(f *testing.F) {
 			binary.NativeEndian.PutUint64(payload[8:], uint64(int8(s[5])))
 			binary.NativeEndian.PutUint64(payload[16:], uint64(int8(s[6])))
 			frame := &transport.Frame{
-				Header:  transport.Header{Kind: s[0] % 12, Context: uint64(s[1] % 4), Check: uint64(int8(s[2])), Size: uint32(s[3])},
+				Header:  transport.Header{Kind: s[0] % 13, Context: uint64(s[1] % 4), Check: uint64(int8(s[2])), Size: uint32(s[3])},
 				Payload: payload[:s[4]], Offset: int(s[1] >> 5), Missing: int(s[1] >> 2 & 7),
 			}
 			if e.deliver(frame); frame.Missing > 0 {

@@ -30,6 +30,9 @@ const (
 	// request, its buffer's address and the length; Tag is the index of the
 	// shared word, and Check the transfer's number in it.
 	shareFrame
+	// A receive with this envelope invites the sender to copy alone. The arguments
+	// hold its request, buffer and shared word, and Size numbers an envelope.
+	inviteFrame
 	// Check bytes of the message have been copied directly, or are not wanted.
 	doneFrame
 	// The sender withdraws the offer with this envelope, and request Check.
@@ -96,6 +99,8 @@ func (e *Engine) deliverArguments(p *peer, f *transport.Frame) bool {
 	e.arguments.data().Unpack(f.Payload)
 	id, where, size := uint32(e.arguments[0]), e.arguments[1], int(e.arguments[2])
 	switch {
+	case f.Kind == inviteFrame:
+		return e.receiveInvitation(p, f, e.arguments)
 	case size < 0:
 	case f.Kind == offerFrame && f.Tag >= 0:
 		e.receiveOffer(p, f, size, offer{id, transport.Address(where)})

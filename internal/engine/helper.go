@@ -54,7 +54,7 @@ func (e *Engine) help() {
 // relieve does the work that nobody else is doing. It lets go of the lock.
 func (e *Engine) relieve() {
 	e.disarm()
-	for !e.driving && e.step() {
+	for !e.driving && (e.step() || e.goAlone()) {
 		if e.woke || e.contended() {
 			e.yield()
 		}

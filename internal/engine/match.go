@@ -69,17 +69,22 @@ func (m *matcher) takeReceive(k key) *request {
 			return m.recent.pop()
 		}
 	}
+	best := m.findReceive(k)
+	if best != nil {
+		m.withdraw(best)
+	}
+	return best
+}
+
+// findReceive returns the oldest receive that a message fits, or nil.
+func (m *matcher) findReceive(k key) (best *request) {
 	m.indexRecent()
-	var best *request
 	for p := range pattern(patterns) {
 		if m.receives[p].keys > 0 {
 			if e := m.receives[p].oldest(k.as(p)); e != nil && (best == nil || e.owner.age < best.age) {
 				best = e.owner
 			}
 		}
-	}
-	if best != nil {
-		m.withdraw(best)
 	}
 	return best
 }

@@ -11,7 +11,8 @@ type message struct {
 	check   uint64
 	size    int
 	offered bool
-	offer   offer // if offered
+	offer   offer  // if offered
+	number  uint32 // likewise: of its envelope
 
 	first, last *block // otherwise: as much of the payload as has arrived
 	arrived     int

@@ -28,6 +28,7 @@ type peer struct {
 	offers, accepts int             // as in Engine
 	answers         int             // frames in backlog that the peer's own have called for
 
+	guest
 	incoming incoming
 	note     []byte // as much as has arrived
 
@@ -121,7 +122,7 @@ func (e *Engine) expect(p *peer) {
 func (e *Engine) sendFrame(p *peer, o *outgoing) bool {
 	e.header = o.header
 	payload := o.data
-	if kind := o.header.Kind; kind == offerFrame || kind == pullFrame || kind == shareFrame {
+	if kind := o.header.Kind; kind == offerFrame || kind == pullFrame || kind == shareFrame || kind == inviteFrame {
 		e.arguments = o.arguments
 		payload = e.arguments.data()
 	}

@@ -88,6 +88,7 @@ func (e *Engine) drive(w *wait) {
 		case idle < e.spins:
 			idle++
 			e.Transport.Pause(Any, idle)
+		case len(e.invited) > 0 && e.goAlone():
 		default:
 			now := e.Scheduler.Now()
 			if idle < yielding {

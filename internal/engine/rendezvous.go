@@ -56,6 +56,7 @@ func (e *Engine) sendOffer(p *peer, v Envelope, data layout.Data) Handle {
 	}
 	r := e.newRequest(v, data)
 	r.state, r.send, r.remaining = offered, true, data.Len()
+	e.say(p, v, r)
 	e.offers++
 	p.offers++
 	e.expect(p)
@@ -67,21 +68,34 @@ func (e *Engine) sendOffer(p *peer, v Envelope, data layout.Data) Handle {
 }
 
 func (e *Engine) receiveOffer(p *peer, f *transport.Frame, size int, o offer) {
+	p.heard, p.curt = p.heard+1, false
 	if r := e.receiveFor(keyOf(f)); r != nil {
 		r.match(keyOf(f), f.Check, size)
 		e.accept(p, r, o)
 		return
 	}
 	m := e.hold(f, size)
-	m.offered, m.offer = true, o
+	m.offered, m.offer, m.number = true, o, p.heard-1
 	e.matcher.listOffer(m)
 }
 
-// accept answers the offer that a receive has matched.
+// accept takes on the offer that a receive has matched.
 func (e *Engine) accept(p *peer, r *request, o offer) {
 	r.state = accepted
 	e.accepts++
 	p.accepts++
+	if !r.invites || r.err != nil || r.data.Len() <= EagerLimit { // which the sender will not copy alone
+		e.answer(p, r, o)
+		return
+	}
+	c := newDirectCopy(p, r, o, r.data.Len())
+	c.word, c.index, c.number = e.direct.Word(e.Rank, int(r.index)), r.index, r.number
+	c.tentative, c.invited = true, true
+	e.copies.push(c)
+}
+
+// answer tells the sender how the bytes of an accepted offer will move.
+func (e *Engine) answer(p *peer, r *request, o offer) {
 	wanted := r.data.Len()
 	if refused := r.remaining - wanted; refused > 0 || wanted == 0 {
 		e.settle(p, r, o.id, refused)

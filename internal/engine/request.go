@@ -64,7 +64,11 @@ type request struct {
 	allocate  func(size int) layout.Data // makes data, if not nil
 	ended     func(Result, error)        // if it has been abandoned
 
-	_ [32]byte // makes it two pairs of cache lines; see kernel.Apart
+	invites bool   // a receive that holds a shared word until it completes
+	index   uint8  // of that word
+	number  uint32 // of the transfer in that word, or of an offer's envelope
+
+	_ [24]byte // makes it two pairs of cache lines; see kernel.Apart
 }
 
 // A state says where a request stands. Frames from the peer may refer to it only
@@ -109,7 +113,11 @@ func (e *Engine) complete(r *request) {
 		e.accepts--
 		e.peers.Get(int(r.result.Peer)).accepts--
 	}
-	r.state = settled
+	if r.state = settled; r.invites {
+		r.invites = false
+		e.revoke(r.index, r.number)
+		e.words = append(e.words, r.index)
+	}
 	if t := r.task; t != nil {
 		r.task = nil
 		e.countDown(t)

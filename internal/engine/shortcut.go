@@ -44,6 +44,7 @@ func (e *Engine) catch(v Envelope, data layout.Data) (Result, Handle) {
 	result := Result{Peer: v.Peer, Tag: f.Tag, Size: n, Check: v.Check}
 	e.Transport.Release()
 	e.received++
+	p.heard++
 	e.repay(p, n)
 	return result, Handle{}
 }
