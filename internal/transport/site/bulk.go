@@ -130,7 +130,7 @@ func (b *bulk) releaseBulk() {
 	}
 }
 
-func (b *bulk) idle() bool {
+func (b *bulk) bulkIdle() bool {
 	for i := range b.sends {
 		if b.sends[i].flying {
 			return false

@@ -14,7 +14,7 @@ type network struct {
 	epoch   time.Time
 	peers   transport.Table[peer]
 	news    news
-	polls   uint // calls of Receive and Flush, which end a burst
+	polls   uint // grows with whatever ends a burst
 	pending bool // as the watcher has been told
 
 	sender
@@ -103,7 +103,7 @@ func (n *network) Finish() bool {
 		}
 		start(sumID, sum, n.census, 0)
 	}
-	return n.closed || n.counted && n.received == n.census[n.library.rank] && len(n.in) == 0 && len(n.spare) == parcels && n.bulk.idle()
+	return n.closed || n.counted && n.received == n.census[n.library.rank] && len(n.in) == 0 && len(n.spare) == parcels && n.bulkIdle()
 }
 
 // Close leaves the buffers to the end of the process, as MPI may be using them.

@@ -55,6 +55,9 @@ func (n *network) Send(rank int, h *transport.Header, payload layout.Data) (sent
 	if len(c.bytes) >= batch || !h.Followed && (h.Crossing || p.polls != n.polls || !p.Continues(n.now())) {
 		n.dispatch()
 	}
+	if sent < payload.Len() {
+		n.polls++ // so that the payload's end is not held back
+	}
 	n.notePending()
 	return sent, true
 }
