@@ -85,24 +85,25 @@ func (w way) body(p program) func(*mpi.Comm) error {
 func TestConformance(t *testing.T) {
 	for _, name := range slices.Sorted(maps.Keys(programs)) {
 		for _, wayName := range slices.Sorted(maps.Keys(ways)) {
-			p, w := programs[name], ways[wayName]
-			for _, n := range p.sizes {
-				t.Run(fmt.Sprintf("%s/%s/%d", name, wayName, n), func(t *testing.T) {
-					var err error
-					switch {
-					case w.processes:
-						spawn(t, n, name+"/"+wayName, w.environ()...)
-					case w.each != 0:
-						err = mpi.Options{}.RunOn(tcptest.Hosts(n, w.each), !w.encrypted, w.body(p))
-					default:
-						err = mpi.RunAs(n, w.crowded, w.direct, w.body(p))
-					}
-					if err != nil {
-						t.Fatal(err)
-					}
-				})
+			for _, n := range programs[name].sizes {
+				t.Run(fmt.Sprintf("%s/%s/%d", name, wayName, n), func(t *testing.T) { runProgram(t, name, wayName, n) })
 			}
 		}
+	}
+}
+
+func runProgram(t *testing.T, name, wayName string, n int) {
+	var err error
+	switch p, w := programs[name], ways[wayName]; {
+	case w.processes:
+		spawn(t, n, name+"/"+wayName, w.environ()...)
+	case w.each != 0:
+		err = mpi.Options{}.RunOn(tcptest.Hosts(n, w.each), !w.encrypted, w.body(p))
+	default:
+		err = mpi.RunAs(n, w.crowded, w.direct, w.body(p))
+	}
+	if err != nil {
+		t.Fatal(err)
 	}
 }
 
@@ -119,7 +120,7 @@ func spawn(t *testing.T, n int, program string, env ...string) {
 	}
 	var stderr bytes.Buffer
 	err := launch.Run(launch.Job{
-		Programs: []launch.Program{{Args: os.Args[:1], Ranks: n}}, Timeout: 3 * time.Minute, Stderr: &stderr,
+		Programs: []launch.Program{{Args: os.Args[:1], Ranks: n}}, Timeout: 3*time.Minute + soakShare(), Stdout: os.Stdout, Stderr: &stderr,
 		Env: slices.Concat(os.Environ(), env, []string{programVariable + "=" + program, "GORACE=atexit_sleep_ms=0 halt_on_error=1"}),
 	})
 	if err != nil || stderr.Len() > 0 {

@@ -26,27 +26,35 @@ func randomPrograms(r rank) {
 		}
 	}
 	for seed := range uint64(count) {
-		var goroutines sync.WaitGroup
-		start := func(f func()) {
-			goroutines.Go(func() {
-				defer func() {
-					if v := recover(); v != nil {
-						panic(fmt.Sprintf("rank %d, seed %d: %v", r.Rank(), seed, v))
-					}
-				}()
-				f()
-			})
-		}
-		for lane := range 1 + seed%3 {
-			r, letters := rank{value(r.Dup()), r.way}, post(seed, lane, r.Size())
-			start(func() { sendInOrder(r, letters, rand.New(rand.NewPCG(seed, lane))) })
-			start(func() { receiveByModel(r, letters, rand.New(rand.NewPCG(seed, lane))) })
-		}
-		if seed%2 == 1 {
-			freeForAll(rank{value(r.Dup()), r.way}, seed, start)
-		}
-		goroutines.Wait()
+		randomProgram(r, seed)
 	}
+}
+
+func randomProgram(r rank, seed uint64) {
+	var goroutines sync.WaitGroup
+	start := func(f func()) {
+		goroutines.Go(func() {
+			defer func() {
+				if v := recover(); v != nil {
+					panic(fmt.Sprintf("rank %d, seed %d: %v", r.Rank(), seed, v))
+				}
+			}()
+			f()
+		})
+	}
+	dup := func() rank { return rank{value(r.Dup()), r.way} }
+	for lane := range 1 + seed%3 {
+		r, letters := dup(), post(seed, lane, r.Size())
+		defer func() { must(r.Free()) }()
+		start(func() { sendInOrder(r, letters, rand.New(rand.NewPCG(seed, lane))) })
+		start(func() { receiveByModel(r, letters, rand.New(rand.NewPCG(seed, lane))) })
+	}
+	if seed%2 == 1 {
+		r := dup()
+		defer func() { must(r.Free()) }()
+		freeForAll(r, seed, start)
+	}
+	goroutines.Wait()
 }
 
 // A letter is a message of a random program. Its index seeds its contents.

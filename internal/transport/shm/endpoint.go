@@ -27,6 +27,15 @@
 // Room in a ring is the same with the roles exchanged. A frame's plain stores
 // come before the atomic store that publishes it, and its plain loads before
 // the atomic store that gives its memory back.
+//
+// # On each processor
+//
+// On arm64 a plain store does not release. There Go's atomic store is STLR and its
+// load LDAR, which order the plain accesses around them, and an LDAR never passes
+// an earlier STLR, as the handshakes need. The stores that skip the fence are
+// [kernel.StoreRelease], which is a plain store only on amd64, whose stores keep
+// their order. The string copies of amd64 may write a payload in any order, but
+// all of it before a later store.
 package shm
 
 import (
