@@ -80,6 +80,8 @@ func (m *member) describe(op engine.Operation, early bool) string {
 		}
 	case collective:
 		text = fmt.Sprintf("for %s (%s)", peer, coll.Describe(op.Check))
+	case early && layout.Signature(op.Check) == layout.Untyped:
+		text = fmt.Sprintf("%d bytes from %s", op.Size, peer)
 	case early:
 		text = fmt.Sprintf("%d bytes of %v from %s", op.Size, layout.Signature(op.Check), peer)
 	case op.Send:
