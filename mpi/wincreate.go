@@ -151,7 +151,7 @@ func (w *Win) build(memory Buffer, n, unit int) error {
 	}
 	config := rma.Config{
 		Engine: c.engine, Arena: c.member.arena, Group: &c.group, Rank: c.rank, Context: c.context,
-		Go: func(f func()) { go serve(f) }, Resolve: c.member.registered.resolve,
+		Resolve: c.member.registered.resolve,
 		Dynamic: w.flavor == FlavorDynamic, Memory: memory.data().Bytes(), Signature: memory.signature(),
 	}
 	switch w.flavor {

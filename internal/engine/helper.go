@@ -1,6 +1,10 @@
 package engine
 
-import "github.com/parley-mpi/parley/internal/transport"
+import (
+	"time"
+
+	"github.com/parley-mpi/parley/internal/transport"
+)
 
 // unfinished reports whether transfers are under way. A receive that is only
 // posted does not count: a sender that needs it to be matched will rouse us.
@@ -54,7 +58,8 @@ func (e *Engine) help() {
 // relieve does the work that nobody else is doing. It lets go of the lock.
 func (e *Engine) relieve() {
 	e.disarm()
-	for !e.driving && (e.step() || e.goAlone()) {
+	e.served = false
+	for until := time.Duration(0); !e.driving && (e.step() || e.goAlone() || e.linger(&until)); {
 		if e.woke || e.contended() {
 			e.yield()
 		}
@@ -64,4 +69,17 @@ func (e *Engine) relieve() {
 	} else {
 		e.rouse()
 	}
+}
+
+// linger keeps the helper awake for a while after it has served a peer, which is
+// likely to ask again. It reports whether it did, and then has let go of the lock.
+func (e *Engine) linger(until *time.Duration) bool {
+	if e.served {
+		e.served, *until = false, e.Scheduler.Now()+patience
+	}
+	if *until == 0 || e.Scheduler.Now() > *until {
+		return false
+	}
+	e.yield()
+	return true
 }

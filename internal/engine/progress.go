@@ -26,6 +26,7 @@ type progress struct {
 	vain     int       // calls of poll in a row that found nothing
 	deferred int       // steps that have put off a direct copy
 
+	served   bool // a task has answered a peer
 	roused   bool // the helper was woken, and has left the matter to the driver
 	ticking  bool // look is due to be called
 	started  bool // a transfer has been left running since the last tick

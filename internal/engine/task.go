@@ -23,10 +23,17 @@ type task struct {
 	request *request
 	round   []Transfer
 	left    int // transfers of the round that are not complete
+	serves  bool
 }
 
 // Start starts a task, and calls its Next for the first time.
-func (e *Engine) Start(t Task) Handle {
+func (e *Engine) Start(t Task) Handle { return e.start(t, false) }
+
+// Serve starts a task that answers peers, and whose error ends the job.
+func (e *Engine) Serve(t Task) Handle { return e.start(t, true) }
+
+// start takes the lock.
+func (e *Engine) start(t Task, serves bool) Handle {
 	round, err := t.Next()
 	e.lock()
 	defer e.leave()
@@ -35,7 +42,7 @@ func (e *Engine) Start(t Task) Handle {
 	}
 	running := e.idleTasks[len(e.idleTasks)-1]
 	e.idleTasks = e.idleTasks[:len(e.idleTasks)-1]
-	running.Task, running.request = t, e.newRequest(Envelope{Peer: Any}, layout.Data{})
+	running.Task, running.serves, running.request = t, serves, e.newRequest(Envelope{Peer: Any}, layout.Data{})
 	h := running.request.handle()
 	running.request.state, running.request.runs = promised, running
 	e.tasks++
@@ -92,8 +99,15 @@ func (e *Engine) advance() {
 	e.unlock()
 	round, err := t.Next()
 	e.lock()
-	if e.computing--; e.err == nil {
-		e.begin(t, round, err)
+	if e.computing--; t.serves && err != nil {
+		e.fatal(err)
+	}
+	if e.err != nil {
+		return
+	}
+	e.served = e.served || t.serves
+	if e.begin(t, round, err); e.network != nil {
+		e.network.Flush() // the caller's own wait may be over
 	}
 }
 

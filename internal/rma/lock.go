@@ -181,9 +181,8 @@ func (t *Target) release() error {
 	}
 	w.unlock(&c.guard)
 	for _, heir := range heirs {
-		if err := w.Engine.Send(w.envelope(int(heir.rank), grantedTag+t.rank), layout.Data{}); err != nil {
-			return err
-		}
+		// The service comes here too, and must not wait.
+		w.Engine.Abandon(w.Engine.Isend(w.envelope(int(heir.rank), grantedTag+t.rank), layout.Data{}), nil)
 	}
 	return nil
 }

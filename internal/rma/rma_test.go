@@ -3,6 +3,7 @@ package rma
 import (
 	"bytes"
 	"errors"
+	"runtime"
 	"slices"
 	"sync/atomic"
 	"testing"
@@ -42,7 +43,7 @@ func remote(t testing.TB, memory []byte) *Target {
 			Scheduler: engine.NewRealTime(true, true), Fatal: func(err error) { t.Error(err) },
 		})
 		windows[rank], cards[rank] = Open(Config{
-			Engine: e, Group: &group, Rank: rank, Go: func(f func()) { go f() }, Resolve: resolve, Memory: memory[:rank*len(memory)],
+			Engine: e, Group: &group, Rank: rank, Resolve: resolve, Memory: memory[:rank*len(memory)],
 		})
 		t.Cleanup(func() {
 			if err := windows[rank].Close(); err != nil {
@@ -77,26 +78,27 @@ func TestTargetRefusesWhatIsOutOfRange(t *testing.T) {
 	}
 }
 
-// A script is a post on which an origin sends one batch, and whatever bulk the
-// service asks for.
-type script struct {
-	batch []byte
-	sent  bool
-}
-
 var errScriptEnded = errors.New("the script has ended")
 
-func (*script) Send(engine.Envelope, layout.Data) error { return nil }
-
-func (s *script) Recv(v engine.Envelope, room layout.Data) (engine.Result, error) {
-	if v.Tag == bulkTag {
-		room.Unpack(bytes.Repeat([]byte{7}, room.Len()))
-		return engine.Result{Size: room.Len()}, nil
-	} else if s.sent {
-		return engine.Result{}, errScriptEnded
+// play stands in for the engine. An origin sends one batch, and whatever bulk the
+// service asks for.
+func play(s *service, batch []byte) error {
+	for sent := false; ; {
+		round, err := s.Next()
+		if len(round) == 0 {
+			return err
+		}
+		for i := range round {
+			switch t := &round[i]; {
+			case t.Tag == bulkTag:
+				t.Result.Size = copy(t.Data.Bytes(), bytes.Repeat([]byte{7}, t.Data.Len()))
+			case t.Tag == orderTag && sent:
+				t.Err = errScriptEnded
+			case t.Tag == orderTag:
+				t.Result.Size, sent = copy(t.Data.Bytes(), batch), true
+			}
+		}
 	}
-	s.sent = true
-	return engine.Result{Size: copy(room.Bytes(), s.batch)}, nil
 }
 
 // obeying has a new service take a batch from rank 0. It fails the test if a
@@ -112,7 +114,7 @@ func obeying(t *testing.T, e *engine.Engine, dynamic bool, batch []byte) error {
 	if dynamic { // at offset 0, where a fuzzer can find it
 		w.attached.table, w.attached.memories = []Extent{{Size: len(inside)}}, [][]byte{inside}
 	}
-	err := w.newService(&script{batch: batch}).run()
+	err := play(w.newService(), batch)
 	if clear(inside); slices.Max(memory) != 0 {
 		t.Errorf("the memory round the window holds %v", memory)
 	}
@@ -201,5 +203,22 @@ func TestTargetRefusesLongAccessesOutOfRange(t *testing.T) {
 	}
 	if slices.Max(memory) != 0 {
 		t.Error("the memory has changed")
+	}
+}
+
+// A parked goroutine would cost every call of its rank the wake-up of a thread.
+func TestAServiceParksNoGoroutine(t *testing.T) {
+	memory, got := []int64{1, 2, 3}, make([]int64, 3*1000)
+	target := remote(t, layout.Of(memory).Bytes())
+	var err error
+	for part := range slices.Chunk(got, 3) { // more replies than one round takes
+		err = errors.Join(err, target.Do(&target.Region, &Access{Verb: Get, Result: layout.Of(part)}, []Run{{0, 24}}))
+	}
+	if err = errors.Join(err, target.Flush(false)); err != nil || !slices.Equal(got, slices.Repeat(memory, 1000)) {
+		t.Fatalf("wrong data, or %v", err)
+	}
+	stacks := make([]byte, 1<<20)
+	if stacks = stacks[:runtime.Stack(stacks, true)]; bytes.Contains(stacks, []byte("startService")) {
+		t.Errorf("a goroutine serves the window:\n%s", stacks)
 	}
 }

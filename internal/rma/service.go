@@ -11,38 +11,38 @@ import (
 // A service carries out the orders of origins that cannot reach a rank's memory.
 // It trusts none: it works in fixed memory and a few words for each origin, checks
 // every run against the window, and ends the job on an order that makes no sense.
+//
+// It is a task and not a goroutine, so whichever goroutine drives the engine obeys
+// an order on the spot, and no thread has to be woken for it.
 type service struct {
 	*Window
-	post    post
-	batch   [batchSize / 8]uint64
-	answer  [1]answer
-	fetched [piece]byte
+	batch  [batchSize / 8]uint64
+	rest   []byte // of the batch, not yet obeyed
+	origin int    // of the batch
+
+	// A round is the receive of the next batch, which is left out while this one
+	// has more orders; then replies; and last perhaps the bytes of a bulk order.
+	round   []engine.Transfer
+	replies [(piece + shortReplies) / 8]uint64
+	used    int   // bytes of replies
+	pending order // the bulk order, if the round has one
+
 	refused map[int]Run  // by origin, since its last flush
 	bidders map[int]bool // the origins that hold the lock or wait for it
 	stopped bool
 }
 
-// A post carries a service's messages.
-type post interface {
-	Send(engine.Envelope, layout.Data) error
-	Recv(engine.Envelope, layout.Data) (engine.Result, error)
+// shortReplies is how many bytes of replies may wait for more to go with them.
+const shortReplies = 4 << 10
+
+func (w *Window) newService() *service {
+	return &service{Window: w, refused: make(map[int]Run), bidders: make(map[int]bool)}
 }
 
-func (w *Window) newService(p post) *service {
-	return &service{Window: w, post: p, refused: make(map[int]Run), bidders: make(map[int]bool)}
-}
-
-// startService may run with the engine's lock held.
 func (w *Window) startService() {
-	if w.self.control.serving.Swap(true) {
-		return
+	if !w.self.control.serving.Swap(true) {
+		w.service <- w.Engine.Serve(w.newService())
 	}
-	w.Go(func() {
-		defer close(w.served)
-		if err := w.newService(w.Engine).run(); err != nil {
-			w.Engine.Fail(err)
-		}
-	})
 }
 
 func (w *Window) stopService() error {
@@ -50,28 +50,56 @@ func (w *Window) stopService() error {
 		return nil
 	}
 	err := w.Engine.Send(w.envelope(w.Rank, orderTag), layout.Of([]order{{kind: stopOrder}}))
-	<-w.served
+	service := <-w.service
+	w.Engine.Complete(engine.All, engine.Patience{Wait: true}, 1, func(int) engine.Handle { return service },
+		func(_ int, _ engine.Result, failure error) { err = cmp.Or(err, failure) })
 	return err
 }
 
-func (s *service) run() error {
-	for room := layout.Of(s.batch[:]); !s.stopped; {
-		result, err := s.post.Recv(s.envelope(engine.Any, orderTag), room)
-		if err != nil {
-			return err
-		}
-		origin, member := s.Group.Find(result.Peer)
-		if !member {
-			return fmt.Errorf("%w: rank %d sent an order to a window that it has no part in", engine.ErrProtocol, result.Peer)
-		}
-		s.ordered()
-		for batch := room.Bytes()[:result.Size]; len(batch) > 0 && err == nil; {
-			batch, err = s.obey(origin, batch)
-		}
-		if s.ordered(); err != nil {
-			return err
+// Next implements [engine.Task].
+func (s *service) Next() ([]engine.Transfer, error) {
+	s.ordered()
+	defer s.ordered()
+	err := s.conclude()
+	s.round, s.used, s.pending = s.round[:0], 0, order{}
+	s.add(engine.Any, orderTag, layout.Of(s.batch[:]), true)
+	for err == nil && len(s.rest) > 0 && s.used <= shortReplies && s.pending.kind != bulkOrder {
+		s.rest, err = s.obey(s.origin, s.rest)
+	}
+	switch {
+	case err != nil || s.stopped:
+		return nil, err
+	case len(s.rest) > 0:
+		return s.round[1:], nil
+	}
+	return s.round, nil
+}
+
+func (s *service) add(origin, tag int, data layout.Data, receive bool) {
+	s.round = append(s.round, engine.Transfer{Envelope: s.envelope(origin, tag), Data: data, Receive: receive})
+}
+
+// conclude takes the outcome of a round.
+func (s *service) conclude() error {
+	for i := range s.round {
+		switch t := &s.round[i]; {
+		case t.Tag == bulkTag && t.Result.Size != s.pending.at.Len:
+			return cmp.Or(t.Err, nonsense(s.origin, s.pending))
+		case t.Tag == bulkTag && t.Data.Len() == 0: // and so the receive has dropped the bytes
+			s.refuse(s.origin, s.pending.at, false)
+		case t.Err != nil:
+			return t.Err
 		}
 	}
+	if len(s.round) == 0 || len(s.rest) > 0 {
+		return nil
+	}
+	result := s.round[0].Result
+	origin, member := s.Group.Find(result.Peer)
+	if !member {
+		return fmt.Errorf("%w: rank %d sent an order to a window that it has no part in", engine.ErrProtocol, result.Peer)
+	}
+	s.origin, s.rest = origin, layout.Of(s.batch[:]).Bytes()[:result.Size]
 	return nil
 }
 
@@ -97,9 +125,13 @@ func nonsense(origin int, o order) error {
 	return fmt.Errorf("%w: rank %d of a window sent %+v", engine.ErrProtocol, origin, o)
 }
 
-func (s *service) reply(origin int, data layout.Data) error {
-	s.ordered()
-	return s.post.Send(s.envelope(origin, replyTag), data)
+// room returns the memory for the next reply, which is at least a piece.
+func (s *service) room() []byte { return layout.Of(s.replies[:]).Bytes()[s.used:][:piece] }
+
+// reply sends the first n bytes of the room.
+func (s *service) reply(origin, n int) {
+	s.add(origin, replyTag, layout.Of(s.room()[:n]), false)
+	s.used += padded(n)
 }
 
 func (s *service) respond(origin int, o order) (err error) {
@@ -120,25 +152,26 @@ func (s *service) respond(origin int, o order) (err error) {
 		a.refused = s.refused[origin]
 		delete(s.refused, origin)
 	}
-	s.answer[0] = a
-	return cmp.Or(err, s.reply(origin, layout.Of(s.answer[:])))
+	layout.As[answer](s.room())[0] = a
+	s.reply(origin, sizeOf[answer]())
+	return err
 }
 
 // refuse answers an access that is out of range, or notes it for the next flush.
-func (s *service) refuse(origin int, first Run, fetch bool) error {
+func (s *service) refuse(origin int, first Run, fetch bool) {
 	if fetch {
-		return s.reply(origin, layout.Data{})
+		s.reply(origin, 0)
+	} else {
+		s.refused[origin] = cmp.Or(s.refused[origin], first)
 	}
-	s.refused[origin] = cmp.Or(s.refused[origin], first)
-	return nil
 }
 
 func (s *service) access(origin int, o order, body []byte) error {
-	a, runs, ok := parse(o, s.Resolve, body, s.fetched[:])
+	a, runs, ok := parse(o, s.Resolve, body, s.room())
 	if !ok {
 		return nonsense(origin, o)
 	}
-	reply, first := a.Result, runs[0]
+	fetched, first := a.Result.Len(), runs[0]
 	var r Region
 	for len(runs) > 0 {
 		var err error
@@ -151,17 +184,18 @@ func (s *service) access(origin int, o order, body []byte) error {
 		i := 0
 		for n := 0; i == 0 || n < int(a.Operator.Unit); i++ {
 			if n += runs[i].Len; !r.Holds(runs[i].Offset, runs[i].Len) {
-				return s.refuse(origin, first, o.fetch)
+				s.refuse(origin, first, o.fetch)
+				return nil
 			}
 		}
 		if err, runs = s.self.Do(&r, &a, runs[:i]), runs[i:]; err != nil {
 			return err
 		}
 	}
-	if !o.fetch {
-		return nil
+	if o.fetch {
+		s.reply(origin, fetched)
 	}
-	return s.reply(origin, reply)
+	return nil
 }
 
 func (s *service) bulk(origin int, o order) error {
@@ -176,15 +210,10 @@ func (s *service) bulk(origin int, o order) error {
 	if r.Holds(o.at.Offset, o.at.Len) {
 		memory = layout.Of(r.Mapped[o.at.Offset-r.Start:][:o.at.Len])
 	}
-	if o.verb == Get {
-		return s.reply(origin, memory)
+	if s.pending = o; o.verb == Get {
+		s.add(origin, replyTag, memory, false)
+	} else {
+		s.add(origin, bulkTag, memory, true)
 	}
-	result, err := s.post.Recv(s.envelope(origin, bulkTag), memory)
-	switch {
-	case result.Size != o.at.Len:
-		return cmp.Or(err, nonsense(origin, o))
-	case memory.Len() == 0: // and so the receive has dropped the bytes
-		return s.refuse(origin, o.at, false)
-	}
-	return err
+	return nil
 }

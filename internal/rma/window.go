@@ -5,7 +5,7 @@
 //
 //   - loads and stores, if the transport maps the target's memory;
 //   - the transport's copier, which costs a system call;
-//   - messages to a goroutine at the target (courier.go, service.go), which
+//   - messages to a service at the target (courier.go, service.go), which
 //     are the only route between hosts.
 //
 // Each rank has a control block that its peers map (control.go). Whichever the
@@ -39,9 +39,6 @@ type Config struct {
 	// Context is that of the window's messages, whose tags are FirstTag and up.
 	Context uint64
 
-	// Go starts a goroutine that may wait for as long as the window lives.
-	Go func(func())
-
 	Resolve Resolver
 
 	// A dynamic window's memory is what is attached. Any other's is Memory.
@@ -74,9 +71,9 @@ type Window struct {
 	distant  bool // some target's control block cannot be mapped
 	attached attachments
 	courier  courier
-	served   chan struct{} // closed when the service has ended
-	owned    [][]byte      // from the arena
-	scratch  sync.Pool     // of *staging
+	service  chan engine.Handle // holds it once it has started
+	owned    [][]byte           // from the arena
+	scratch  sync.Pool          // of *staging
 	fences   atomic.Uint64
 	syncs    atomic.Uint32
 }
@@ -106,7 +103,7 @@ type Card struct {
 
 // Open sets up the caller's part of a window.
 func Open(config Config) (*Window, Card) {
-	w := &Window{Config: config, Targets: make([]Target, config.Group.Size()), served: make(chan struct{})}
+	w := &Window{Config: config, Targets: make([]Target, config.Group.Size()), service: make(chan engine.Handle, 1)}
 	for rank := range w.Targets {
 		t := &w.Targets[rank]
 		t.window, t.rank, t.peer = w, rank, int(w.Group.JobRank(rank))
@@ -124,7 +121,7 @@ func Open(config Config) (*Window, Card) {
 		block = w.own(inboxSize)
 		w.self.inbox, card.Inbox = inboxIn(block), w.expose(block)
 	}
-	w.Engine.OnSummons(w.Context, w.startService)
+	w.Engine.OnSummons(w.Context, func() { go w.startService() })
 	return w, card
 }
 
