@@ -1,3 +1,7 @@
+// Go memory stands for C's here, which the pointer checks of -race forbid.
+
+//go:build !race
+
 package capi
 
 import (
@@ -5,7 +9,6 @@ import (
 	"testing"
 
 	"github.com/parley-mpi/parley/capi/internal/abi"
-	"github.com/parley-mpi/parley/internal/race"
 )
 
 // prepare returns a function that makes a call as C would.
@@ -66,7 +69,7 @@ func TestShortCallsDoNotAllocate(t *testing.T) {
 				step()
 			}
 		})
-		if received[0] != sent[0] || allocations > 0 && !race.Enabled {
+		if received[0] != sent[0] || allocations > 0 {
 			t.Errorf("%s delivered %v with %v allocations", name, received[0], allocations)
 		}
 	}
