@@ -194,6 +194,21 @@ func ExampleComm_DistGraphCreate() {
 	// Output: from [2 3] to [0]
 }
 
+// Under parley run -H, this prints a line such as "shared memory and TCP on eth0, encrypted: true".
+func ExampleComm_Network() {
+	run(2, func(world *mpi.Comm) error {
+		switch n := world.Network(); {
+		case world.Rank() != 0:
+		case n.Protocol == "":
+			fmt.Println(world.Transport(), "on one host")
+		default:
+			fmt.Printf("%s on %s, encrypted: %v\n", world.Transport(), n.Interface, n.Encrypted)
+		}
+		return nil
+	})
+	// Output: goroutines on one host
+}
+
 func ExampleComm_Wtime() {
 	run(1, func(world *mpi.Comm) error {
 		start := world.Wtime()

@@ -2,6 +2,7 @@ package connect
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
@@ -59,9 +60,12 @@ func TestTheRightAddressIsFound(t *testing.T) {
 }
 
 func TestAFailureListsWhatWasTried(t *testing.T) {
+	t.Parallel()
 	key := NewKey()
 	addresses := misleading(t, key)
-	_, err := NewParty(key, 0, 4*time.Second).Dial(t.Context(), 1, addresses)
+	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Second)
+	defer cancel()
+	_, err := NewParty(key, 0, silence).Dial(ctx, 1, addresses)
 	for i, cause := range []string{"no answer", ErrStranger.Error(), "rank 2 answers there", ""} {
 		if want := addresses[i] + " (" + cause; err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%v lacks %q", err, want)
@@ -70,6 +74,34 @@ func TestAFailureListsWhatWasTried(t *testing.T) {
 	if !errors.Is(err, ErrStranger) {
 		t.Errorf("%v does not wrap its causes", err)
 	}
+}
+
+func TestAStoppedRankIsWaitedFor(t *testing.T) {
+	t.Parallel()
+	const brief = 4 * time.Second
+	key, sockets := NewKey(), socketListener(t)
+	time.AfterFunc(brief, func() { NewParty(key, 1, silence).Listen(sockets) })
+	c, err := NewParty(key, 0, brief).Dial(t.Context(), 1, []string{sockets.Addr().String()})
+	if err != nil {
+		t.Fatal(err)
+	}
+	c.Close()
+}
+
+func TestACallThatIsDroppedAfterItsHandshakeIsRepeated(t *testing.T) {
+	key, sockets := NewKey(), socketListener(t)
+	callee := NewParty(key, 1, silence)
+	go func() {
+		c := callee.secure(must(sockets.Accept()), tls.Server)
+		_, _ = c.hear() // the caller sees any failure
+		c.Close()
+		callee.Listen(sockets)
+	}()
+	c, err := NewParty(key, 0, silence).Dial(t.Context(), 1, []string{sockets.Addr().String()})
+	if err != nil {
+		t.Fatal(err)
+	}
+	c.Close()
 }
 
 func TestStrangersDelayNobody(t *testing.T) {

@@ -15,34 +15,42 @@ import (
 // headStart is how long an address has to answer before the next is tried too.
 const headStart = 250 * time.Millisecond
 
+// maxTries is how often an address is called that hangs up. A listener drops its
+// oldest handshakes when it is swamped, and those that a stopped process has left.
+const maxTries = 5
+
 // An attempt is the outcome of a handshake with one address.
 type attempt struct {
-	index int
-	conn  *Conn
-	err   error
+	index, tries int
+	conn         *Conn
+	err          error
 }
 
 // Dial connects to a rank at the first of its addresses where it answers. The
 // error says what became of each, and wraps their errors.
+//
+// An address at which the kernel answers and the process does not is waited for
+// until ctx ends, since the rank may be stopped.
 func (p *Party) Dial(ctx context.Context, rank int, addresses []string) (*Conn, error) {
-	ctx, cancel := context.WithTimeout(ctx, p.patience)
+	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	returned, attempts := make(chan struct{}), make(chan attempt)
 	defer close(returned)
+	try := func(a attempt) {
+		a.conn, a.err = p.reach(ctx, addresses[a.index])
+		select {
+		case attempts <- a:
+		case <-returned:
+			if a.err == nil {
+				a.conn.Close()
+			}
+		}
+	}
 	failure := &dialError{addresses, make([]error, len(addresses))}
 	for started, failed := 0, 0; failed < len(addresses); {
 		var next <-chan time.Time
 		if started < len(addresses) {
-			go func(a attempt) {
-				a.conn, a.err = p.reach(ctx, addresses[a.index])
-				select {
-				case attempts <- a:
-				case <-returned:
-					if a.err == nil {
-						a.conn.Close()
-					}
-				}
-			}(attempt{index: started})
+			go try(attempt{index: started})
 			started, next = started+1, time.After(headStart)
 		}
 		select {
@@ -52,36 +60,38 @@ func (p *Party) Dial(ctx context.Context, rank int, addresses []string) (*Conn, 
 			if a.err == nil {
 				a.err = p.call(ctx, a.conn, rank)
 			}
-			if a.err == nil {
+			switch a.tries++; {
+			case a.err == nil:
 				return a.conn, nil
-			}
-			if errors.Is(a.err, ErrIncompatible) {
+			case errors.Is(a.err, ErrIncompatible):
 				return nil, a.err
+			case a.tries < maxTries && hungUp(a.err):
+				go try(a)
+			default:
+				failure.errs[a.index] = a.err
+				failed++
 			}
-			failure.errs[a.index] = a.err
-			failed++
 		}
 	}
 	return nil, failure
 }
 
+func hungUp(err error) bool {
+	return errors.Is(err, io.EOF) || errors.Is(err, syscall.ECONNRESET) || errors.Is(err, syscall.EPIPE)
+}
+
 // reach returns a connection to something that holds the key.
 func (p *Party) reach(ctx context.Context, address string) (*Conn, error) {
-	for tries := 1; ; tries++ {
-		socket, err := new(net.Dialer).DialContext(ctx, "tcp", address)
-		if err != nil {
-			return nil, err
-		}
-		c := p.secure(socket, tls.Client)
-		if err = c.Conn.(*tls.Conn).HandshakeContext(ctx); err == nil {
-			return c, nil
-		}
-		socket.Close()
-		// A listener that is swamped drops its oldest handshakes.
-		if tries == 5 || !errors.Is(err, io.EOF) && !errors.Is(err, syscall.ECONNRESET) {
-			return nil, err
-		}
+	socket, err := (&net.Dialer{Timeout: p.patience}).DialContext(ctx, "tcp", address)
+	if err != nil {
+		return nil, err
 	}
+	c := p.secure(socket, tls.Client)
+	if err := c.Conn.(*tls.Conn).HandshakeContext(ctx); err != nil {
+		socket.Close()
+		return nil, err
+	}
+	return c, nil
 }
 
 // call exchanges greetings with the rank, or closes c.

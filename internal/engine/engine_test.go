@@ -215,3 +215,16 @@ func TestAnEagerFrameInheritsNoMarks(t *testing.T) {
 		}
 	}
 }
+
+// unconnected is a transport whose connections are still being made.
+type unconnected struct{ transport.Transport }
+
+func (unconnected) Send(int, *transport.Header, layout.Data) (int, bool) { return 0, false }
+
+func TestAFrameThatWaitsForTheTransportIsNoDeadlock(t *testing.T) {
+	engines, _ := start(t, func(c *Config) { c.Transport = unconnected{c.Transport} })
+	engines[0].Isend(Envelope{Peer: 1}, layout.Data{})
+	if c := engines[0].Counters(); !c.Busy {
+		t.Errorf("the counters are %+v", c)
+	}
+}

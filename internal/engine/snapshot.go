@@ -16,7 +16,7 @@ const maxListed = 4
 type Counters struct {
 	Sent, Received uint64 // frames, apart from notes
 	Completed      uint64
-	Busy           bool // the engine has work that needs no peer
+	Busy           bool // the engine has work that needs no call by a peer
 }
 
 // An Operation is an unfinished send, receive or probe.
@@ -37,7 +37,7 @@ type Wait struct {
 func (e *Engine) Counters() Counters {
 	e.lock()
 	defer e.unlock()
-	return Counters{e.sent, e.received, e.completed.count, e.driving || e.copying+e.computing+e.copies.len+e.ready.len > 0}
+	return Counters{e.sent, e.received, e.completed.count, e.driving || e.copying+e.computing+e.copies.len+e.ready.len+len(e.stalled) > 0}
 }
 
 // Waits returns the waits of the engine's callers.

@@ -160,7 +160,10 @@ func (s *steward) openHub(key connect.Key) (*Hub, []string, error) {
 
 // callHub connects the server to a hub on another machine.
 func (s *steward) callHub(key connect.Key, addresses []string) error {
-	conn, err := s.party(key, serverParty).Dial(s.starting, hubParty, addresses)
+	party := s.party(key, serverParty)
+	ctx, cancel := context.WithTimeout(s.starting, party.Patience())
+	defer cancel()
+	conn, err := party.Dial(ctx, hubParty, addresses)
 	if err != nil {
 		return fmt.Errorf("%s cannot reach the job's first host: %w", hostName(), err)
 	}

@@ -50,7 +50,7 @@ type Network struct {
 	sender
 	receiver
 	listening bool // for silence; see checkSilence
-	finishing bool
+	finishing atomic.Bool
 }
 
 // A peer is a rank that this one has sent to or been called by.
@@ -95,7 +95,7 @@ func (n *Network) Disarm() { n.watcher.armed.Store(false) }
 // bytes resets its connection, which destroys those on their way to the peer.
 // So each side says goodbye, and closes once it has heard the other's.
 func (n *Network) Finish() bool {
-	n.finishing = true
+	n.finishing.Store(true)
 	for _, s := range n.streams {
 		if !s.closed && !s.saidGoodbye {
 			s.held, s.saidGoodbye = appendGoodbye(s.held), true
@@ -113,7 +113,7 @@ func (n *Network) Close() {
 	if n.ctx.Err() != nil {
 		return
 	}
-	n.finishing = true
+	n.finishing.Store(true)
 	n.inbox.close()
 	for _, s := range n.streams {
 		n.closeStream(s)

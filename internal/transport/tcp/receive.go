@@ -101,10 +101,19 @@ func (n *Network) look(expected *stream) {
 		s := n.streams[e.stream]
 		if e.room && s.blocked {
 			n.drain(s)
+			n.forestall()
 		}
 		if e.bytes {
 			n.list(s)
 		}
+	}
+}
+
+// forestall gives the wake-up that Arm has asked for. The watcher would not, as the
+// bytes or the room that it waits for are gone before it has seen them.
+func (n *Network) forestall() {
+	if armed := &n.watcher.armed; armed.Load() && armed.Swap(false) {
+		n.owner.Wake()
 	}
 }
 
@@ -152,6 +161,7 @@ func (n *Network) read(s *stream) bool {
 	if s.tls != nil {
 		n.list(s) // the socket does not show what TLS has read ahead
 	}
+	n.forestall()
 	placed := min(got, len(place))
 	n.heard(s)
 	n.in, s.partial = n.memory[:kept+got-placed], s.partial[:0]

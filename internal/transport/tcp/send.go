@@ -49,7 +49,7 @@ func (s *sender) recycle(b *[]byte) {
 func (n *Network) Send(rank int, h *transport.Header, payload layout.Data) (sent int, ok bool) {
 	p, size := n.peers.Get(rank), payload.Len()
 	switch {
-	case n.finishing:
+	case n.finishing.Load():
 		return size, true
 	case p == nil:
 		n.peer(rank)
@@ -77,7 +77,9 @@ func (n *Network) sendLong(p *peer, h *transport.Header, payload layout.Data) (s
 	s, size := p.main, min(payload.Len(), maxPayload)
 	striped := h.Loose && !s.local
 	if striped {
-		s = n.stripe(p)
+		if s = p.stripe(); p.width() > 1 {
+			size = min(size, stripedPayload)
+		}
 	}
 	switch {
 	case s.blocked:
@@ -90,7 +92,7 @@ func (n *Network) sendLong(p *peer, h *transport.Header, payload layout.Data) (s
 	if striped {
 		n.sample(p, size)
 	}
-	more := size < payload.Len() && len(p.extra) == 0
+	more := size < payload.Len() && s == p.main && p.width() == 1
 	if payload = payload.Slice(0, size); payload.Contiguous() {
 		n.append(s, h, size, layout.Data{})
 	} else {

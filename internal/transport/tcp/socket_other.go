@@ -14,8 +14,10 @@ import (
 // Package net can only block. So here a socket is two buffers, which two
 // goroutines fill and empty, and the poller is the set of those that are ready.
 
+// socketBuffer bounds each of a socket's buffers, give or take one read.
 const socketBuffer = 256 << 10
 
+// A socket is a connection that never blocks its caller.
 type socket struct {
 	conn   *net.TCPConn
 	poller *poller
@@ -28,8 +30,11 @@ type socket struct {
 	wantRoom, closed bool
 }
 
+// newSocket takes over conn, which stays idle until a poller has added it.
 func newSocket(conn *net.TCPConn) (*socket, error) { return &socket{conn: conn}, nil }
 
+// A poller knows which sockets are ready. The watcher calls wait and close, and
+// the rank the rest.
 type poller struct {
 	mu         sync.Mutex
 	ready      map[*socket]event
@@ -41,6 +46,7 @@ func newPoller() (*poller, error) {
 	return &poller{ready: make(map[*socket]event), news: make(chan struct{}, 1), bell: make(chan struct{}, 1)}, nil
 }
 
+// add starts the goroutines of a socket, which end when it is closed.
 func (p *poller) add(s *socket, stream int) error {
 	s.poller, s.index, s.changed.L = p, stream, &p.mu
 	go s.fill()
@@ -62,6 +68,7 @@ func (s *socket) change(f func()) {
 	}
 }
 
+// fill reads from the connection while the buffer has room.
 func (s *socket) fill() {
 	for b, ended := make([]byte, 64<<10), false; !ended; {
 		n, err := s.conn.Read(b)
@@ -93,6 +100,8 @@ func (s *socket) empty() {
 	}
 }
 
+// read fills first and then second. It returns 0 if nothing has arrived, and the
+// connection's error only after all that came before it.
 func (s *socket) read(first, second []byte) (n int, err error) {
 	s.change(func() {
 		if n = copy(first, s.in.Next(len(first))); n == len(first) {
@@ -105,6 +114,8 @@ func (s *socket) read(first, second []byte) (n int, err error) {
 	return n, err
 }
 
+// write takes as much of first and then second as there is room for. A failure
+// shows at a read.
 func (s *socket) write(first, second []byte, _ bool) (n int, err error) {
 	s.change(func() {
 		for _, b := range [][]byte{first, second} {
@@ -115,6 +126,7 @@ func (s *socket) write(first, second []byte, _ bool) (n int, err error) {
 	return n, nil
 }
 
+// room returns how much a write would take.
 func (s *socket) room() (n int) {
 	s.change(func() { n = socketBuffer - s.out.Len() })
 	return n
@@ -129,16 +141,20 @@ func (s *socket) flushed() (empty bool) {
 // unacknowledged leaves it to the system to give up on a silent peer.
 func (*socket) unacknowledged() (some bool, silence time.Duration) { return false, 0 }
 
+// close drops what has not been flushed.
 func (s *socket) close() {
 	if s.conn.Close(); s.poller != nil {
 		s.change(func() { s.closed = true })
 	}
 }
 
+// wantRoom says whether room in a socket is an event.
 func (*poller) wantRoom(s *socket, want bool) { s.change(func() { s.wantRoom = want }) }
 
+// favour does nothing, since no socket costs more for being in the set.
 func (*poller) favour(*socket) error { return nil }
 
+// poll returns the sockets that are ready. A failed one has bytes.
 func (p *poller) poll() []event {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -149,6 +165,8 @@ func (p *poller) poll() []event {
 	return p.events
 }
 
+// wait returns true once a socket is ready or the timeout has passed, and false
+// if it is interrupted.
 func (p *poller) wait(timeout time.Duration) bool {
 	var expired <-chan time.Time
 	if timeout != transport.Forever {
@@ -172,6 +190,7 @@ func (p *poller) idle() bool {
 	return len(p.ready) == 0
 }
 
+// interrupt ends the present or next wait.
 func (p *poller) interrupt() { ring(p.bell) }
 
 func (*poller) close() {}

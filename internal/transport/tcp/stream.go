@@ -104,7 +104,7 @@ func (n *Network) closeStream(s *stream) {
 
 // broken gives up a stream. Once this rank has finished, only the peer can lose by that.
 func (n *Network) broken(s *stream, err error) {
-	if n.closeStream(s); !n.finishing {
+	if n.closeStream(s); !n.finishing.Load() {
 		go n.fail(s.peer.rank, "lost its connection to", err)
 	}
 }
@@ -113,7 +113,7 @@ func (n *Network) broken(s *stream, err error) {
 // that a rank has died, and then the launcher knows better which, and why.
 const grace = 3 * time.Second
 
-// fail ends the job, unless it ends by itself meanwhile. It blocks.
+// fail ends the job, unless it ends or this rank finishes meanwhile. It blocks.
 func (n *Network) fail(rank int, what string, cause error) {
 	ctx, cancel := context.WithTimeout(n.ctx, time.Second) // the directory may be out of reach too
 	defer cancel()
@@ -127,7 +127,7 @@ func (n *Network) fail(rank int, what string, cause error) {
 		case <-n.ctx.Done():
 		}
 	}
-	if n.ctx.Err() == nil {
+	if !n.finishing.Load() {
 		n.owner.Fail(fmt.Errorf("%s %s: %w", what, name, cause))
 	}
 }
