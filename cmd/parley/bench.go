@@ -34,8 +34,8 @@ type benchCommand struct {
 func newBenchCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "bench [flags] [TEST...]",
-		Short: "Measure latency and bandwidth on this machine",
-		Long: `Bench measures how fast this machine passes messages.
+		Short: "Measure latency and bandwidth, on this machine or between hosts",
+		Long: `Bench measures how fast this machine, or a network, passes messages.
 
 The one test, echo, times round trips of 0 bytes to 16 MiB between ranks 0 and
 1, checks their data, and fits time = alpha + beta*size in as many pieces as the
@@ -46,6 +46,7 @@ Bench starts its own ranks, unless it is already a rank of a job, as under
 srun or mpiexec.`,
 		Example: `  parley bench
   parley bench --quick --goroutines
+  parley bench -H a,b
   srun -N2 parley bench --plaintext
   parley bench echo --size 256MiB --json machine.json`,
 		ValidArgs:             bench.Names(),

@@ -53,6 +53,18 @@ func TestDebuggingARank(t *testing.T) {
 		s.exits(0)
 	})
 
+	t.Run("a first connection waits for a stopped rank", func(t *testing.T) {
+		s := startSession(t, parleyRun(t, "-n 2 --debug 1 --transport tcp --silence-timeout 5s", program, "call"))
+		s.command("break main.listen")
+		s.command("continue")
+		s.awaitOutput("(dlv) ", 3)
+		time.Sleep(6 * time.Second)
+		s.command("continue")
+		s.awaitOutput("heard", 1)
+		s.command("quit")
+		s.exits(0)
+	})
+
 	t.Run("go run, with flags and input", func(t *testing.T) {
 		scratch := t.TempDir()
 		job := runArgs("-n 2 --debug 0", "go", "run", "-ldflags", "-X main.greeting=hello", source, "sum")

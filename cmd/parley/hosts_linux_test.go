@@ -80,6 +80,11 @@ func TestRanksFillTheHostsSlots(t *testing.T) {
 	c.run("-H a:3 --goroutines", rankArgs("sum")...).succeeds().prints("3 ranks sum to 3")
 }
 
+func TestARankIsToldItsPlaceOnItsHost(t *testing.T) {
+	newMockCluster(t).run("-H a:2,localhost --cyclic", sh(`echo $PARLEY_RANK $PARLEY_LOCAL_RANK/$PARLEY_LOCAL_SIZE`)...).
+		setenv("PARLEY_LOCAL_RANK=9").succeeds().prints("0 0/2", "1 0/1", "2 1/2")
+}
+
 func TestADryRunContactsNoHost(t *testing.T) {
 	c := newMockCluster(t)
 	program := c.write("solver", "#!/bin/sh\necho ran")
@@ -152,6 +157,7 @@ func TestAProgramIsCopiedUnlessTheHostsOwnWillDo(t *testing.T) {
 	}
 	c.run("-H a", "tool").exits(127).complains("parley: a: cannot run tool: executable file not found").prints()
 	c.run("-H a", c.dir).exits(126).complains("is a directory")
+	c.run("-H a", c.write("foreign", "#!/no/such/shell\n")).exits(127).complains("the interpreter on its #! line: no such file")
 	own := c.write("bin/tool", script)
 	c.run("-H a", "tool").succeeds().prints(own)
 }
@@ -168,6 +174,9 @@ func TestTheCacheIsOneThatOnlyTheUserCanWrite(t *testing.T) {
 		t.Errorf("the agent is %s", agent)
 	}
 	c.run("-H a", "true").setenv("PARLEY_CACHE=" + exposed).exits(1).complains("parley: a: found no folder that only you can write")
+	if ran := c.run("-H a", showAgent...).setenv("PARLEY_CACHE=~/own").succeeds().lines()[0]; !strings.HasPrefix(ran, c.path("home/own/")) {
+		t.Errorf("the agent is %s", ran)
+	}
 
 	// As a host's crash may leave it.
 	eventually(t, patience, "the agent has exited", func() bool { return os.Truncate(agent, 1000) == nil })
@@ -265,8 +274,15 @@ func TestASilentHostEndsTheJob(t *testing.T) {
 	if err := syscall.Kill(pids[0], syscall.SIGSTOP); err != nil {
 		t.Fatal(err)
 	}
-	l.exits(1).complains("parley: a: lost the host of rank 0: silent for 5s")
+	l.exits(1).complains("parley: a: lost the host of rank 0: no answer (the silence timeout is 5s)")
 	awaitGone(t, pids...)
+}
+
+func TestAnAgentGivesUpALauncherThatNeverSpeaks(t *testing.T) {
+	t.Parallel()
+	l := prepare(t, []string{self(), "agent", t.TempDir(), "5s"})
+	l.Stdin, _ = pipe(t)
+	l.exits(0)
 }
 
 func TestAFailureOnAnyHostEndsTheJob(t *testing.T) {

@@ -96,6 +96,11 @@ func (f *jobFlags) givenForLauncher() (name string) {
 // this machine's usable cores.
 const fillHosts = 0
 
+// debugSilence is the ranks' silence timeout in a job that is being debugged, where
+// a first connection may have to wait for a rank at a breakpoint. The launcher
+// still watches the hosts.
+const debugSilence = 24 * time.Hour
+
 // job returns a job that runs the command args on this process's standard
 // files. A flag overrides its variable, and both override defaultRanks.
 func (f *jobFlags) job(defaultRanks int, args ...string) (launch.Job, error) {
@@ -110,8 +115,10 @@ func (f *jobFlags) job(defaultRanks int, args ...string) (launch.Job, error) {
 		return launch.Job{}, err
 	}
 	var debug *int
+	silence := settings.SilenceTimeout
 	if f.set.Changed("debug") {
 		debug, settings.Timeout, settings.DeadlockTimeout = &f.debug, 0, wireup.Never
+		settings.SilenceTimeout = max(silence, debugSilence)
 	}
 	goroutines := choose(f.set, "goroutines", f.goroutines, settings.Goroutines > 0)
 	if goroutines && settings.Goroutines > 0 {
@@ -120,7 +127,7 @@ func (f *jobFlags) job(defaultRanks int, args ...string) (launch.Job, error) {
 	if settings.Goroutines = 0; goroutines {
 		settings.Goroutines = max(defaultRanks, 1)
 	}
-	if err := settings.Check(1); err != nil {
+	if err := settings.Check(); err != nil {
 		return launch.Job{}, err
 	}
 	job := launch.Job{
@@ -130,7 +137,7 @@ func (f *jobFlags) job(defaultRanks int, args ...string) (launch.Job, error) {
 		Bind:       f.bind,
 		Timeout:    settings.Timeout,
 		Debug:      debug,
-		Silence:    settings.SilenceTimeout,
+		Silence:    silence,
 		ProfileDir: settings.ProfileDir,
 		Env:        settings.Environ(os.Environ()),
 		Stdin:      os.Stdin,

@@ -184,7 +184,7 @@ func (m *mpiexec) job() (launch.Job, error) {
 		return launch.Job{}, fmt.Errorf("cannot read the ssh command %q: %w", m.shellArgs, err)
 	}
 	job.SSH = append(job.SSH, more...)
-	return job, nil
+	return job.AsMpiexec()
 }
 
 // program returns the section's program, given one with the job's defaults.

@@ -74,6 +74,10 @@ func TestMpiexecRunsPrograms(t *testing.T) {
 	c.mpiexec("-prepend-rank -genvlist A -x B=2 -genv C 3 -env E 5 -wdir home", args...).setenv("A=1", "D=4").succeeds().
 		prints("[0] 12345 home", "[1] 1236 usr")
 
+	c.write("a.out", "#!/bin/sh\necho here")
+	c.write("home/b.out", "#!/bin/sh\necho there")
+	c.mpiexec("--prefix /opt/mpi --display-map -H a,localhost a.out : -wdir home b.out").succeeds().prints("here", "here", "there")
+
 	c.mpiexec("-n 1 sleep 600").setenv("MPIEXEC_TIMEOUT=1").exits(124).complains("timed out after 1s")
 	c.mpiexec("-n 1 --timeout 50ms sleep 600").setenv("MPIEXEC_TIMEOUT=1").exits(124).complains("timed out after 50ms")
 

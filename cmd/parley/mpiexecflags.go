@@ -93,8 +93,11 @@ func (m *mpiexec) option(s *section, name string, args []string, joined bool) (u
 	case "mca", "gmca", "omca", "prtemca", "pmixmca":
 		err = m.setParameter(take(), take())
 
-	case "oversubscribe", "allow-run-as-root", "use-hwthread-cpus", "report-bindings", "byslot", "q", "quiet", "v", "verbose":
+	case "oversubscribe", "allow-run-as-root", "use-hwthread-cpus", "report-bindings", "byslot", "q", "quiet", "v", "verbose",
+		"display-map", "display-allocation", "print-all-exitcodes":
 		// Parley refuses neither ranks beyond the slots nor root, and says nothing unasked.
+	case "prefix", "display":
+		take() // hosts need no installation, and --dry-run shows the placement
 	case "outfile-pattern", "errfile-pattern", "output-filename":
 		err = errors.New("ranks get no files of their own: use -l, or redirect in a script, by $PARLEY_RANK")
 	default:

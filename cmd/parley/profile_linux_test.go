@@ -19,18 +19,25 @@ import (
 	"github.com/parley-mpi/parley/mpi"
 )
 
-// keepBusy computes for 0.2 s of its own CPU time.
+// keepBusy computes for 0.2 s of its own CPU time. It touches no memory, since a
+// sample that falls in the race detector has no Go stack.
 func keepBusy(*mpi.Comm, []string) error {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
-	buf := make([]byte, 1<<20)
-	for used := (unix.Timespec{}); used.Nano() < int64(200*time.Millisecond); {
-		fill(buf, 0)
-		if err := unix.ClockGettime(unix.CLOCK_THREAD_CPUTIME_ID, &used); err != nil {
-			return err
+	for start := threadTime(); threadTime()-start < 200*time.Millisecond; {
+		for range 1 << 20 {
+			continue
 		}
 	}
 	return os.Chdir("/")
+}
+
+func threadTime() time.Duration {
+	var used unix.Timespec
+	if err := unix.ClockGettime(unix.CLOCK_THREAD_CPUTIME_ID, &used); err != nil {
+		panic(err)
+	}
+	return time.Duration(used.Nano())
 }
 
 // wantProfiles checks that dir holds a whole CPU and heap profile for each

@@ -9,6 +9,7 @@ import (
 	"io"
 	"net"
 	"os"
+	"time"
 
 	"github.com/hashicorp/yamux"
 
@@ -34,7 +35,7 @@ type agent struct {
 // Serve makes this process an agent, whose launcher is at the other end of its
 // standard input and output. It returns, having killed its ranks, when the
 // launcher hangs up or goes silent.
-func Serve(cacheDir string) error {
+func Serve(cacheDir string, silence time.Duration) error {
 	defer catchBrokenPipes()()
 	fmt.Printf("\n%sagent %s\n", marker, agentVersion)
 	a := &agent{link: newLink(os.Stdin, os.Stdout), cache: cargo.OpenCache(cacheDir)}
@@ -42,6 +43,12 @@ func Serve(cacheDir string) error {
 	if err != nil {
 		return err
 	}
+	ctx, cancel := context.WithCancelCause(context.Background())
+	defer cancel(nil)
+	context.AfterFunc(ctx, func() { a.link.Close() })
+	go a.link.watch(ctx, silence, cancel)
+	go beat(mux, silence)
+
 	if a.streams, err = openStreams(mux.Accept); err != nil {
 		return nil // the launcher has given up, and says why
 	}
@@ -50,11 +57,6 @@ func Serve(cacheDir string) error {
 		return fmt.Errorf("reading the job's description: %w", err)
 	}
 
-	ctx, cancel := context.WithCancelCause(context.Background())
-	defer cancel(nil)
-	context.AfterFunc(ctx, func() { a.link.Close() })
-	go a.link.watch(ctx, a.shipment.Silence, cancel)
-	go beat(mux, a.shipment.Silence)
 	orders := make(chan order, maxOrders)
 	go func() { cancel(a.readOrders(orders)) }()
 

@@ -1,6 +1,6 @@
 # This runs in a host's /bin/sh, which reads it from the ssh session. It says what
 # the host is, takes the launcher's own program into the cache if that lacks it,
-# and becomes the agent. The launcher sets $cache, which may be empty, and $nonce.
+# and becomes the agent. The launcher sets $silence, $nonce and $cache, which may be empty.
 #
 # It is one command, and the launcher speaks only when spoken to, so no read here
 # can take more than it should.
@@ -28,6 +28,7 @@
 	whole() { [ -f "$1" ] && [ "$(($(wc -c <"$1")))" = "$size" ]; }
 
 	if [ -n "$cache" ]; then
+		case $cache in '~' | '~/'*) cache=$HOME${cache#?} ;; esac
 		set -- "$cache"
 	else
 		set -- "${XDG_CACHE_HOME:-$HOME/.cache}/parley" "${TMPDIR:-/tmp}/parley-$(id -u)"
@@ -48,8 +49,8 @@
 		say send
 		head -c "$size" >"$part" && whole "$part" && chmod 700 "$part" && mkdir -p -m 700 "$dir/$hash" &&
 			{ ln "$part" "$agent" 2>/dev/null || whole "$agent" || mv -f "$part" "$agent"; } ||
-			fail "cannot copy parley to $dir"
+			fail "cannot copy parley to $dir; make room, or set PARLEY_CACHE to another folder"
 		rm -f "$part"
 	fi
-	exec "$agent" agent "$dir"
+	exec "$agent" agent "$dir" "$silence"
 }

@@ -8,6 +8,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+
+	"github.com/parley-mpi/parley/internal/launch/cargo"
 )
 
 // A command is what one process runs, and where.
@@ -109,6 +111,19 @@ func rootCause(err error) error {
 		err = errors.Unwrap(err)
 	}
 	return err
+}
+
+// cannotStart explains why the command's process did not start. The system says
+// of a program that it does not exist when what should load it does not.
+func (c command) cannotStart(cause error) *Failure {
+	if _, err := os.Stat(c.path); err == nil && errors.Is(cause, fs.ErrNotExist) {
+		if loader, advice := cargo.Loader(c.path); loader != "" {
+			cause = fmt.Errorf("its loader, %s: %w; %s", loader, cause, advice)
+		} else {
+			cause = fmt.Errorf("the interpreter on its #! line: %w", cause)
+		}
+	}
+	return cannotRun(c.args[0], cause)
 }
 
 func cannotRun(name string, cause error) *Failure {

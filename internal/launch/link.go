@@ -15,6 +15,11 @@ import (
 // beats is how many times in the silence timeout each end of a link speaks up.
 const beats = 16
 
+// maxMissed is how many beats in a row the other end may miss. With the one in
+// which it fell silent they make three quarters of the timeout, which leaves
+// even the shortest timeout room for the grace.
+const maxMissed = beats*3/4 - 1
+
 // A link is the connection between the launcher and an agent. Unlike the pipes
 // under it, it can always be closed, which ends every call that waits for it.
 type link struct {
@@ -53,17 +58,19 @@ func (n noticer) Write(p []byte) (int, error) {
 	return n.Writer.Write(p)
 }
 
-// A silentError says for how long the other end was silent.
+// A silentError holds the timeout that the other end has failed.
 type silentError time.Duration
 
-func (e silentError) Error() string { return fmt.Sprintf("silent for %v", time.Duration(e)) }
+func (e silentError) Error() string {
+	return fmt.Sprintf("no answer (the silence timeout is %v)", time.Duration(e))
+}
 
-// watch calls lost a little before the other end has been silent for the given
-// time. It counts beats and not time, so that a process which has been stopped
-// does not blame the other when it continues.
+// watch calls lost once the other end has gone silent. It counts beats and not
+// time, so that a process which has been stopped does not blame the other when it
+// continues.
 func (l *link) watch(ctx context.Context, silence time.Duration, lost func(error)) {
 	tick := time.Tick(silence / beats)
-	for missed := 0; missed < beats-2; missed++ {
+	for missed := 0; missed < maxMissed; missed++ {
 		select {
 		case <-tick:
 		case <-ctx.Done():

@@ -130,10 +130,10 @@ func (m *machine) obey(o order) {
 func (m *machine) startNext() {
 	next := len(m.processes)
 	c := m.commands[next]
-	p, err := m.start(c, m.outlets[next])
+	p, err := m.start(next)
 	if err != nil {
 		m.ending = true
-		m.send(report{Kind: reportFailure, Failure: cannotRun(c.args[0], err)})
+		m.send(report{Kind: reportFailure, Failure: c.cannotStart(err)})
 		return
 	}
 	m.processes, m.index[c.rank] = append(m.processes, started{process: p, rank: c.rank}), next
@@ -141,8 +141,10 @@ func (m *machine) startNext() {
 	m.send(report{Kind: reportStarted, Rank: c.rank})
 }
 
-func (m *machine) start(c command, outlets []io.WriteCloser) (*process, error) {
+func (m *machine) start(i int) (*process, error) {
+	c, outlets := m.commands[i], m.outlets[i]
 	c.env = m.server.Environ(c.env, c.rank)
+	c.env = setenv(c.env, fmt.Sprint("PARLEY_LOCAL_RANK=", i), fmt.Sprint("PARLEY_LOCAL_SIZE=", len(m.commands)))
 	if m.debugger.runs(c.rank) {
 		return startProcess(c, m.debugger.files(m.stdin), m.children)
 	}

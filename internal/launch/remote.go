@@ -85,7 +85,7 @@ func (r *remote) attempt(ctx context.Context, orders <-chan order, send func(rep
 	context.AfterFunc(ctx, func() { s.Close() })
 	go s.watch(ctx, r.shipper.job.Silence, cancel)
 
-	platform, err := s.greet(r.shipper.job.Cache)
+	platform, err := s.greet(r.shipper.job.Cache, r.shipper.job.Silence)
 	loggedIn()
 	if err == nil {
 		r.stage = startingAgent

@@ -7,10 +7,11 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/parley-mpi/parley/internal/launch/cargo"
 )
+
+const libraryPath = "LD_LIBRARY_PATH"
 
 // A shipment is all that an agent is told of a job.
 type shipment struct {
@@ -18,7 +19,6 @@ type shipment struct {
 	Parcels  []parcel // by program; empty for one that the host does not run
 	Env      []string // to be laid over the agent's own
 	Dir      string   // the launcher's working folder
-	Silence  time.Duration
 	Profiled bool
 }
 
@@ -47,7 +47,7 @@ func (s *shipper) ship(p plan, to cargo.Platform) (shipment, error) {
 	dir, _ := os.Getwd() // without one, the ranks work in the home
 	sh := shipment{
 		Plan: p, Parcels: make([]parcel, len(s.job.Programs)), Env: s.job.travellers(to.OS == cargo.Here().OS),
-		Dir: dir, Silence: s.job.Silence, Profiled: s.job.ProfileDir != "",
+		Dir: dir, Profiled: s.job.ProfileDir != "",
 	}
 	for i, program := range s.job.Programs {
 		if !p.runs(i) {
@@ -55,7 +55,7 @@ func (s *shipper) ship(p plan, to cargo.Platform) (shipment, error) {
 		}
 		path, err := program.origin()
 		if sh.Parcels[i].Program = program; path != "" {
-			sh.Parcels[i].Items, err = s.hold.Pack(path, to)
+			sh.Parcels[i].Items, err = s.hold.Pack(path, getenv(setenv(s.job.Env, program.Env...), libraryPath), to)
 		}
 		if err != nil {
 			return shipment{}, err
@@ -93,9 +93,8 @@ func (p parcel) unpack(env []string, cache *cargo.Cache, source cargo.Source) (c
 	if c.path, dirs, err = cache.Unpack(p.Items, source); err != nil || len(dirs) == 0 {
 		return c, err
 	}
-	const loaderPath = "LD_LIBRARY_PATH"
-	dirs = append(dirs, filepath.SplitList(getenv(c.env, loaderPath))...)
-	c.env = setenv(c.env, loaderPath+"="+strings.Join(dirs, ":"))
+	dirs = append(dirs, filepath.SplitList(getenv(c.env, libraryPath))...)
+	c.env = setenv(c.env, libraryPath+"="+strings.Join(dirs, ":"))
 	return c, nil
 }
 

@@ -132,9 +132,9 @@ func (s *session) hear() (word, rest string, err error) {
 }
 
 // greet runs the bootstrap script, and returns the host's platform.
-func (s *session) greet(cache string) (cargo.Platform, error) {
+func (s *session) greet(cache string, silence time.Duration) (cargo.Platform, error) {
 	// A write that fails here or below shows as the end of the session.
-	go fmt.Fprintf(s, "cache=%s nonce=%d\n%s", cargo.Quote(cache), rand.Uint64(), bootstrap)
+	go fmt.Fprintf(s, "cache=%s silence=%v nonce=%d\n%s", cargo.Quote(cache), silence, rand.Uint64(), bootstrap)
 	_, system, err := s.hear()
 	return cargo.ParseUname(system), err
 }
@@ -145,7 +145,7 @@ func (s *session) startAgent(hold *cargo.Hold, platform cargo.Platform) error {
 	if err != nil {
 		return err
 	}
-	items, err := hold.Pack(self, platform)
+	items, err := hold.Pack(self, "", platform)
 	if err != nil {
 		return err
 	}
@@ -162,6 +162,10 @@ func (s *session) startAgent(hold *cargo.Hold, platform cargo.Platform) error {
 	}
 	if err == nil && version != agentVersion {
 		return fmt.Errorf("%s is from another release than %s: build it again", items[0].Path, self)
+	}
+	if loader, advice := cargo.Loader(items[0].Path); loader != "" && errors.Is(err, errHungUp) {
+		s.end(exitWait)
+		fmt.Fprintf(&s.complaints, "%s is linked to this machine's C library, which that host may lack: %s\n", items[0].Path, advice)
 	}
 	return err
 }

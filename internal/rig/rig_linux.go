@@ -73,15 +73,6 @@ func (r *Rig) WriteFile(name, text string) string {
 	return path
 }
 
-// Names returns the hosts' names as a list for -H, each followed by suffix.
-func (r *Rig) Names(suffix string) string {
-	var names []string
-	for _, h := range r.Hosts {
-		names = append(names, h.Name+suffix)
-	}
-	return strings.Join(names, ",")
-}
-
 // AwaitIdle fails the test unless all hosts have no [Host.Processes] in time.
 func (r *Rig) AwaitIdle(limit time.Duration) {
 	r.t.Helper()

@@ -163,6 +163,9 @@ func (h *Hub) welcomeLocked() error {
 	if h.first.Terms.OneHost && len(h.machines) > 1 {
 		return fmt.Errorf("the transport shm cannot join %s and %s, which share no memory: use auto or tcp", h.machines[0].name, h.machines[1].name)
 	}
+	if h.first.Terms.OneHost && h.first.Terms.RanksPerHost == 1 && len(h.places) > 1 {
+		return errors.New("processes cannot share memory on this system: use the transport auto, or goroutines")
+	}
 	welcome := message{header: header{Kind: kindWelcome, Key: connect.NewKey()}, text: placement.Format(h.places)}
 	welcome.Crowded = slices.ContainsFunc(h.machines, func(m *machine) bool { return m.ranks > m.cores })
 	h.settleLocked()

@@ -87,7 +87,7 @@ func Join() (*Job, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := settings.Check(1); err != nil {
+	if err := settings.Check(); err != nil {
 		return nil, err
 	}
 	id, err := takeIdentity(settings)

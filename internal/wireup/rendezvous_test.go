@@ -37,6 +37,17 @@ func (d door) team(machines string) (tm team) {
 	return tm
 }
 
+func TestTheTransportShmNeedsSharedMemoryOnlyBetweenProcesses(t *testing.T) {
+	setenv(t, "PARLEY_TRANSPORT=shm")
+	_, err := Join()
+	check(t, err)
+	if tm := newDoor(t, 2, testSecret+"PARLEY_TRANSPORT=shm").team("aa"); canShareMemory {
+		tm.joined("aa").succeed()
+	} else {
+		tm.fail(1, patience, "processes cannot share memory")
+	}
+}
+
 func TestEachLaunchersVariablesMakeOneJob(t *testing.T) {
 	t.Parallel()
 	// In each, R stands for the rank, L for its machine's number, and P for a port.

@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strconv"
 	"time"
 )
@@ -99,15 +98,11 @@ func ReadSettings() (Settings, error) {
 	return s, nil
 }
 
-// Check returns an error if the settings do not suit a job on so many machines.
-func (s Settings) Check(machines int) error {
+// Check returns an error if the settings contradict each other.
+func (s Settings) Check() error {
 	switch {
-	case s.Transport == "shm" && machines > 1:
-		return errors.New("the transport shm cannot join several hosts: use auto or tcp")
 	case s.Transport == "shm" && s.RanksPerHost > 0:
 		return fmt.Errorf("the transport shm cannot join the hosts that %s makes: use auto", envRanksPerHost)
-	case s.Transport == "shm" && s.Goroutines == 0 && !canShareMemory:
-		return fmt.Errorf("processes cannot share memory on %s: use the transport auto, or goroutines", runtime.GOOS)
 	case (s.Transport == "tcp" || s.Transport == "site") && s.Goroutines > 0:
 		return errors.New("goroutine ranks share a process, so they cannot use the transport " + s.Transport)
 	}

@@ -46,16 +46,13 @@ type Source func(Item) (io.Reader, error)
 
 // Unpack returns the path of the program that [Hold.Pack] packed, and the
 // folders that the loader must be told of. A program that this host has at the
-// launcher's path runs from there, since it may need the files around it.
+// launcher's path runs from there, since it may need the files around it. The
+// libraries are always copies, since this host's loader may search other folders.
 func (c *Cache) Unpack(items []Item, source Source) (program string, libraryDirs []string, err error) {
-	program, inPlace := items[0].Path, isInPlace(items[0])
-	if !inPlace {
+	if program = items[0].Path; !isInPlace(items[0]) {
 		if program, err = c.get(items[0], source); err != nil {
 			return "", nil, err
 		}
-	}
-	if inPlace && !slices.ContainsFunc(items[1:], func(library Item) bool { return !isInPlace(library) }) {
-		return program, nil, nil
 	}
 	for _, item := range items[1:] {
 		library, err := c.get(item, source)
@@ -99,7 +96,7 @@ func (c *Cache) get(item Item, source Source) (string, error) {
 		err = c.store(name, item, contents)
 	}
 	if err != nil {
-		return "", fmt.Errorf("cannot copy %s: %w", item.Path, err)
+		return "", fmt.Errorf("cannot copy %s to %s, which PARLEY_CACHE can change: %w", item.Path, c.dir, err)
 	}
 	return name, nil
 }

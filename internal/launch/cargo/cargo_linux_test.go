@@ -26,7 +26,7 @@ func pack(t *testing.T, text string) ([]Item, Source) {
 	check(t, os.WriteFile(path, []byte(text), 0o700))
 	hold := &Hold{}
 	t.Cleanup(hold.Close)
-	items, err := hold.Pack(path, Platform{"plan9", "mips"})
+	items, err := hold.Pack(path, "", Platform{"plan9", "mips"})
 	check(t, err)
 	check(t, os.Remove(path))
 	return items, func(item Item) (io.Reader, error) {

@@ -30,8 +30,8 @@ type Hold struct {
 }
 
 // Pack returns what runs the program at path on the platform: the program or
-// its twin, and then the libraries.
-func (h *Hold) Pack(path string, p Platform) ([]Item, error) {
+// its twin, and then the libraries that it finds with this LD_LIBRARY_PATH.
+func (h *Hold) Pack(path, libraryPath string, p Platform) ([]Item, error) {
 	path, err := filepath.Abs(path)
 	if err == nil {
 		path, err = match(path, p)
@@ -39,7 +39,7 @@ func (h *Hold) Pack(path string, p Platform) ([]Item, error) {
 	if err != nil {
 		return nil, err
 	}
-	paths, err := withLibraries(path, p)
+	paths, err := withLibraries(path, libraryPath, p)
 	if err != nil {
 		return nil, err
 	}

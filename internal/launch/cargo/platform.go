@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"runtime"
@@ -43,6 +44,8 @@ type executable struct {
 	platform Platform             // zero for a script, or whatever else may run anywhere
 	build    *buildinfo.BuildInfo // nil unless it was written in Go
 	needs    []string             // those of Parley's libraries that it is linked to
+	otherMPI string               // another MPI's library that it is linked to
+	loader   string               // the path of the dynamic loader, unless it is static
 	// The folders that the loader searches before and after LD_LIBRARY_PATH.
 	rpath, runpath []string
 }
@@ -63,8 +66,11 @@ func inspect(path string) (executable, error) {
 		for _, name := range libraries {
 			if isParleyLibrary(name) {
 				e.needs = append(e.needs, name)
+			} else if isOtherMPILibrary(name) {
+				e.otherMPI = name
 			}
 		}
+		e.loader = elfLoader(header)
 	} else if runtime.GOOS != "linux" && !isScript(f) {
 		e.platform = Here()
 	}
@@ -78,6 +84,30 @@ func isScript(f *os.File) bool {
 	var start [2]byte
 	_, err := f.ReadAt(start[:], 0)
 	return err == nil && string(start[:]) == "#!"
+}
+
+func elfLoader(header *elf.File) string {
+	for _, segment := range header.Progs {
+		if segment.Type == elf.PT_INTERP {
+			const maxPath = 4096
+			path, _ := io.ReadAll(io.LimitReader(segment.Open(), maxPath)) // a damaged file fails when it is run
+			return strings.TrimRight(string(path), "\x00")
+		}
+	}
+	return ""
+}
+
+// Loader returns the path of the dynamic loader that a program needs, and advice
+// for a host that has another C library. Both are empty if it needs none.
+func Loader(path string) (loader, advice string) {
+	switch e, _ := inspect(path); {
+	case e.loader == "":
+		return "", ""
+	case e.build != nil:
+		return e.loader, "build it with CGO_ENABLED=0, so that it needs no C library"
+	default:
+		return e.loader, "build it against that host's C library"
+	}
 }
 
 func elfArch(header *elf.File) string {

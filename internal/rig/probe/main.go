@@ -6,10 +6,8 @@
 // Then the ranks do as the arguments say, if there are any:
 //
 //	where        each prints its rank, host and processor
-//	memory       rank 0 prints the ranks' mean and largest peak memory in KiB
-//	die RANK     that rank kills itself, while the others wait for it
-//	exit RANK    that rank exits with 3, likewise
-//	abort RANK   that rank aborts with 4, likewise
+//	memory       rank 0 prints the ranks' mean peak memory in KiB
+//	abort RANK   that rank aborts with 4, while the others wait for it
 //	hang         each waits for a message from the next: a deadlock
 //	sleep TIME   all sleep, and then exchange data again
 //	compute TIME rank 0 computes while the others wait for it, likewise
@@ -93,8 +91,8 @@ func act(world *mpi.Comm, action, argument string) error {
 		return nil
 	case "memory":
 		return reportMemory(world)
-	case "die", "exit", "abort":
-		return fail(world, action, argument)
+	case "abort":
+		return abort(world, argument)
 	case "hang":
 		return awaitRank(world, (world.Rank()+1)%world.Size())
 	case "sleep", "compute":
@@ -117,20 +115,13 @@ func awaitRank(world *mpi.Comm, source int) error {
 	return err
 }
 
-func fail(world *mpi.Comm, how, rank string) error {
+func abort(world *mpi.Comm, rank string) error {
 	victim, err := strconv.Atoi(rank)
 	if err := errors.Join(err, world.Barrier()); err != nil {
 		return err
 	}
 	if world.Rank() == victim {
-		switch how {
-		case "exit":
-			os.Exit(3)
-		case "abort":
-			world.Abort(4)
-		}
-		self, _ := os.FindProcess(os.Getpid()) // it exists
-		return self.Kill()
+		world.Abort(4)
 	}
 	return awaitRank(world, victim)
 }
@@ -160,14 +151,9 @@ func reportMemory(world *mpi.Comm) error {
 	if _, err := fmt.Sscan(rest, &peak); err != nil {
 		return err
 	}
-	peaks := make([]int, world.Size())
-	if err := mpi.Allgather(world, []int{peak}, peaks); err != nil || world.Rank() != 0 {
-		return err
+	total, err := mpi.AllreduceValue(world, peak, mpi.Sum)
+	if err == nil && world.Rank() == 0 {
+		fmt.Println("memory", total/world.Size())
 	}
-	total := 0
-	for _, kib := range peaks {
-		total += kib
-	}
-	fmt.Println("memory", total/len(peaks), slices.Max(peaks))
-	return nil
+	return err
 }
