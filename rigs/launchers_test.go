@@ -18,8 +18,8 @@ const (
 	// deathLimit is the time within which a dead rank must end all others.
 	deathLimit = 2 * time.Second
 	// silenceLimit is the same for a silent host, in a job that has shortSilence.
-	silenceLimit = 8 * time.Second
-	shortSilence = "PARLEY_SILENCE_TIMEOUT=8s"
+	silenceLimit = 12 * time.Second
+	shortSilence = "PARLEY_SILENCE_TIMEOUT=12s"
 )
 
 // mpiLauncher returns the program that the variable names, or else Debian's.

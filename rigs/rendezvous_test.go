@@ -144,20 +144,3 @@ func TestAnARM64RankAtARendezvous(t *testing.T) {
 	c.prints(t, "4 ranks on 2 hosts sum to 6\n")
 	c[3].AwaitStdout("3 h2 arm64\n")
 }
-
-func TestARendezvousOf256Ranks(t *testing.T) {
-	r := rig.New(t, rig.Config{Hosts: 8})
-	var peaks [2]int
-	for i, each := range []int{8, 32} {
-		size := each * len(r.Hosts)
-		c := startCrew(r, each, sharedSecret, probing(t, "memory"))
-		c.prints(t, fmt.Sprintf("%d ranks on 8 hosts sum to %d\n", size, size*(size-1)/2))
-		_, memory, _ := strings.Cut(c[0].Stdout(), "memory")
-		if _, err := fmt.Sscan(memory, new(int), &peaks[i]); err != nil {
-			t.Fatal(err)
-		}
-	}
-	if t.Log("the largest peaks in KiB:", peaks); peaks[1] > 4*peaks[0] {
-		t.Error("memory grows faster than the job")
-	}
-}

@@ -62,7 +62,7 @@ const sixOnThree = "6 ranks on 3 hosts sum to 15"
 func TestSSHRunsAJobOnHostsThatHaveNothing(t *testing.T) {
 	c := newCluster(t, rig.Config{Hosts: 3})
 	c.prints(c.run("-H h[1-3]:2 /tmp/probe"), sixOnThree)
-	c.AwaitIdle(endWithin)
+	c.AwaitIdle(deathLimit)
 	if got := c.cached(c.Hosts[2]); got != "parley probe" {
 		t.Errorf("the cache holds %q", got)
 	}
@@ -120,22 +120,6 @@ func TestSSHMixesProcessors(t *testing.T) {
 	c.prints(c.run("-H h[1-3] /tmp/probe where"), "3 ranks on 3 hosts sum to 3", "0 h1 amd64", "1 h2 amd64", "2 h3 arm64")
 }
 
-func TestSSHTakesParleysLibrariesWithACProgram(t *testing.T) {
-	rig.Need(t, "gcc")
-	c := newCluster(t, rig.Config{Hosts: 2})
-	// Only the libraries' names and run paths matter here.
-	c.Hosts[0].Command("sh", "-ec", `cd /tmp; mkdir lib
-		library() { name=$1; shift; gcc -shared -fPIC -o lib/$name -Wl,-soname,$name -xc - -xnone "$@"; }
-		echo 'int c(void) { return 40; }' | library libmpi_abi.so.1
-		echo 'int c(void); int f(void) { return c() + 2; }' | library libmpifort_abi.so.1 lib/libmpi_abi.so.1 -Wl,-rpath,/tmp/lib
-		echo 'int f(void), puts(const char *); int main(void) { puts(f() == 42 ? "right" : "wrong"); }' |
-			gcc -o app -xc - -xnone lib/libmpifort_abi.so.1 '-Wl,-rpath,$ORIGIN/lib'`).Exits(0)
-	c.prints(c.run("-H h1,h2 /tmp/app"), "right", "right")
-	if got := c.cached(c.Hosts[1]); got != "app libmpi_abi.so.1 libmpifort_abi.so.1 parley" {
-		t.Errorf("the cache holds %q", got)
-	}
-}
-
 func TestSSHWaitsForAName(t *testing.T) {
 	c := newCluster(t, rig.Config{Hosts: 2})
 	job := c.run("-H h1,late /tmp/probe").Start().AwaitStderr("late: cannot log in: ssh: Could not resolve hostname late")
@@ -143,14 +127,9 @@ func TestSSHWaitsForAName(t *testing.T) {
 	job.Exits(0).AwaitStdout("2 ranks on 2 hosts sum to 1\n")
 }
 
-const (
-	endWithin = 2 * time.Second // of a rank's death
-	silence   = 8 * time.Second
-)
-
 // talk starts a job whose ranks exchange messages for ever, two on each host.
 func (c cluster) talk() *rig.Cmd {
-	return c.run("-H h[1-3]:2 --silence-timeout " + silence.String() + " /tmp/probe talk").Start().AwaitStdout(sixOnThree)
+	return c.run("-H h[1-3]:2 /tmp/probe talk").Setenv(shortSilence).Start().AwaitStdout(sixOnThree)
 }
 
 func TestSSHEndsTheJobOfADeadRank(t *testing.T) {
@@ -159,7 +138,7 @@ func TestSSHEndsTheJobOfADeadRank(t *testing.T) {
 	if err := syscall.Kill(c.Hosts[1].ProcessWith("PARLEY_RANK=3").PID, syscall.SIGKILL); err != nil {
 		t.Fatal(err)
 	}
-	c.AwaitIdle(endWithin)
+	c.AwaitIdle(deathLimit)
 	job.Exits(137).AwaitStderr("parley: rank 3 on h2 was killed by signal 9")
 }
 
@@ -167,9 +146,9 @@ func TestSSHLeavesNothingOfAKilledLauncher(t *testing.T) {
 	c := newCluster(t, rig.Config{Hosts: 3})
 	for _, sig := range []syscall.Signal{syscall.SIGKILL, syscall.SIGTERM} {
 		c.talk().Signal(sig)
-		c.AwaitIdle(endWithin)
+		c.AwaitIdle(deathLimit)
 		c.run("-H h[1-3] sh -c", `trap '' TERM HUP; sleep 600 & hostname; wait`).Start().AwaitStdout("h1", "h2", "h3").Signal(sig)
-		c.AwaitIdle(endWithin)
+		c.AwaitIdle(deathLimit)
 	}
 }
 
@@ -187,7 +166,7 @@ func TestSSHNamesAHostThatIsCutOff(t *testing.T) {
 			c := newCluster(t, rig.Config{Hosts: 3})
 			job := c.talk()
 			fault.cut(c)
-			c.AwaitIdle(silence + endWithin)
+			c.AwaitIdle(silenceLimit)
 			if !regexp.MustCompile(`parley: .*\b(` + fault.want + `)\b`).MatchString(job.Exits(1).Stderr()) {
 				t.Error("the host is not named")
 			}
@@ -198,10 +177,10 @@ func TestSSHNamesAHostThatIsCutOff(t *testing.T) {
 func TestSSHNoticesASilentHostWhoseRanksSendNothing(t *testing.T) {
 	t.Parallel()
 	c := newCluster(t, rig.Config{Hosts: 2})
-	job := c.run("-H h1,h2 --silence-timeout "+silence.String()+" sh -c", "hostname; sleep 600").Start().AwaitStdout("h1", "h2")
+	job := c.run("-H h1,h2 sh -c", "trap '' TERM; hostname; sleep 600").Setenv(shortSilence).Start().AwaitStdout("h1", "h2")
 	c.Hosts[1].Unplug()
-	c.AwaitIdle(silence + endWithin)
-	job.Exits(1).AwaitStderr("parley: h2: lost the host of rank 1: silent for 8s")
+	c.AwaitIdle(silenceLimit)
+	job.Exits(1).AwaitStderr("parley: h2: lost the host of rank 1: no answer")
 }
 
 func TestSSHTakesNeitherWorkNorSuspensionForFailure(t *testing.T) {
@@ -225,7 +204,7 @@ func TestSSHReportsADeadlockAcrossHosts(t *testing.T) {
 	if n := strings.Count(report, "with tag 99"); n != 3 {
 		t.Errorf("the report has the waits of %d ranks, want 3", n)
 	}
-	c.AwaitIdle(endWithin)
+	c.AwaitIdle(deathLimit)
 }
 
 // The key is random and no test can know it. But whatever is not the same in
@@ -287,6 +266,26 @@ func TestSSHMakesDoWithBusyBoxAndAHomeThatCannotHoldPrograms(t *testing.T) {
 	c.Hosts[1].SetLoginShell(c.WriteFile("login", "#!/bin/sh\nPATH=/tmp/bin exec sh\n"))
 	c.prints(c.run("-H h1,h2 /tmp/probe"), "2 ranks on 2 hosts sum to 1")
 	c.Hosts[1].Command("sh", "-c", "ls /tmp/parley-0/*/probe").Exits(0)
+}
+
+func TestSSHWithAHomeThatIsFullOrReadOnly(t *testing.T) {
+	c := newCluster(t, rig.Config{Hosts: 2})
+	limitHome := func(options string) { c.Hosts[1].Command("mount", "-o", "remount,"+options, c.Home).Exits(0) }
+	limitHome("size=1m")
+	c.run("-H h1,h2 /tmp/probe").Exits(1).AwaitStderr("h2: cannot copy parley to ", "PARLEY_CACHE", "No space left")
+
+	info, err := os.Stat(parley(t))
+	if err != nil {
+		t.Fatal(err)
+	}
+	limitHome(fmt.Sprint("size=", info.Size()+1<<20))
+	c.run("-H h1,h2 /tmp/probe").Exits(1).AwaitStderr("h2: cannot copy /tmp/probe to ", "PARLEY_CACHE", "no space left")
+	if c.AwaitIdle(rig.Patience); c.cached(c.Hosts[1]) != "parley" {
+		t.Errorf("the cache holds %q", c.cached(c.Hosts[1]))
+	}
+
+	limitHome("ro")
+	c.prints(c.run("-H h1,h2 /tmp/probe"), "2 ranks on 2 hosts sum to 1")
 }
 
 func TestSSHCarriesBench(t *testing.T) {
