@@ -31,6 +31,12 @@ func TestDeadlockReports(t *testing.T) {
 			"rank 1 holds, unreceived, 8 bytes of int from rank 0 with tag 5",
 			"each of ranks 2 to 3 has finished",
 		}},
+		"the last to finish": {func(c *mpi.Comm) error {
+			if c.Rank() > 0 {
+				return nil
+			}
+			return errorOf(c.Probe(1, 9))
+		}, []string{`rank 0 waits in Probe at HERE .* tag 9\n  each of ranks 1 to 3 has finished`}},
 		"a pile of messages": {func(c *mpi.Comm) error {
 			for tag := range 100 {
 				must(mpi.Send(c, x, c.Rank(), tag))

@@ -96,7 +96,7 @@ func (p *Party) reach(ctx context.Context, address string) (*Conn, error) {
 
 // call exchanges greetings with the rank, or closes c.
 func (p *Party) call(ctx context.Context, c *Conn, rank int) error {
-	stop := context.AfterFunc(ctx, func() { c.carrier.Close() })
+	stop := c.Within(ctx)
 	var answer Greeting
 	err := c.greet(p.self, int32(rank))
 	if err == nil {

@@ -8,6 +8,7 @@
 package connect
 
 import (
+	"context"
 	"crypto/ed25519"
 	"crypto/hkdf"
 	"crypto/rand"
@@ -90,6 +91,12 @@ type Conn struct {
 	Rank int
 
 	carrier *carrier
+}
+
+// Within has the socket closed if ctx ends before stop is called. Stop reports
+// whether it was in time.
+func (c *Conn) Within(ctx context.Context) (stop func() bool) {
+	return context.AfterFunc(ctx, func() { c.carrier.Close() })
 }
 
 // A carrier lies between TLS and the socket.

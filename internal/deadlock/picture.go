@@ -69,7 +69,7 @@ func (r *Rank) picture(main Goroutine, selects bool) Picture {
 		p.Lines = append(p.Lines, fmt.Sprintf("is in %s%s", call, at(line)))
 	}
 	p.Lines = Abridge(p.Lines, maxLinesPerRank)
-	early, more := r.Engine.Earliest(maxLinesPerRank / 2)
+	early, more := r.Engine.Earliest(maxLinesPerRank/2, r.Farewells)
 	for _, op := range early {
 		p.Lines = append(p.Lines, "holds, unreceived, "+r.Describe(op, true))
 	}

@@ -28,6 +28,9 @@ type Rank struct {
 	Site func([]Frame) (call, line string)
 	// Describe words an operation, or a message that waits for its receive.
 	Describe func(op engine.Operation, early bool) string
+	// Farewells is the context of the messages by which ranks say that they have
+	// finished. The report says so itself.
+	Farewells uint64
 }
 
 // A Watchdog watches the ranks of one process.

@@ -90,14 +90,19 @@ func (e *Engine) Early() (messages []Operation, claims int) {
 	return messages, e.claims
 }
 
-// Earliest returns the first n messages of [Engine.Early], and counts the rest.
-// It does not sort them all, which for millions would take seconds.
-func (e *Engine) Earliest(n int) (messages []Operation, more int) {
+// Earliest returns the first n messages of [Engine.Early], and counts the rest,
+// apart from those of one context. It does not sort them all, which for millions
+// would take seconds.
+func (e *Engine) Earliest(n int, except uint64) (messages []Operation, more int) {
 	e.Poll()
 	e.lock()
 	defer e.unlock()
 	var first []*message
 	for m := range e.matcher.messages[exact].all {
+		if m.key.context == except {
+			continue
+		}
+		more++
 		if i, _ := slices.BinarySearchFunc(first, m, compareAge); i < n {
 			first = slices.Insert(first[:min(len(first), n-1)], i, m)
 		}
@@ -105,7 +110,7 @@ func (e *Engine) Earliest(n int) (messages []Operation, more int) {
 	for _, m := range first {
 		messages = append(messages, m.operation())
 	}
-	return messages, e.matcher.waiting - len(first)
+	return messages, more - len(first)
 }
 
 func (m *message) operation() Operation {

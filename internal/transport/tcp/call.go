@@ -1,7 +1,6 @@
 package tcp
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -80,7 +79,7 @@ func (n *Network) call(rank int, purpose byte) (*stream, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer context.AfterFunc(n.ctx, func() { c.Close() })()
+	defer c.Within(n.ctx)()
 	answer := []byte{purpose}
 	if _, err = c.Write(answer); err == nil {
 		_, err = io.ReadFull(c, answer)
@@ -106,6 +105,7 @@ func (n *Network) answerCalls() {
 }
 
 func (n *Network) answer(c *connect.Conn) {
+	defer c.Within(n.ctx)()
 	purpose := []byte{declined}
 	if _, err := io.ReadFull(c, purpose); err != nil || c.Rank < 0 || c.Rank >= n.Size || !n.calls.admit(n.Rank, c.Rank, purpose[0]) {
 		_, _ = c.Write([]byte{declined}) // a caller that misses it fails as it should
