@@ -228,3 +228,12 @@ func TestAFrameThatWaitsForTheTransportIsNoDeadlock(t *testing.T) {
 		t.Errorf("the counters are %+v", c)
 	}
 }
+
+func TestUnreadNotesDoNotPileUp(t *testing.T) {
+	engines, fatal := start(t, func(c *Config) { c.Transport = unconnected{c.Transport} })
+	engines[0].Note(1, []byte("one"))
+	engines[0].Note(1, []byte("two"))
+	if err := <-fatal; !errors.Is(err, ErrProtocol) {
+		t.Error(err)
+	}
+}

@@ -31,6 +31,7 @@ type peer struct {
 	guest
 	incoming incoming
 	note     []byte // as much as has arrived
+	noting   bool   // a note for it is in the backlog
 
 	_ kernel.Apart
 }
@@ -132,6 +133,7 @@ func (e *Engine) sendFrame(p *peer, o *outgoing) bool {
 		return false
 	case o.header.Kind == noteFrame:
 		o.data = o.data.Slice(n, o.data.Len()-n)
+		p.noting = o.data.Len() > 0
 		return true
 	case o.request != nil:
 		o.data = o.data.Slice(n, o.data.Len()-n)

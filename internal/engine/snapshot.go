@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/parley-mpi/parley/internal/layout"
@@ -118,11 +119,15 @@ func (m *message) operation() Operation {
 }
 
 // Note sends a few bytes to the Config.Note of a peer, and wakes it to take
-// them. Notes are not messages, and no counter sees them.
+// them. Notes are not messages, and no counter sees them. Two ranks take turns
+// at them, so one that comes before the last has left ends the job.
 func (e *Engine) Note(peer int, note []byte) {
 	e.lock()
 	defer e.leave()
-	if p := e.peer(peer); e.err == nil {
+	if p := e.peer(peer); p.noting {
+		e.fatal(fmt.Errorf("%w: rank %d reads none of the answers to its notes", ErrProtocol, peer))
+	} else if e.err == nil {
+		p.noting = true
 		e.enqueue(p, &p.backlog, outgoing{header: transport.Header{Kind: noteFrame, Size: uint32(len(note))}, data: layout.Of(note)})
 		for p.stalled && e.flush() {
 		}
