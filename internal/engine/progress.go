@@ -26,7 +26,10 @@ type progress struct {
 	vain     int       // calls of poll in a row that found nothing
 	deferred int       // steps that have put off a direct copy
 
-	served   bool // a task has answered a peer
+	served    bool          // a task has answered a peer
+	slowYield bool          // the driver's latest was
+	busyUntil time.Duration // see noteYield
+
 	roused   bool // the helper was woken, and has left the matter to the driver
 	ticking  bool // look is due to be called
 	started  bool // a transfer has been left running since the last tick
@@ -95,15 +98,29 @@ func (e *Engine) drive(w *wait) {
 			if idle < yielding {
 				idle, since = yielding, now
 			}
-			if now-since > patience {
+			if now-since > patience || now < e.busyUntil {
 				return
 			}
 			if now-since > tact && e.spins > 0 { // crowded peers are often this slow
 				e.rouse()
 			}
 			e.yield()
+			e.noteYield(now)
 		}
 	}
+}
+
+// noteYield learns from a yield that began at the given time. Where programs
+// compute on this core, each yield gives one a whole time slice, while a rank that
+// sleeps gets the core back as soon as it is woken. So after two slow yields in a
+// row, waits park at once for a while.
+func (e *Engine) noteYield(start time.Duration) {
+	now := e.Scheduler.Now()
+	slow := now-start > patience
+	if slow && e.slowYield {
+		e.busyUntil = now + min(16*(now-start), time.Second)
+	}
+	e.slowYield = slow
 }
 
 // yield lets go of the lock while others run.
