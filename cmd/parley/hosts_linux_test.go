@@ -186,12 +186,14 @@ func TestTheCacheIsOneThatOnlyTheUserCanWrite(t *testing.T) {
 func TestAHostThatFailsIsNamedAndNoRankStarts(t *testing.T) {
 	c := newMockCluster(t)
 	c.write("locked", "echo 'Permission denied (publickey).' >&2; exit 255")
+	c.write("closed", "echo 'This account is currently not available.'; exit 1")
 	c.write("mute", "exit 3")
 	c.write("full", "ulimit -f 100; mkdir ../small; cd ../small")
 	c.write("mac", `dir=$dir/mac.d`)
 	c.write("mac.d/bin/uname", "#!/bin/sh\necho Darwin arm64")
 	for host, want := range map[string]string{
 		"locked": "locked: cannot log in: Permission denied (publickey).",
+		"closed": "closed: cannot log in: This account is currently not available.",
 		"mute":   "ended with exit status 3",
 		"full":   "full: cannot copy parley to ",
 		"mac":    "CGO_ENABLED=0 GOOS=darwin GOARCH=arm64 go build -o " + self() + ".darwin-arm64 ",

@@ -62,6 +62,7 @@ type session struct {
 	ssh        *exec.Cmd
 	exited     chan struct{}
 	complaints tail
+	chatter    tail // what the login has printed since the last marked line
 }
 
 func startSession(args []string) (*session, error) {
@@ -108,7 +109,9 @@ func (s *session) end(wait time.Duration) {
 
 // lastWords returns what there is to know about a session that has ended.
 func (s *session) lastWords() string {
-	return cmp.Or(s.complaints.String(), fmt.Sprintf("%s ended with %v", s.ssh.Args[0], s.ssh.ProcessState))
+	// An account that is closed may say so on standard output.
+	said := strings.TrimSpace(s.chatter.String() + "\n" + s.complaints.String())
+	return cmp.Or(said, fmt.Sprintf("%s ended with %v", s.ssh.Args[0], s.ssh.ProcessState))
 }
 
 // errHungUp is the error of a session that the other end has ended.
@@ -118,10 +121,12 @@ var errHungUp = errors.New("the session has ended")
 func (s *session) hear() (word, rest string, err error) {
 	for {
 		line, err := s.input.ReadSlice('\n')
+		_, _ = s.chatter.Write(line)
 		if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
 			return "", "", errHungUp
 		}
 		if text, marked := bytes.CutPrefix(line, []byte(marker)); marked {
+			s.chatter = tail{}
 			if word, rest, _ = strings.Cut(strings.TrimSpace(string(text)), " "); word != "failed" {
 				return word, rest, nil
 			}
