@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -20,6 +21,8 @@ const (
 	// silenceLimit is the same for a silent host, in a job that has shortSilence.
 	silenceLimit = 12 * time.Second
 	shortSilence = "PARLEY_SILENCE_TIMEOUT=12s"
+	// silentH3 matches the hub's report, and the transport's, which may come first.
+	silentH3 = `host h3 \(ranks 4-5\) has gone silent|lost its connection to rank [45] on h3`
 )
 
 // mpiLauncher returns the program that the variable names, or else Debian's.
@@ -29,10 +32,10 @@ func mpiLauncher(t *testing.T, variable, debian string) string {
 	return program
 }
 
-// namesOnce checks that the text has one message of Parley's, which holds want.
+// namesOnce checks that the text has one message of Parley's, which matches want.
 func namesOnce(t *testing.T, text, want string) {
 	t.Helper()
-	if strings.Count(text, "parley: ") != 1 || !strings.Contains(text, want) {
+	if strings.Count(text, "parley: ") != 1 || !regexp.MustCompile(want).MatchString(text) {
 		t.Errorf("got %q, want one message with %q", text, want)
 	}
 }
@@ -93,7 +96,7 @@ func TestHydraWithASilentHost(t *testing.T) {
 	job.Setenv(shortSilence).Start().AwaitStdout("6 ranks")
 	r.Hosts[2].Unplug()
 	awaitNoProbe(t, r, silenceLimit)
-	namesOnce(t, job.Exits(1).Stderr(), "host h3 (ranks 4-5) has gone silent")
+	namesOnce(t, job.Exits(1).Stderr(), silentH3)
 }
 
 func TestOpenMPI(t *testing.T) {

@@ -106,8 +106,8 @@ func TestARendezvousWithACutLink(t *testing.T) {
 		action []string
 		want   string
 	}{
-		"to the hub, when idle": {0, 2, []string{"sleep", "1h"}, "host h3 (ranks 4-5) has gone silent"},
-		"to the hub, in use":    {0, 2, []string{"talk"}, "host h3 (ranks 4-5) has gone silent"},
+		"to the hub, when idle": {0, 2, []string{"sleep", "1h"}, silentH3},
+		"to the hub, in use":    {0, 2, []string{"talk"}, silentH3},
 		"between others":        {1, 2, []string{"talk"}, " on h"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -96,11 +96,6 @@ func (f *jobFlags) givenForLauncher() (name string) {
 // this machine's usable cores.
 const fillHosts = 0
 
-// debugSilence is the ranks' silence timeout in a job that is being debugged, where
-// a first connection may have to wait for a rank at a breakpoint. The launcher
-// still watches the hosts.
-const debugSilence = 24 * time.Hour
-
 // job returns a job that runs the command args on this process's standard
 // files. A flag overrides its variable, and both override defaultRanks.
 func (f *jobFlags) job(defaultRanks int, args ...string) (launch.Job, error) {
@@ -115,10 +110,8 @@ func (f *jobFlags) job(defaultRanks int, args ...string) (launch.Job, error) {
 		return launch.Job{}, err
 	}
 	var debug *int
-	silence := settings.SilenceTimeout
 	if f.set.Changed("debug") {
 		debug, settings.Timeout, settings.DeadlockTimeout = &f.debug, 0, wireup.Never
-		settings.SilenceTimeout = max(silence, debugSilence)
 	}
 	goroutines := choose(f.set, "goroutines", f.goroutines, settings.Goroutines > 0)
 	if goroutines && settings.Goroutines > 0 {
@@ -137,7 +130,7 @@ func (f *jobFlags) job(defaultRanks int, args ...string) (launch.Job, error) {
 		Bind:       f.bind,
 		Timeout:    settings.Timeout,
 		Debug:      debug,
-		Silence:    silence,
+		Silence:    settings.SilenceTimeout,
 		ProfileDir: settings.ProfileDir,
 		Env:        settings.Environ(os.Environ()),
 		Stdin:      os.Stdin,

@@ -169,6 +169,16 @@ func TestOtherKindsOfProcessAreRefusedByName(t *testing.T) {
 	}
 }
 
+func TestKeepAlivesFailInTime(t *testing.T) {
+	for limit := 2 * time.Second; limit < time.Hour; limit += 250 * time.Millisecond {
+		k := keepAlive(limit)
+		const maxCount = 127 // in Linux
+		if total := k.Idle + time.Duration(k.Count)*k.Interval; total > limit || total < limit*2/3 || total%time.Second != 0 || k.Count > maxCount {
+			t.Fatalf("within %v: %+v", limit, k)
+		}
+	}
+}
+
 func TestAKeyDoesNotPrint(t *testing.T) {
 	if a, b := fmt.Sprintf("%v %x", NewKey(), NewKey()), fmt.Sprintf("%v %x", Key{}, Key{}); a != b {
 		t.Errorf("a key printed as %s", a)

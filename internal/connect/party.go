@@ -112,12 +112,20 @@ func (c *carrier) Write(b []byte) (int, error) { return c.through.Write(b) }
 func (p *Party) secure(socket net.Conn, side func(net.Conn, *tls.Config) *tls.Conn) *Conn {
 	if tcp, ok := socket.(*net.TCPConn); ok {
 		// These fail on a socket that has been reset, and then so does the handshake.
-		_ = tcp.SetKeepAliveConfig(net.KeepAliveConfig{Enable: true, Idle: p.patience / 3, Interval: p.patience / 3, Count: 2})
+		_ = tcp.SetKeepAliveConfig(keepAlive(p.patience))
 		_ = limitRetransmission(tcp, p.patience)
 	}
 	c := &Conn{carrier: &carrier{socket, socket}}
 	c.Conn = side(c.carrier, p.tls)
 	return c
+}
+
+// keepAlive returns probes that fail within the limit. The kernel counts whole
+// seconds, to which package net would round up.
+func keepAlive(limit time.Duration) net.KeepAliveConfig {
+	seconds := func(d time.Duration) time.Duration { return max(d.Truncate(time.Second), time.Second) }
+	idle, interval := seconds(limit/3), seconds(limit/12)
+	return net.KeepAliveConfig{Enable: true, Idle: idle, Interval: interval, Count: max(int((limit-idle)/interval), 1)}
 }
 
 // Divert hands the socket to a caller that will not block on it. From now on c

@@ -241,7 +241,9 @@ func (s *steward) seeOff(members map[int]*member) {
 	s.server.listener.Close()
 	if hub := s.hub.Load(); hub != nil {
 		for _, gone := range hub.departures() {
-			await(gone)
+			if !await(gone) && s.status != 0 {
+				s.stranded.Store(true)
+			}
 		}
 	}
 }

@@ -17,6 +17,7 @@ import (
 	"sync"
 	"syscall"
 	"testing"
+	"time"
 )
 
 // A manager is a PMI launcher. Like Slurm, it shows a value only after a barrier.
@@ -135,6 +136,23 @@ func TestFailuresUnderPMI(t *testing.T) {
 		tm := newManager(t, 4, "").team("abab")
 		check(t, tm[victim].Process.Kill())
 		tm.fail(1, endLimit, fmt.Sprintf("rank %d on %s died", victim, hostName()))
+	}
+}
+
+// Hydra would wait for ever for a host that the transport, and not the hub, has found silent.
+func TestTheLauncherIsToldToEndAMachineThatDoesNotHearOfAFailure(t *testing.T) {
+	t.Parallel()
+	m := newManager(t, 2, "")
+	tm := m.team("ab")
+	check(t, tm[1].Process.Signal(syscall.SIGSTOP))
+	_, err := syscall.Wait4(tm[1].Process.Pid, nil, syscall.WUNTRACED, nil)
+	check(t, err)
+	tm[0].ask("abort 3")
+	tm[:1].fail(3, patience, "rank 0 aborted")
+	for deadline := time.Now().Add(patience); m.count("abort") == 0; time.Sleep(time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatal("the launcher has not been told")
+		}
 	}
 }
 
