@@ -198,9 +198,10 @@ func (r *bridge) callback(p table.Param) {
 // value passes whatever else has the same representation in both languages.
 func (r *bridge) value(p table.Param) {
 	keyed := r.has(func(p table.Param) bool { return p.Name == "attribute_val" })
-	if p.Kind == "attribute" || p.Kind == "state" {
+	switch p.Kind {
+	case "attribute", "state":
 		r.points("MPI_Aint")
-	} else if p.Kind == "short" || p.Kind == "truth" {
+	case "short", "truth":
 		r.points("int")
 	}
 	switch {

@@ -103,6 +103,7 @@ func TestPrograms(t *testing.T) {
 	for _, c := range []struct{ name, compile, want string }{
 		{"C", "mpicc -std=c89 -Wall -Wextra -Werror ring.c", ring},
 		{"C++", "mpicxx -pedantic -Wall -Werror throw.cc", "ok"},
+		{"signals", "mpicc signal.c", "ok"},
 		{"mpif.h", "mpif77 -O2 header.f expect.f90", "ok"},
 		{"mpi", "mpif90 -O2 -std=f2008 module.f90 expect.f90", "ok"},
 		{"mpi_f08", "mpifort -O2 -std=f2018 f08.f90 expect.f90", "ok"},
@@ -139,6 +140,7 @@ func TestEndings(t *testing.T) {
 		{"abort-in-print", 7, true, nil},
 		{"error", 0, true, []string{"MPI_Send", "99"}},
 		{"crash", 0, false, []string{"SIGSEGV", line("crash")}},
+		{"bad-buffer", 0, false, []string{"unexpected fault address"}}, // from Go, whose handler must have survived
 		{"divide", 0, false, []string{"SIGFPE", line("divide")}},
 		{"deadlock", 0, false, []string{"deadlock", "MPI_Recv", line("deadlock")}},
 	} {

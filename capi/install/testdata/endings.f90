@@ -1,6 +1,7 @@
 ! Ends badly, in the way that its argument names.
 program endings
   use mpi_f08
+  use, intrinsic :: iso_c_binding
   implicit none
   character(len=20) :: how, words
   integer :: rank, unit, x
@@ -22,6 +23,9 @@ program endings
       call MPI_Send(x, 1, MPI_INTEGER, 99, 0, MPI_COMM_WORLD)
     case ('crash')
       nowhere = 1 ! crash
+    case ('bad-buffer')
+      call c_f_pointer(transfer(8192_c_intptr_t, c_null_ptr), nowhere)
+      call MPI_Send(nowhere, 1, MPI_INTEGER, 1, 0, MPI_COMM_WORLD)
     case ('divide')
       zero = 1 / zero ! divide
     end select
