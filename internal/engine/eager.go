@@ -48,10 +48,11 @@ const crossingLimit = 4 * EagerLimit
 // headlong reports whether a long message should skip its offer. When ranks
 // exchange, the receive is posted as soon as the send, and a message that would
 // go in frames anyway gains nothing by waiting to hear so. Over a network, the
-// round trip costs more than a second copy would.
+// round trip costs more than a second copy would, but programs count on short
+// sends not to wait, so a quarter of the credit is left for those.
 func (e *Engine) headlong(p *peer, data layout.Data) bool {
 	if p.far {
-		return data.Len() <= min(max(e.budget/4, crossingLimit), p.credit-overhead)
+		return data.Len() <= min(max(e.budget/4, crossingLimit), p.credit-overhead-e.budget/4)
 	}
 	return e.manner&crossing != 0 && data.Len() <= min(crossingLimit, p.credit-overhead) && e.expose(p, data, e.manner) == 0
 }

@@ -167,3 +167,22 @@ func TestALimitedFlowIsStriped(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestLongMessagesLeaveCreditForShortOnes(t *testing.T) {
+	sender, long := newRelay(t, true, 0).engines[0], make([]byte, 512<<10)
+	for size := len(long); size > engine.EagerLimit; size -= 8 << 10 {
+		for range 4 { // which at first cost a quarter of the credit each
+			sender.Isend(engine.Envelope{Peer: 1}, layout.Of(long[:size-160]))
+		}
+	}
+	sent := make(chan error, 1)
+	go func() { sent <- sender.Send(engine.Envelope{Peer: 1, Tag: 1}, layout.Of(long[:40])) }()
+	select {
+	case err := <-sent:
+		if err != nil {
+			t.Error(err)
+		}
+	case <-time.After(10 * time.Second):
+		t.Error("a short send waits for its receive")
+	}
+}
