@@ -74,6 +74,23 @@ func ExampleOpView() {
 	// Output: X-b-Z- <nil>
 }
 
+func ExampleOp_InForeground() {
+	err := mpi.Run(3, func(world *mpi.Comm) error {
+		calls := 0 // which needs no lock, since only this goroutine waits
+		add := mpi.OpFunc(func(a, b int) int { calls++; return a + b }, true).InForeground()
+		sum := []int{world.Rank()}
+		_, err := world.Iallreduce(mpi.InPlace, mpi.Slice(sum), add).Wait()
+		if world.Rank() == 0 {
+			fmt.Println(sum[0])
+		}
+		return err
+	})
+	fmt.Println(err)
+	// Output:
+	// 3
+	// <nil>
+}
+
 func ExampleCache() {
 	type matrix struct{ mpi.Cache }
 	var (

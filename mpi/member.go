@@ -29,6 +29,7 @@ type member struct {
 	ledger      ledger
 	registered  registeredOps
 	interceptor atomic.Pointer[Interceptor]
+	threadProbe atomic.Pointer[func() bool]
 	locator     atomic.Pointer[func() (call, place string)]
 }
 

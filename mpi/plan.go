@@ -263,6 +263,7 @@ func (x *plan) operate(op Op) {
 	if x.Combine, x.Unit, x.err = op.resolve(x.elem); x.err != nil || op.user == nil || x.Bytes == 0 {
 		return
 	}
+	x.Foreground = op.user.foreground
 	ends := []int{x.Bytes}
 	if x.Varying != nil {
 		ends = x.Offsets

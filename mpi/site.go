@@ -16,6 +16,19 @@ func (c *Comm) SetLocator(locate func() (call, place string)) {
 	}
 }
 
+// SetThreadProbe is for a binding too. No deadlock is reported while othersMayCall says
+// that a thread which Go cannot see may yet make a call. It may be called on any goroutine.
+func (c *Comm) SetThreadProbe(othersMayCall func() bool) {
+	if c != nil && othersMayCall != nil {
+		c.member.threadProbe.Store(&othersMayCall)
+	}
+}
+
+func (m *member) othersMayCall() bool {
+	probe := m.threadProbe.Load()
+	return probe != nil && (*probe)()
+}
+
 // site is [deadlock.Site] for a stack of the present, corrected by the rank's locator.
 func (m *member) site(frames []deadlock.Frame) (call, line string) {
 	call, line = deadlock.Site(frames)

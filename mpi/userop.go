@@ -101,11 +101,23 @@ func OpView(l Layout, f func(in, inout []byte, origin, count int), commutative b
 	return Op{kernel.User, &userOp{elem: cmp.Or(plan.Elem, layout.TypeFor[byte]()), size: plan.Size, combine: combine, commutative: commutative}}
 }
 
+// InForeground returns op for a function that must not run while the program computes,
+// such as one in C. A nonblocking collective then calls it only from a goroutine that
+// waits or tests, for that collective or for anything else, and does not go on without one.
+func (op Op) InForeground() Op {
+	if op.user != nil {
+		u := *op.user
+		u.foreground, op.user = true, &u
+	}
+	return op
+}
+
 type userOp struct {
 	elem        *layout.Type
 	size        int // of what it takes at a time
 	combine     kernel.ReduceFunc
 	commutative bool
+	foreground  bool
 	number      int32 // from 1, if it is registered
 }
 

@@ -34,7 +34,7 @@ func takeSeats(seats []seat, o Options) ([]*member, *deadlock.Watchdog) {
 		})
 		members[i] = m
 		w.Ranks = append(w.Ranks, deadlock.Rank{
-			Rank: m.rank, Engine: m.engine, Describe: m.describe, Farewells: finalizeContext + 1, Site: m.site,
+			Rank: m.rank, Engine: m.engine, Describe: m.describe, Farewells: finalizeContext + 1, Site: m.site, OthersMayCall: m.othersMayCall,
 			Goroutine: func() int { return int(m.goroutine.Load()) },
 		})
 	}

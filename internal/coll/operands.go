@@ -16,6 +16,8 @@ type Operands struct {
 	// Overlapping means that the output may overwrite the input, which must
 	// therefore be copied first.
 	Overlapping bool
+	// Foreground means that the engine's helper must not call Combine.
+	Foreground bool
 
 	Combine  kernel.ReduceFunc // needs contiguous operands
 	Widening Widening          // if the call is Wide

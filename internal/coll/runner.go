@@ -144,6 +144,8 @@ func (r *Runner) taskFor(call *Call, o *Operands) (t *task) {
 	return t
 }
 
+func (t *task) InForeground() bool { return t.operands.Foreground }
+
 func (t *task) Next() ([]engine.Transfer, error) {
 	round, err := t.next(&t.operands)
 	if len(round) > 0 {

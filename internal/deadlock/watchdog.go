@@ -26,6 +26,8 @@ type Rank struct {
 	Goroutine func() int
 	// Site is [Site] for the stacks of this rank.
 	Site func([]Frame) (call, line string)
+	// OthersMayCall reports whether threads outside Go may end the rank's waits.
+	OthersMayCall func() bool
 	// Describe words an operation, or a message that waits for its receive.
 	Describe func(op engine.Operation, early bool) string
 	// Farewells is the context of the messages by which ranks say that they have
@@ -159,10 +161,14 @@ func (w *Watchdog) counters() (sum engine.Counters) {
 	return sum
 }
 
+func (w *Watchdog) othersMayCall() bool {
+	return slices.ContainsFunc(w.Ranks, func(r Rank) bool { return r.OthersMayCall() })
+}
+
 // examine finds out whether this process is stuck.
 func (w *Watchdog) examine() reply {
 	r := reply{Counters: w.counters()}
-	if r.Counters.Busy {
+	if r.Counters.Busy || w.othersMayCall() {
 		return r
 	}
 	goroutines, blocked := allBlocked()
@@ -170,7 +176,7 @@ func (w *Watchdog) examine() reply {
 		return r
 	}
 	r.Pictures = w.pictures(goroutines)
-	r.Stuck = w.counters() == r.Counters && !slices.ContainsFunc(r.Pictures, func(p Picture) bool { return p.Cancellable })
+	r.Stuck = !w.othersMayCall() && w.counters() == r.Counters && !slices.ContainsFunc(r.Pictures, func(p Picture) bool { return p.Cancellable })
 	return r
 }
 

@@ -80,6 +80,7 @@ type Engine struct {
 	tasks     int // that have not ended
 	idleTasks []*task
 	ready     queue[*task] // whose round has ended
+	errands   queue[*task] // the same, but not for the helper
 	words     []uint8      // indexes of this rank's shared words that are free
 	shares    uint32       // transfers that have used one
 

@@ -18,6 +18,9 @@ func (e *Engine) leave() {
 			e.ticking = true
 			e.Scheduler.After(tick, e.look)
 		}
+		if e.neglected() {
+			e.recruit()
+		}
 	}
 	e.unlock()
 }

@@ -41,7 +41,7 @@ type progress struct {
 func (e *Engine) step() bool {
 	busy := e.moveFrames()
 	if e.ready.len > 0 && e.err == nil {
-		e.advance()
+		e.advance(e.ready.pop())
 		busy = true
 	}
 	if e.copies.len > 0 && !e.halted {
@@ -82,7 +82,7 @@ func (e *Engine) drive(w *wait) {
 	var since time.Duration
 	for idle := 0; !w.over() && e.err == nil; {
 		switch {
-		case e.step():
+		case e.step() || e.runErrand():
 			idle = 0
 			if e.contended() && !w.over() {
 				e.yield()
@@ -140,7 +140,7 @@ func (e *Engine) poll() {
 		e.disarm()
 	}
 	for i := range pollSteps {
-		if e.step() {
+		if e.step() || e.runErrand() {
 			e.vain = 0
 			continue
 		}

@@ -24,6 +24,7 @@ type task struct {
 	round   []Transfer
 	left    int // transfers of the round that are not complete
 	serves  bool
+	errand  bool
 }
 
 // Start starts a task, and calls its Next for the first time.
@@ -34,6 +35,8 @@ func (e *Engine) Serve(t Task) Handle { return e.start(t, true) }
 
 // start takes the lock.
 func (e *Engine) start(t Task, serves bool) Handle {
+	errand, _ := t.(Errand)
+	foreground := errand != nil && errand.InForeground()
 	round, err := t.Next()
 	e.lock()
 	defer e.leave()
@@ -44,7 +47,7 @@ func (e *Engine) start(t Task, serves bool) Handle {
 	e.idleTasks = e.idleTasks[:len(e.idleTasks)-1]
 	running.Task, running.serves, running.request = t, serves, e.newRequest(Envelope{Peer: Any}, layout.Data{})
 	h := running.request.handle()
-	running.request.state, running.request.runs = promised, running
+	running.request.state, running.request.runs, running.errand = promised, running, foreground
 	e.tasks++
 	e.begin(running, round, err)
 	return h
@@ -83,14 +86,17 @@ func (e *Engine) begin(t *task, round []Transfer, err error) {
 }
 
 func (e *Engine) countDown(t *task) {
-	if t.left--; t.left == 0 {
+	switch t.left--; {
+	case t.left > 0:
+	case t.errand:
+		e.errands.push(t)
+	default:
 		e.ready.push(t)
 	}
 }
 
-// advance takes the oldest ready task to its next round. It lets go of the lock.
-func (e *Engine) advance() {
-	t := e.ready.pop()
+// advance takes a ready task to its next round. It lets go of the lock.
+func (e *Engine) advance(t *task) {
 	for i := range t.round {
 		x := &t.round[i]
 		x.Result, _, x.Err = e.collect(x.handle)

@@ -18,6 +18,8 @@ type waiter struct {
 	index    int        // in progress.waiters; -1 once released
 	requests []*request // that it waits for
 
+	recruited bool // it has been woken for an errand, not by an event
+
 	// The rest is for [Engine.Waits].
 	stack       [24]uintptr
 	depth       int
@@ -93,26 +95,29 @@ func (e *Engine) release(w *waiter) {
 // await returns when the wait is over or the engine has stopped. If it is for
 // any of several requests, handle gives them. It lets go of the lock.
 func (e *Engine) await(w *wait, handle func(int) Handle) {
-	if !e.driving {
-		e.driving, e.attended = true, true
-		e.disarm()
-		e.drive(w)
-		e.driving = false
-		if !w.over() || len(e.waiters) > 0 {
-			e.arm()
-		} else if e.roused {
-			e.catchUp()
+	for {
+		if !e.driving {
+			e.driving, e.attended = true, true
+			e.disarm()
+			e.drive(w)
+			e.driving = false
+			if !w.over() || len(e.waiters) > 0 {
+				e.arm()
+			} else if e.roused {
+				e.catchUp()
+			}
+			e.roused = false
+		} else {
+			e.rouse()
 		}
-		e.roused = false
-	} else {
-		e.rouse()
-	}
-	if !w.over() && e.err == nil {
-		e.park(w, handle)
+		if w.over() || e.err != nil || !e.neglected() && !e.park(w, handle) {
+			return
+		}
 	}
 }
 
-func (e *Engine) park(w *wait, handle func(int) Handle) {
+// park sleeps, and reports whether it was woken for an errand. It lets go of the lock.
+func (e *Engine) park(w *wait, handle func(int) Handle) (recruited bool) {
 	if len(e.idlers) == 0 {
 		e.idlers = append(e.idlers, &waiter{parker: e.Scheduler.NewParker()})
 	}
@@ -152,11 +157,11 @@ func (e *Engine) park(w *wait, handle func(int) Handle) {
 	me.parker.Park()
 	e.lock()
 
-	if w.interrupt != nil {
+	if recruited, me.recruited = me.recruited, false; w.interrupt != nil {
 		w.interrupt.waiter = nil
 	}
 	for ev := range events {
-		if len(me.requests) > 1 || w.interrupt.hasFired() { // otherwise this event has woken us
+		if len(me.requests) > 1 || recruited || w.interrupt.hasFired() { // otherwise this event has woken us
 			ev.waiters = slices.DeleteFunc(ev.waiters, func(other *waiter) bool { return other == me })
 		}
 		if len(me.requests) == 0 && len(ev.waiters) == 0 {
@@ -164,6 +169,7 @@ func (e *Engine) park(w *wait, handle func(int) Handle) {
 		}
 	}
 	e.idlers = append(e.idlers, me)
+	return recruited
 }
 
 // Done returns a channel that is closed once the operation is not pending.
