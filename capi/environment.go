@@ -7,7 +7,6 @@ import (
 	"runtime"
 	"runtime/debug"
 	"sync/atomic"
-	"time"
 
 	"github.com/parley-mpi/parley/capi/internal/abi"
 	"github.com/parley-mpi/parley/mpi"
@@ -21,9 +20,8 @@ const (
 )
 
 var (
-	stage       atomic.Int32
-	world       *mpi.Comm // nil until the process runs
-	threadLevel int
+	stage atomic.Int32
+	world *mpi.Comm // nil until the process runs
 )
 
 func mpiInit() error {
@@ -35,33 +33,19 @@ func mpiInitThread(required int) (provided int, err error) {
 	if stage.Load() != fresh {
 		return threadLevel, errorf(abi.ERR_OTHER, "MPI has been initialized before")
 	}
+	adoptEnviron()
 	if world, err = mpi.Init(); err != nil {
 		return 0, err
 	}
-	for _, threadLevel = range []int{abi.THREAD_SINGLE, abi.THREAD_FUNNELED, abi.THREAD_SERIALIZED, abi.THREAD_MULTIPLE} {
-		if threadLevel >= required {
-			break
-		}
-	}
-	if threadLevel == abi.THREAD_MULTIPLE {
-		go standForThreads()
-		world.SetLocator(func() (call, place string) { return "", "an unknown place" }) // any thread may have made the latest call
-	} else {
-		world.SetLocator(locate)
-	}
+	supportThreads(required)
+	world.SetLocator(locate)
+	world.SetThreadProbe(othersMayCall)
+	debug.SetPanicOnFault(true) // for this thread's calls; see crash
 	defineDatatypes()
 	defineComms()
 	defineMessages()
 	stage.Store(running)
 	return threadLevel, nil
-}
-
-// standForThreads keeps the watchdog from reporting a deadlock. It cannot see the
-// program's other threads, any of which may yet make the call that ends a wait.
-func standForThreads() {
-	for stage.Load() != finalized {
-		time.Sleep(time.Hour)
-	}
 }
 
 func mpiFinalize() error {

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/parley-mpi/parley/capi/internal/abi"
+	"github.com/parley-mpi/parley/mpi"
 )
 
 // An errhandler keeps its handle for as long as the program or a subject has it.
@@ -99,6 +100,9 @@ func invoke(s subject, code int) error {
 
 // fail raises an error.
 func (f *frame) fail(s subject, err error) {
+	if world == nil && errors.Is(err, mpi.ErrComm) {
+		err = errNotRunning
+	}
 	name, quiet := calls[f.function].name, false
 	f.result = int(classOf(err))
 	f.code = f.result

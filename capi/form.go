@@ -20,23 +20,12 @@ type operands struct {
 	send, recv   mpi.Buffer
 	sends, recvs parts
 	op           mpi.Op
-	callback     bool // op is a function of the program's
 	root         int
 }
 
 // start begins a collective that is not blocking, or prepares it.
-func (how form) start(c *comm, a *operands, begin func(*mpi.Comm, operands) mpi.Request) (err error) {
-	var r *request
-	if a.callback && threadLevel != abi.THREAD_MULTIPLE {
-		gate.users.Add(1)
-		if during(func() { r, err = how.begin(c, a, begin) }); r == nil {
-			gate.users.Add(-1)
-		} else {
-			r.gated = true
-		}
-	} else {
-		r, err = how.begin(c, a, begin)
-	}
+func (how form) start(c *comm, a *operands, begin func(*mpi.Comm, operands) mpi.Request) error {
+	r, err := how.begin(c, a, begin)
 	*at[handle](how.request) = requests.handleOf(r)
 	return err
 }

@@ -1,6 +1,10 @@
 package capi
 
 import (
+	"fmt"
+	"os"
+	"syscall"
+
 	"github.com/parley-mpi/parley/capi/internal/abi"
 	"github.com/parley-mpi/parley/mpi"
 )
@@ -28,11 +32,27 @@ type call struct {
 // Serve carries out the call whose frame is at this address.
 func Serve(a uintptr) {
 	f := at[frame](address(a))
-	if latest = address(a); gate.users.Load() > 0 {
-		during(func() { calls[f.function].serve(f) })
-	} else {
-		calls[f.function].serve(f)
+	ended := false
+	defer func() {
+		if !ended {
+			f.crash(recover())
+		}
+	}()
+	present = address(a)
+	calls[f.function].serve(f)
+	present, ended = 0, true
+}
+
+// crash ends the process if a call has panicked at a bad address, which the program must have given it.
+func (f *frame) crash(cause any) {
+	fault, ok := cause.(interface{ Addr() uintptr })
+	if !ok {
+		panic(cause)
 	}
+	host.flush.run()
+	fmt.Fprintf(os.Stderr, "parley: %s at %s: there is no memory to use at %#x: check the buffers, counts and datatypes\n",
+		calls[f.function].name, placeOfCall(f.caller), fault.Addr())
+	os.Exit(128 + int(syscall.SIGSEGV))
 }
 
 func (f *frame) address(i int) address { return f.args[i] }

@@ -10,6 +10,7 @@ type services struct {
 	flush   function // writes what C's streams hold
 	affords function // whether the system would grant so many bytes; Go cannot survive a refusal
 	reduce  function // applies an operation to a foreign datatype, if it is defined on that
+	environ address  // of C's variable
 }
 
 var (

@@ -15,6 +15,8 @@ import (
 // An address is a pointer of C's.
 type address uintptr
 
+const wordSize = 8
+
 func (a address) pointer() unsafe.Pointer { return unsafe.Add(nil, a) }
 
 // at returns the T at a.

@@ -59,10 +59,8 @@ func (o *op) bind(t *datatype) mpi.Op {
 			s := scratches.Get().(*scratch)
 			defer scratches.Put(s)
 			s[0], s[1] = address(count), address(t.handle) // an int is the low half of a word
-			gated(func() {
-				o.function.run(addressOf(in)+address(origin), addressOf(inout)+address(origin), s.at(0), s.at(1))
-			})
-		}, o.commutative)
+			o.function.run(addressOf(in)+address(origin), addressOf(inout)+address(origin), s.at(0), s.at(1))
+		}, o.commutative).InForeground()
 	}
 	basic := t.basic
 	if host.reduce.run(address(o.handle), address(basic.handle)) == 0 {

@@ -10,7 +10,7 @@ func mpiReduce(how form, send, recv address, count int, t *datatype, o *op, root
 	if how.blocking() {
 		return c.Reduce(out, in, combine, root)
 	}
-	return how.start(c, &operands{send: out, recv: in, op: combine, callback: o.function != 0, root: root}, func(c *mpi.Comm, a operands) mpi.Request {
+	return how.start(c, &operands{send: out, recv: in, op: combine, root: root}, func(c *mpi.Comm, a operands) mpi.Request {
 		return c.Ireduce(a.send, a.recv, a.op, a.root)
 	})
 }
@@ -20,7 +20,7 @@ func mpiAllreduce(how form, send, recv address, count int, t *datatype, o *op, c
 	if how.blocking() {
 		return c.Allreduce(out, in, combine)
 	}
-	return how.start(c, &operands{send: out, recv: in, op: combine, callback: o.function != 0}, func(c *mpi.Comm, a operands) mpi.Request {
+	return how.start(c, &operands{send: out, recv: in, op: combine}, func(c *mpi.Comm, a operands) mpi.Request {
 		return c.Iallreduce(a.send, a.recv, a.op)
 	})
 }
@@ -30,7 +30,7 @@ func mpiScan(how form, send, recv address, count int, t *datatype, o *op, c *com
 	if how.blocking() {
 		return c.Scan(out, in, combine)
 	}
-	return how.start(c, &operands{send: out, recv: in, op: combine, callback: o.function != 0}, func(c *mpi.Comm, a operands) mpi.Request {
+	return how.start(c, &operands{send: out, recv: in, op: combine}, func(c *mpi.Comm, a operands) mpi.Request {
 		return c.Iscan(a.send, a.recv, a.op)
 	})
 }
@@ -40,7 +40,7 @@ func mpiExscan(how form, send, recv address, count int, t *datatype, o *op, c *c
 	if how.blocking() {
 		return c.Exscan(out, in, combine)
 	}
-	return how.start(c, &operands{send: out, recv: in, op: combine, callback: o.function != 0}, func(c *mpi.Comm, a operands) mpi.Request {
+	return how.start(c, &operands{send: out, recv: in, op: combine}, func(c *mpi.Comm, a operands) mpi.Request {
 		return c.Iexscan(a.send, a.recv, a.op)
 	})
 }
@@ -79,5 +79,5 @@ func scattering(send, recv address, total, own int, t *datatype, o *op) operands
 	if send == abi.IN_PLACE {
 		own = total
 	}
-	return operands{send: t.operand(send, total), recv: t.operand(recv, own), op: o.on(t), callback: o.function != 0}
+	return operands{send: t.operand(send, total), recv: t.operand(recv, own), op: o.on(t)}
 }

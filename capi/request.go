@@ -13,7 +13,6 @@ type request struct {
 	mpi.Request
 	state    state
 	peculiar bool    // it is persistent or generalized, or may have been cancelled
-	gated    bool    // it is among the users of the gate
 	unit     int     // the bytes in an element of its count
 	subject  subject // whose handler gets its error
 
@@ -94,10 +93,7 @@ func newPersistent(c *comm, p *mpi.Persistent, unit int, err error) (*request, e
 
 // recycle ends the use of r, whose handle the program has in h.
 func (r *request) recycle(h *handle) {
-	if *h, r.state = abi.REQUEST_NULL, spare; r.gated {
-		r.gated = false
-		gate.users.Add(-1)
-	}
+	*h, r.state = abi.REQUEST_NULL, spare
 	threaded := threadLevel == abi.THREAD_MULTIPLE
 	if threaded {
 		requests.mu.Lock()

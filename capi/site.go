@@ -12,9 +12,9 @@ import (
 	"unsafe"
 )
 
-// latest is the frame of the latest call. A report reads it without a lock, and the call
+// present is the frame of the call in progress, or 0. A report reads it without a lock, and the call
 // may have returned, so all that it leads to is read through the kernel, which cannot crash.
-var latest address
+var present address
 
 var ownMemory = sync.OnceValues(func() (*os.File, error) { return os.Open("/proc/self/mem") })
 
@@ -30,18 +30,28 @@ func peek(a address) address {
 // maxBindingDepth is how many frames of the C and Fortran libraries a call may pass through.
 const maxBindingDepth = 8
 
-// locate returns the program's latest call, and where it was made, as far as they are known.
+const unknownPlace = "an unknown place"
+
+// locate returns the program's present call, and where it was made, as far as they are known.
 func locate() (call, place string) {
-	f := latest
+	f := present
 	index := peek(f + address(unsafe.Offsetof(frame{}.function)))
-	if index >= address(len(calls)) {
-		return "", ""
+	if f == 0 || index >= address(len(calls)) || othersMayCall() {
+		return "", unknownPlace
 	}
-	// A frame pointer points to the caller's, which the return address follows.
-	for depth, fp := 0, peek(f+address(unsafe.Offsetof(frame{}.caller))); depth < maxBindingDepth && place == ""; depth, fp = depth+1, peek(fp) {
-		place = placeOf(peek(fp+8) - 1)
+	return calls[index].name, placeOfCall(peek(f + address(unsafe.Offsetof(frame{}.caller))))
+}
+
+// placeOfCall returns where the program has called the library's function with this frame pointer.
+func placeOfCall(fp address) string {
+	for range maxBindingDepth {
+		// A frame pointer points to the caller's, which the return address follows.
+		if place := placeOf(peek(fp+wordSize) - 1); place != "" {
+			return place
+		}
+		fp = peek(fp)
 	}
-	return calls[index].name, place
+	return unknownPlace
 }
 
 var places sync.Map // by address

@@ -5,8 +5,10 @@
 #include <fenv.h>
 #include <pthread.h>
 #include <stdio.h>
+#include <stdio_ext.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -19,12 +21,22 @@ enum { FUNCTION, RESULT, CALLER, HANDLER, SUBJECT, CODE };
 void parley_serve(uintptr_t frame);
 void parley_share_signals(void);
 
-/* Whether the program traps floating-point exceptions, as with gfortran -ffpe-trap.
- * Go's runtime counts on infinities and NaNs, so they are then masked for each call. */
-static int trapping;
+/* What keeps a call from going straight to Go. */
+static enum {
+	NOTHING,
+	TRAPS, /* of floating-point exceptions, as with gfortran -ffpe-trap; Go counts on infinities and NaNs */
+	FORK,  /* which leaves Go's other threads behind, so that a call may hang or disturb the parent */
+} obstacle;
 
-static __attribute__((cold, noinline)) void serve_masked(intptr_t *frame)
+static void note_fork(void) { obstacle = FORK; }
+
+static __attribute__((cold, noinline)) void serve_with_care(intptr_t *frame)
 {
+	if (obstacle == FORK) {
+		fflush(NULL);
+		fputs("parley: the child of a fork cannot call MPI unless it calls exec first\n", stderr);
+		_exit(1);
+	}
 	fenv_t program;
 	feholdexcept(&program);
 	parley_serve((uintptr_t)frame);
@@ -43,8 +55,8 @@ static __attribute__((cold, noinline)) void call_handler(intptr_t *frame)
 
 static inline int cross(intptr_t *frame)
 {
-	if (trapping)
-		serve_masked(frame);
+	if (obstacle)
+		serve_with_care(frame);
 	else
 		parley_serve((uintptr_t)frame);
 	if (frame[HANDLER])
@@ -88,16 +100,25 @@ static int affords(size_t bytes)
 }
 
 /* What Go needs of C; see host.go. */
-void *const parley_services[] = {flush, affords, reduce};
+void *const parley_services[] = {flush, affords, reduce, &environ};
 
 static pthread_t main_thread;
 static int world_rank, world_size; /* the size is 0 until it is known */
 
+enum { UNBUFFERED = 1 }; /* the size of such a stream's buffer */
+
 /* Adapts to what the program has set up since the library was loaded. */
 static void prepare(void)
 {
-	trapping = fegetexcept() > 0;
+	if (!obstacle && fegetexcept() > 0)
+		obstacle = TRAPS;
 	parley_share_signals();
+	/* A launcher's pipe would hold back whole lines, and lose them when another rank ends the job. */
+	struct stat out;
+	if (fstat(STDOUT_FILENO, &out) == 0 && (S_ISFIFO(out.st_mode) || S_ISSOCK(out.st_mode)) && __fbufsize(stdout) != UNBUFFERED) {
+		setvbuf(stdout, NULL, _IOLBF, 0);
+		fflush(stdout);
+	}
 }
 
 static int initialized(int code)
@@ -120,6 +141,23 @@ int PMPI_Init_thread(int *argc, char ***argv, int required, int *provided)
 {
 	prepare();
 	return initialized(go_Init_thread(argc, argv, required, provided));
+}
+
+/* Destructors ask these two, even in the child of a fork, where there is nothing to finalize. */
+int PMPI_Initialized(int *flag)
+{
+	if (obstacle != FORK)
+		return go_Initialized(flag);
+	*flag = world_size > 0;
+	return MPI_SUCCESS;
+}
+
+int PMPI_Finalized(int *flag)
+{
+	if (obstacle != FORK)
+		return go_Finalized(flag);
+	*flag = world_size > 0;
+	return MPI_SUCCESS;
 }
 
 int PMPI_Is_thread_main(int *flag)
@@ -146,8 +184,9 @@ int PMPI_Comm_size(MPI_Comm comm, int *size)
 
 static time_t epoch; /* keeps times small, so that a double has their nanoseconds */
 
-static __attribute__((constructor)) void start_clock(void)
+static __attribute__((constructor)) void load(void)
 {
+	pthread_atfork(NULL, NULL, note_fork);
 	struct timespec now;
 	clock_gettime(CLOCK_MONOTONIC, &now);
 	epoch = now.tv_sec;

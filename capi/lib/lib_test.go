@@ -1,10 +1,9 @@
-//go:build cgo && linux && (amd64 || arm64)
+//go:build install && cgo && linux && (amd64 || arm64)
 
 package main
 
 import (
 	"context"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -12,10 +11,8 @@ import (
 	"time"
 )
 
+// This builds the library, and so needs make and a C compiler.
 func TestCPrograms(t *testing.T) {
-	if _, err := exec.LookPath("make"); err != nil && os.Getenv("CI") == "" {
-		t.Skip(err)
-	}
 	dir := t.TempDir()
 	parley := filepath.Join(dir, "parley")
 	compile := func(name string) []string {
@@ -25,7 +22,7 @@ func TestCPrograms(t *testing.T) {
 	for _, command := range [][]string{
 		{"make", "-C", "../..", "capi", "CFLAGS=-O0", "BUILD=" + dir},
 		{"go", "build", "-o", parley, "../../cmd/parley"},
-		compile("cases"), compile("windows"), compile("files"),
+		compile("cases"), compile("process"), compile("windows"), compile("files"),
 	} {
 		if out, err := exec.Command(command[0], command[1:]...).CombinedOutput(); err != nil {
 			t.Fatalf("%v: %v\n%s", command, err, out)
@@ -44,6 +41,14 @@ func TestCPrograms(t *testing.T) {
 		{"cases types", true, []string{"MPI_Sendrecv", "holds int32, not float32"}},
 		{"cases fatal", false, []string{"still in the buffer", "MPI_Send on rank", "invalid tag"}},
 		{"cases deadlock", true, []string{"rank 0 waits in MPI_Recv at cases.c:1000"}},
+		{command: "process handlers"}, {command: "process awaited"}, {command: "process children"},
+		{command: "process rescued", strict: true},
+		{"process alone", true, []string{"waits in MPI_Recv at process.c:2000"}},
+		{"process forked", false, []string{"the child of a fork cannot call MPI"}},
+		{"process crash", false, []string{"a line of a rank that goes on", "rank 1 was killed by signal 11"}},
+		{"process stray", false, []string{"MPI_Sendrecv at process.c:1000: there is no memory to use at 0x10000"}},
+		{"process setting", false, []string{"PARLEY_DEADLOCK_TIMEOUT"}},
+		{"process early", false, []string{"MPI_Buffer_flush: the call comes before MPI_Init"}},
 	} {
 		t.Run(c.command, func(t *testing.T) {
 			ctx, cancel := context.WithTimeout(t.Context(), time.Minute)

@@ -93,17 +93,18 @@ static void collectives(void)
 	CHECK(best[0].index == size - 1 && best[1].index == 0);
 }
 
-static _Atomic int outside;
+static _Thread_local int in_call;
 
 static void add(void *in, void *inout, int *count, MPI_Datatype *type)
 {
 	int bytes;
 	MPI_Type_size(*type, &bytes);
-	CHECK(!outside && bytes == sizeof(int) && *count == 1);
+	CHECK(in_call && bytes == sizeof(int) && *count == 1);
 	*(int *)inout += *(int *)in;
 }
 
-/* A nonblocking reduction has time to run in the background, and must not call add there. */
+/* A nonblocking reduction has time to run in the background, and must not call add there,
+ * even while this thread sleeps in its wait. */
 static void callbacks(void)
 {
 	MPI_Op op;
@@ -112,10 +113,11 @@ static void callbacks(void)
 	for (int late = 0; late < size; late++) {
 		int sum = 1;
 		usleep(rank == late ? 20000 : 0);
+		in_call = 1;
 		MPI_Iallreduce(MPI_IN_PLACE, &sum, 1, MPI_INT, op, WORLD, &request);
-		outside = 1;
-		usleep(50000);
-		outside = 0;
+		in_call = 0;
+		usleep(rank == (late + 1) % size ? 50000 : 0);
+		in_call = 1;
 		MPI_Wait(&request, MPI_STATUS_IGNORE);
 		CHECK(sum == size);
 	}
