@@ -2,6 +2,7 @@ package mpi_test
 
 import (
 	"errors"
+	"strings"
 	"testing"
 
 	"github.com/parley-mpi/parley/mpi"
@@ -123,4 +124,36 @@ func TestALocatorNamesThePlaceOfALeak(t *testing.T) {
 		return nil
 	})
 	fails(err, mpi.ErrLeak, "MPI_Irecv at a.c:1")
+}
+
+func TestWaitsomeCollectsAllThatHaveArrived(t *testing.T) {
+	err := mpi.Run(1, func(world *mpi.Comm) error {
+		requests := make([]mpi.Request, 3)
+		for tag := range requests {
+			requests[tag] = mpi.Irecv(world, []int{0}, 0, tag)
+		}
+		for tag := range requests {
+			equal(mpi.Send(world, []int{tag}, 0, tag), nil)
+		}
+		equal(len(value(mpi.Waitsome(requests...))), len(requests))
+		return nil
+	})
+	if err != nil {
+		t.Error(err)
+	}
+}
+
+func TestALocatorHidesTheLinesOfTheBinding(t *testing.T) {
+	ended := make(chan struct{})
+	defer close(ended)
+	err := mpi.Options{Strict: true}.Run(2, func(world *mpi.Comm) error {
+		if world.SetLocator(func() (string, string) { return "MPI_Barrier", "a.c:1" }); world.Rank() == 1 {
+			<-ended
+		}
+		return world.Barrier()
+	})
+	fails(err, mpi.ErrDeadlock, "MPI_Barrier at a.c:1")
+	if strings.Contains(err.Error(), ".go:") {
+		t.Error(err)
+	}
 }

@@ -32,9 +32,13 @@ func (m *member) othersMayCall() bool {
 // site is [deadlock.Site] for a stack of the present, corrected by the rank's locator.
 func (m *member) site(frames []deadlock.Frame) (call, line string) {
 	call, line = deadlock.Site(frames)
-	if locate := m.locator.Load(); locate != nil && call != "" && line != "" {
+	switch locate := m.locator.Load(); {
+	case locate == nil || line == "":
+		return call, line
+	case call == "": // the line is the binding's, and means nothing to the user
+		return "", ""
+	default:
 		name, place := (*locate)()
 		return cmp.Or(name, call), cmp.Or(place, line)
 	}
-	return call, line
 }

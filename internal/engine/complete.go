@@ -28,6 +28,10 @@ func (e *Engine) Complete(goal Goal, p Patience, n int, handle func(int) Handle,
 	if goal == All && !e.awaitAll(p, n, handle) || goal != All && !e.awaitAny(p, n, handle) {
 		return false
 	}
+	if goal == Some { // it is to collect all that can complete, and not only the first
+		for i := 0; i < pollSteps && e.receiveFrame(); i++ {
+		}
+	}
 	for i := range n {
 		if h := handle(i); !h.pending() || e.err != nil {
 			if result, active, err := e.collect(h); active {
