@@ -143,7 +143,13 @@ func mpiTypeDup(t *datatype) (*datatype, error) {
 	return d, nil
 }
 
-func mpiTypeSize(t *datatype) (int, error)                     { return t.Size, nil }
+func mpiTypeSize(t *datatype) (int, error) {
+	if t.handle == abi.REAL2 || t.handle == abi.COMPLEX4 { // so the ABI marks those that the Fortran compiler lacks
+		return mpi.Undefined, nil
+	}
+	return t.Size, nil
+}
+
 func mpiTypeGetExtent(t *datatype) (lb, extent int, err error) { return t.LB, t.Extent, nil }
 func mpiTypeGetTrueExtent(t *datatype) (lb, extent int, err error) {
 	return t.TrueLB, t.TrueExtent, nil

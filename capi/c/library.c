@@ -182,6 +182,20 @@ int PMPI_Comm_size(MPI_Comm comm, int *size)
 	return MPI_SUCCESS;
 }
 
+/* Programs ask this for each element, so the answers for the predefined datatypes are kept. */
+int PMPI_Type_size(MPI_Datatype datatype, int *size)
+{
+	static _Atomic int known[256];
+	uintptr_t i = (uintptr_t)datatype - (uintptr_t)MPI_DATATYPE_NULL;
+	if (i >= sizeof known / sizeof *known || !size)
+		return go_Type_size(datatype, size);
+	if ((*size = known[i]) > 0)
+		return MPI_SUCCESS;
+	int code = go_Type_size(datatype, size);
+	known[i] = *size;
+	return code;
+}
+
 static time_t epoch; /* keeps times small, so that a double has their nanoseconds */
 
 static __attribute__((constructor)) void load(void)

@@ -150,6 +150,10 @@ static void types(void)
 	int x = 0;
 	MPI_Sendrecv(&rank, 1, MPI_INT, rank, 0, &x, 1, MPI_FLOAT, rank, 0, WORLD, MPI_STATUS_IGNORE);
 	CHECK(x == rank);
+	for (int again = 0; again < 2; again++) {
+		CHECK(MPI_Type_size(MPI_DOUBLE_INT, &x) == MPI_SUCCESS && x == sizeof(double) + sizeof(int));
+		CHECK(MPI_Type_size(MPI_REAL2, &x) == MPI_SUCCESS && x == MPI_UNDEFINED);
+	}
 }
 
 static void fatal(void)
