@@ -140,7 +140,7 @@ func TestEndings(t *testing.T) {
 		{"abort-in-print", 7, true, nil},
 		{"error", 0, true, []string{"MPI_Send", "99"}},
 		{"crash", 0, false, []string{"SIGSEGV", line("crash")}},
-		{"bad-buffer", 0, false, []string{"unexpected fault address"}}, // from Go, whose handler must have survived
+		{"bad-buffer", 0, false, []string{"MPI_Send at endings.f90:28: there is no memory to use"}}, // from Go, whose handler must have survived
 		{"divide", 0, false, []string{"SIGFPE", line("divide")}},
 		{"deadlock", 0, false, []string{"deadlock", "MPI_Recv", line("deadlock")}},
 	} {
