@@ -47,9 +47,11 @@ func (s seat) take(o Options, note func(peer int, note []byte)) *member {
 	}
 	m := &member{seat: s}
 	m.watched.Store(s.strict)
+	scheduler := engine.NewRealTime(s.goroutines, s.crowded && !s.roomy)
+	scheduler.Share(s.turns)
 	m.engine = engine.New(engine.Config{
 		Rank: s.rank, Size: s.size, Transport: s.endpoint, Hosts: s.hosts, Note: note,
-		Scheduler: engine.NewRealTime(s.goroutines, s.crowded && !s.roomy),
+		Scheduler: scheduler,
 		Fatal:     func(err error) { s.abort(&failure{rank: s.rank, status: 1, cause: err}) },
 	})
 	m.world = m.newComm(coll.Range(0, s.size), s.rank, worldContext)

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/parley-mpi/parley/internal/engine"
 	"github.com/parley-mpi/parley/internal/transport/shm"
 	"github.com/parley-mpi/parley/internal/wireup"
 )
@@ -33,9 +34,13 @@ func (o Options) Run(n int, f func(world *Comm) error) error {
 }
 
 func goroutineSeats(n int) []seat {
-	seats, crowded := make([]seat, n), n > min(runtime.GOMAXPROCS(0), runtime.NumCPU())
+	seats, cores := make([]seat, n), min(runtime.GOMAXPROCS(0), runtime.NumCPU())
+	turns := make([]engine.Turns, min(n, cores))
 	for rank, endpoint := range shm.NewHeap(n) {
-		seats[rank] = seat{rank: rank, size: n, endpoint: endpoint, goroutines: true, crowded: crowded}
+		seats[rank] = seat{rank: rank, size: n, endpoint: endpoint, goroutines: true, crowded: n > cores}
+		if n > cores {
+			seats[rank].turns = &turns[rank*cores/n] // neighbours talk most
+		}
 	}
 	return seats
 }

@@ -5,6 +5,7 @@ import (
 	"runtime"
 	"slices"
 
+	"github.com/parley-mpi/parley/internal/engine"
 	"github.com/parley-mpi/parley/internal/transport"
 	"github.com/parley-mpi/parley/internal/transport/mixed"
 	"github.com/parley-mpi/parley/internal/transport/shm"
@@ -18,10 +19,11 @@ type seat struct {
 	hosts      []int32 // of each rank; nil if all share one
 	network    Network
 	endpoint   transport.Transport
-	arena      *shm.Arena // may be nil
-	goroutines bool       // the ranks share a process
-	crowded    bool       // ranks outnumber cores on some machine; the same on every rank
-	roomy      bool       // though not on this one
+	arena      *shm.Arena    // may be nil
+	goroutines bool          // the ranks share a process
+	turns      *engine.Turns // nil unless those outnumber the cores
+	crowded    bool          // ranks outnumber cores on some machine; the same on every rank
+	roomy      bool          // though not on this one
 
 	strict bool // report misuse that is otherwise let pass
 

@@ -44,6 +44,7 @@ const (
 
 var (
 	allgathers = []algorithm{
+		{allgatherDirect, func(s *Schedule) bool { return s.flat() && s.blocks(Out, 0, s.Size).Len/s.Size >= ringBlock }, direct},
 		{allgatherFlat, (*Schedule).flat, star},
 		{allgatherRing, func(s *Schedule) bool { return s.Size <= 2 || s.blocks(Out, 0, s.Size).Len/s.Size >= ringBlock }, ring},
 		{allgatherBruck, nil, dissemination},
@@ -75,6 +76,7 @@ var catalogue = [...]struct {
 		{scatterDirect, nil, direct},
 	}, scatterBetween},
 	Alltoall: {[]algorithm{
+		{alltoallFlat, func(s *Schedule) bool { return s.flat() && s.Size > 4 && s.Bytes <= bruckBlock }, star},
 		{alltoallBruck, shortBlocks(bruckBlock), dissemination},
 		{alltoallDirect, nil, direct},
 	}, alltoallBetween},

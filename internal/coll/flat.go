@@ -25,6 +25,20 @@ func allgatherFlat(s *Schedule) {
 	})
 }
 
+func alltoallFlat(s *Schedule) {
+	row := s.Size * s.Bytes
+	in, out := Span{In, 0, row}, Span{Out, 0, row}
+	rows := func(rank int) Span { return s.scratch(rank*row, row) }
+	columns := func(rank int) Span { return rows(s.Size + rank) }
+	s.fanIn(0, in, rows)
+	if s.Rank == 0 {
+		s.copy(rows(0), in)
+		s.add(Transpose, s.Size, s.scratch(s.Size*row, s.Size*row), s.scratch(0, s.Size*row), Span{})
+		s.copy(out, columns(0))
+	}
+	s.fanOut(0, out, columns)
+}
+
 func allreduceFlat(s *Schedule) {
 	c := s.cube(0)
 	s.segments(true, func(in, out Span) {

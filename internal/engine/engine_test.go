@@ -249,11 +249,7 @@ type hogged struct {
 func (h *hogged) Spins() int         { return 0 }
 func (h *hogged) Now() time.Duration { return time.Duration(h.yields.Load()) * 3 * patience }
 
-func (h *hogged) Yield(local bool) {
-	if runtime.Gosched(); !local {
-		h.yields.Add(1)
-	}
-}
+func (h *hogged) Idle() { h.yields.Add(1) }
 
 func TestARankStopsYieldingToAProgramThatComputes(t *testing.T) {
 	core := &hogged{RealTime: NewRealTime(true, true)}

@@ -26,9 +26,9 @@ type progress struct {
 	vain     int       // calls of poll in a row that found nothing
 	deferred int       // steps that have put off a direct copy
 
-	served    bool          // a task has answered a peer
-	slowYield bool          // the driver's latest was
-	busyUntil time.Duration // see noteYield
+	served    bool // a task has answered a peer
+	slowYield bool // the driver's latest was
+	restless  int  // waits that will park at once; see noteYield
 
 	roused   bool // the helper was woken, and has left the matter to the driver
 	ticking  bool // look is due to be called
@@ -77,7 +77,9 @@ func (e *Engine) receiveFrame() bool {
 	return true
 }
 
-func (e *Engine) drive(w *wait) {
+// drive returns when the wait is over or has gone on for long, and reports whether
+// it has called the scheduler's Idle. It lets go of the lock.
+func (e *Engine) drive(w *wait) (idled bool) {
 	const yielding = math.MaxInt // the value of idle once the spinning is over
 	var since time.Duration
 	for idle := 0; !w.over() && e.err == nil; {
@@ -98,27 +100,31 @@ func (e *Engine) drive(w *wait) {
 			if idle < yielding {
 				idle, since = yielding, now
 			}
-			if now-since > patience || now < e.busyUntil {
-				return
+			if now-since > patience || e.restless > 0 {
+				e.restless = max(e.restless-1, 0)
+				return idled
 			}
 			if now-since > tact && e.spins > 0 { // crowded peers are often this slow
 				e.rouse()
 			}
-			e.yield()
+			e.unlock()
+			e.Scheduler.Idle()
+			e.lock()
+			e.spins, idled = e.Scheduler.Spins(), true
 			e.noteYield(now)
 		}
 	}
+	return idled
 }
 
 // noteYield learns from a yield that began at the given time. Where programs
 // compute on this core, each yield gives one a whole time slice, while a rank that
 // sleeps gets the core back as soon as it is woken. So after two slow yields in a
-// row, waits park at once for a while.
+// row, the next waits park at once: so many that they cost about a slice.
 func (e *Engine) noteYield(start time.Duration) {
-	now := e.Scheduler.Now()
-	slow := now-start > patience
+	slow := e.Scheduler.Now()-start > patience
 	if slow && e.slowYield {
-		e.busyUntil = now + min(16*(now-start), time.Second)
+		e.restless = 128
 	}
 	e.slowYield = slow
 }

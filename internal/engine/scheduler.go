@@ -19,6 +19,11 @@ type Scheduler interface {
 	// goroutines too.
 	Yield(local bool)
 
+	// Idle is the Yield of the one goroutine that drives the engine, when it has
+	// nothing to do. It calls Resume when it stops driving.
+	Idle()
+	Resume()
+
 	NewParker() Parker
 
 	// After calls f on a goroutine of its own, once d has passed.
@@ -35,7 +40,8 @@ type Parker interface {
 type RealTime struct {
 	goroutines, crowded bool
 	epoch               time.Time
-	sharing             atomic.Bool // another thread wanted this core at the last yield
+	taker
+	sharing atomic.Bool // another thread wanted this core at the last yield
 }
 
 // NewRealTime returns a Scheduler, given whether the other ranks are goroutines
@@ -43,6 +49,21 @@ type RealTime struct {
 func NewRealTime(goroutines, crowded bool) *RealTime {
 	return &RealTime{goroutines: goroutines, crowded: crowded, epoch: time.Now()}
 }
+
+// Share has the rank wait in turn with the other goroutine ranks that are given t.
+func (s *RealTime) Share(t *Turns) { s.turns, s.bell = t, make(parker, 1) }
+
+// Idle implements [Scheduler].
+func (s *RealTime) Idle() {
+	if s.turns != nil {
+		s.pass()
+	} else {
+		s.Yield(false)
+	}
+}
+
+// Resume implements [Scheduler].
+func (s *RealTime) Resume() { s.leave() }
 
 // Now implements [Scheduler].
 func (s *RealTime) Now() time.Duration { return time.Since(s.epoch) }

@@ -99,7 +99,9 @@ func (e *Engine) await(w *wait, handle func(int) Handle) {
 		if !e.driving {
 			e.driving, e.attended = true, true
 			e.disarm()
-			e.drive(w)
+			if e.drive(w) {
+				e.Scheduler.Resume()
+			}
 			e.driving = false
 			if !w.over() || len(e.waiters) > 0 {
 				e.arm()
