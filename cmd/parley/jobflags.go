@@ -112,6 +112,7 @@ func (f *jobFlags) job(defaultRanks int, args ...string) (launch.Job, error) {
 	var debug *int
 	if f.set.Changed("debug") {
 		debug, settings.Timeout, settings.DeadlockTimeout = &f.debug, 0, wireup.Never
+		settings.SilenceTimeout = max(settings.SilenceTimeout, time.Hour) // which bounds the wait for a stopped rank
 	}
 	goroutines := choose(f.set, "goroutines", f.goroutines, settings.Goroutines > 0)
 	if goroutines && settings.Goroutines > 0 {

@@ -19,6 +19,9 @@ const headStart = 250 * time.Millisecond
 // oldest handshakes when it is swamped, and those that a stopped process has left.
 const maxTries = 5
 
+// maxSpells is how many times a party's patience it waits for a stopped rank.
+const maxSpells = 16
+
 // An attempt is the outcome of a handshake with one address.
 type attempt struct {
 	index, tries int
@@ -30,10 +33,11 @@ type attempt struct {
 // error says what became of each, and wraps their errors.
 //
 // An address at which the kernel answers and the process does not is waited for
-// until ctx ends, since the rank may be stopped.
+// much longer than a silent one, since the rank may be stopped.
 func (p *Party) Dial(ctx context.Context, rank int, addresses []string) (*Conn, error) {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	go p.giveUp(ctx, cancel)
 	returned, attempts := make(chan struct{}), make(chan attempt)
 	defer close(returned)
 	try := func(a attempt) {
@@ -65,8 +69,11 @@ func (p *Party) Dial(ctx context.Context, rank int, addresses []string) (*Conn, 
 				return a.conn, nil
 			case errors.Is(a.err, ErrIncompatible):
 				return nil, a.err
-			case a.tries < maxTries && hungUp(a.err):
+			case a.tries < maxTries && hungUp(a.err) && ctx.Err() == nil:
 				go try(a)
+			case ctx.Err() != nil:
+				a.err = context.Cause(ctx)
+				fallthrough
 			default:
 				failure.errs[a.index] = a.err
 				failed++
@@ -74,6 +81,19 @@ func (p *Party) Dial(ctx context.Context, rank int, addresses []string) (*Conn, 
 		}
 	}
 	return nil, failure
+}
+
+// giveUp ends a Dial that has gone on for too long. It counts spells and not time,
+// so that it blames nobody for a time in which this process was stopped too.
+func (p *Party) giveUp(ctx context.Context, cancel func(error)) {
+	for range maxSpells {
+		select {
+		case <-time.After(p.patience):
+		case <-ctx.Done():
+			return
+		}
+	}
+	cancel(context.DeadlineExceeded)
 }
 
 func hungUp(err error) bool {
