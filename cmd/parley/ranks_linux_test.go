@@ -134,10 +134,9 @@ func exchangeBlocks(world *mpi.Comm, args []string) error {
 	kib := func(field string) int {
 		return must(strconv.Atoi(strings.TrimSuffix(procStatus(os.Getpid(), field), " kB")))
 	}
-	// This binary's code includes the launcher and the tests. Count in its place
-	// a little more than the 2.3 MiB of a program that imports only package mpi.
-	const code = 3 << 10
-	fmt.Println(kib("VmHWM") - kib("RssFile") + code - 2*total/1024)
+	// The ranks of a host hold one copy of the program's code between them.
+	code := kib("RssFile")
+	fmt.Println(kib("VmHWM") - code + code/world.Size() - 2*total/1024)
 	return nil
 }
 
