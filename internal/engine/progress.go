@@ -91,6 +91,8 @@ func (e *Engine) drive(w *wait) (idled bool) {
 			}
 		case e.woke || e.contended():
 			e.yield()
+		case w.request != nil && w.request.state == promised && w.request.runs == nil:
+			return idled // to the goroutine that does the work, which may need to drive
 		case idle < e.spins:
 			idle++
 			e.Transport.Pause(Any, idle)
