@@ -122,9 +122,10 @@ func (e *Engine) drive(w *wait) (idled bool) {
 // noteYield learns from a yield that began at the given time. Where programs
 // compute on this core, each yield gives one a whole time slice, while a rank that
 // sleeps gets the core back as soon as it is woken. So after two slow yields in a
-// row, the next waits park at once: so many that they cost about a slice.
+// row, the next waits park at once: so many that they cost about a slice. Around
+// long messages it is the job's own ranks that take long, and parking only costs.
 func (e *Engine) noteYield(start time.Duration) {
-	slow := e.Scheduler.Now()-start > patience
+	slow := e.Scheduler.Now()-start > patience && e.offers+e.accepts+len(e.stalled) == 0
 	if slow && e.slowYield {
 		e.restless = 128
 	}

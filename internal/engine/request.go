@@ -105,6 +105,9 @@ func (e *Engine) account(r *request, n int) {
 }
 
 func (e *Engine) complete(r *request) {
+	if r.data.Len() > EagerLimit { // see noteYield
+		e.slowYield, e.restless = false, 0
+	}
 	switch r.state {
 	case offered:
 		e.offers--
