@@ -34,7 +34,7 @@ func (n *Network) flush() {
 	for _, s := range n.holding {
 		if s.holding = false; len(s.held) > 0 {
 			s.Learn(now)
-			n.push(s, nil, false)
+			n.push(s, nil)
 		}
 	}
 	n.holding = n.holding[:0]

@@ -14,7 +14,8 @@ import (
 const headerSize = 32
 
 // maxPayload bounds the time for which one frame keeps its sender from others.
-const maxPayload = 1 << 20
+// Long messages go markedly slower when it is a power of two.
+const maxPayload = 1_000_000
 
 var order = binary.LittleEndian
 

@@ -99,7 +99,7 @@ func (n *Network) Finish() bool {
 	for _, s := range n.streams {
 		if !s.closed && !s.saidGoodbye {
 			s.held, s.saidGoodbye = appendGoodbye(s.held), true
-			n.push(s, nil, false)
+			n.push(s, nil)
 		}
 		if s.heardGoodbye && len(s.unsent) == 0 && s.socket.flushed() {
 			n.closeStream(s)

@@ -68,7 +68,7 @@ func (n *Network) Send(rank int, h *transport.Header, payload layout.Data) (sent
 	if h.Followed || len(s.held) < batch && n.inBurst(s, h) {
 		n.hold(s)
 	} else {
-		n.push(s, nil, false)
+		n.push(s, nil)
 	}
 	return size, true
 }
@@ -92,13 +92,12 @@ func (n *Network) sendLong(p *peer, h *transport.Header, payload layout.Data) (s
 	if striped {
 		n.sample(p, size)
 	}
-	more := size < payload.Len() && s == p.main && p.width() == 1
 	if payload = payload.Slice(0, size); payload.Contiguous() {
 		n.append(s, h, size, layout.Data{})
 	} else {
 		n.append(s, h, size, payload)
 	}
-	n.push(s, payload.Bytes(), more)
+	n.push(s, payload.Bytes())
 	return size, true
 }
 
@@ -113,7 +112,7 @@ func (n *Network) append(s *stream, h *transport.Header, length int, start layou
 }
 
 // push sends what s holds, and then tail. It keeps what the socket does not take.
-func (n *Network) push(s *stream, tail []byte, more bool) {
+func (n *Network) push(s *stream, tail []byte) {
 	if s.unsent == nil && s.tls != nil {
 		s.unsent = n.buffer()
 	}
@@ -127,7 +126,7 @@ func (n *Network) push(s *stream, tail []byte, more bool) {
 		s.unsent = append(append(s.unsent, s.held...), tail...)
 	default:
 		var taken int
-		if taken, err = s.socket.write(s.held, tail, more); taken < len(s.held)+len(tail) {
+		if taken, err = s.socket.write(s.held, tail); taken < len(s.held)+len(tail) {
 			s.unsent = append(n.buffer(), s.held[min(taken, len(s.held)):]...)
 			s.unsent = append(s.unsent, tail[max(taken-len(s.held), 0):]...)
 			n.setBlocked(s, true)
@@ -148,7 +147,7 @@ func (n *Network) push(s *stream, tail []byte, more bool) {
 
 // drain offers the socket the bytes that wait for it.
 func (n *Network) drain(s *stream) {
-	taken, err := s.socket.write(s.unsent, nil, false)
+	taken, err := s.socket.write(s.unsent, nil)
 	switch {
 	case err != nil:
 		n.broken(s, err)

@@ -35,26 +35,21 @@ func newSocket(conn *net.TCPConn) (*socket, error) {
 
 // read fills first and then second. It returns 0 if nothing has arrived.
 func (s *socket) read(first, second []byte) (int, error) {
-	n, errno := s.transfer(unix.SYS_RECVFROM, unix.SYS_RECVMSG, 0, first, second)
+	n, errno := s.transfer(unix.SYS_RECVFROM, unix.SYS_RECVMSG, first, second)
 	if n == 0 && errno == 0 {
 		return 0, io.EOF
 	}
 	return outcome(n, errno)
 }
 
-// write sends as much of first and then second as there is room for. If more is
-// about to follow, the kernel may wait for it to fill the last packet.
-func (s *socket) write(first, second []byte, more bool) (int, error) {
-	flags := uintptr(unix.MSG_NOSIGNAL)
-	if more {
-		flags |= unix.MSG_MORE
-	}
-	return outcome(s.transfer(unix.SYS_SENDTO, unix.SYS_SENDMSG, flags, first, second))
+// write sends as much of first and then second as there is room for.
+func (s *socket) write(first, second []byte) (int, error) {
+	return outcome(s.transfer(unix.SYS_SENDTO, unix.SYS_SENDMSG, first, second))
 }
 
 // transfer makes the cheaper call if one of the buffers is empty.
-func (s *socket) transfer(one, two, flags uintptr, first, second []byte) (n uintptr, errno unix.Errno) {
-	flags |= unix.MSG_DONTWAIT
+func (s *socket) transfer(one, two uintptr, first, second []byte) (n uintptr, errno unix.Errno) {
+	const flags = unix.MSG_DONTWAIT | unix.MSG_NOSIGNAL
 	if len(first) == 0 {
 		first, second = second, nil
 	}

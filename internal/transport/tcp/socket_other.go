@@ -116,7 +116,7 @@ func (s *socket) read(first, second []byte) (n int, err error) {
 
 // write takes as much of first and then second as there is room for. A failure
 // shows at a read.
-func (s *socket) write(first, second []byte, _ bool) (n int, err error) {
+func (s *socket) write(first, second []byte) (n int, err error) {
 	s.change(func() {
 		for _, b := range [][]byte{first, second} {
 			taken, _ := s.out.Write(b[:min(len(b), socketBuffer-s.out.Len())]) // never fails
