@@ -4,40 +4,24 @@ package kernel
 
 import (
 	"bytes"
-	"os"
 	"runtime/debug"
-	"syscall"
 	"testing"
+
+	"github.com/parley-mpi/parley/internal/kernel/guard"
 )
 
 // guarded returns at least n random bytes between two pages that fault.
 func guarded(t *testing.T, seed byte, n int) []byte {
 	t.Helper()
-	page := os.Getpagesize()
-	n = (n + page - 1) / page * page
-	all, err := syscall.Mmap(-1, 0, n+2*page, syscall.PROT_NONE, syscall.MAP_ANON|syscall.MAP_PRIVATE)
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = syscall.Munmap(all) })
-	inner := all[page : page+n]
-	if err := syscall.Mprotect(inner, syscall.PROT_READ|syscall.PROT_WRITE); err != nil {
-		t.Fatal(err)
-	}
-	copy(inner, randomBytes(seed, n))
-	return inner
-}
-
-// atEachGuard calls f twice: cut gives the first n bytes of b, and then the last n.
-func atEachGuard(f func(cut func(b []byte, n int) []byte)) {
-	f(func(b []byte, n int) []byte { return b[:n] })
-	f(func(b []byte, n int) []byte { return b[len(b)-n:] })
+	b := guard.Make[byte](t, n)
+	copy(b, randomBytes(seed, len(b)))
+	return b
 }
 
 func TestReduceStaysInBounds(t *testing.T) {
 	const longest = 2*64 + 16
 	dst, a, b := guarded(t, 1, longest), guarded(t, 2, longest), guarded(t, 3, longest)
-	atEachGuard(func(cut func([]byte, int) []byte) {
+	guard.AtEachEnd(func(cut func([]byte, int) []byte) {
 		for r := range reductions() {
 			for n := 0; n <= longest; n += r.size {
 				dst, a, b := cut(dst, n), cut(a, n), cut(b, n)
@@ -51,7 +35,7 @@ func TestReduceStaysInBounds(t *testing.T) {
 
 func TestCopiesStayInBounds(t *testing.T) {
 	dst, src := guarded(t, 1, 1<<20), guarded(t, 2, 1<<20)
-	atEachGuard(func(cut func([]byte, int) []byte) {
+	guard.AtEachEnd(func(cut func([]byte, int) []byte) {
 		for n := longCopy - 1; n < longCopy+65; n++ {
 			if Copy(cut(dst, n), cut(src, n)); !bytes.Equal(cut(dst, n), cut(src, n)) {
 				t.Fatalf("%d bytes: wrong result", n)

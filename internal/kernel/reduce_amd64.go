@@ -2,15 +2,17 @@
 
 package kernel
 
-import "golang.org/x/sys/cpu"
+import "github.com/parley-mpi/parley/internal/kernel/isa"
 
 func vectorSets() []instructionSet {
 	var sets []instructionSet
-	if cpu.X86.HasAVX512F && cpu.X86.HasAVX512BW && cpu.X86.HasAVX512DQ {
-		sets = append(sets, avx512())
-	}
-	if cpu.X86.HasAVX2 {
-		sets = append(sets, avx2())
+	for _, set := range isa.Usable() {
+		switch set {
+		case isa.AVX512:
+			sets = append(sets, avx512())
+		case isa.AVX2:
+			sets = append(sets, avx2())
+		}
 	}
 	return sets
 }
