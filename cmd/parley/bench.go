@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
@@ -26,7 +25,6 @@ import (
 type benchCommand struct {
 	job    *jobFlags
 	config bench.Config
-	size   string
 	json   string
 	relay  bool
 }
@@ -34,14 +32,11 @@ type benchCommand struct {
 func newBenchCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "bench [flags] [TEST...]",
-		Short: "Measure latency and bandwidth, on this machine or between hosts",
-		Long: `Bench measures how fast this machine, or a network, passes messages.
+		Short: "Measure messages and arithmetic, on this machine or between hosts",
+		Long: `Bench measures how fast this machine, or a cluster, passes messages and computes.
+With no test named, it runs echo. The tests are:
 
-The one test, echo, times round trips of 0 bytes to 16 MiB between ranks 0 and
-1, checks their data, and fits time = alpha + beta*size in as many pieces as the
-times show. It ends with the latency, the bandwidth, and n_half, the size that
-reaches half that bandwidth.
-
+` + bench.Help() + `
 Bench starts its own ranks, unless it is already a rank of a job, as under
 srun or mpiexec.`,
 		Example: `  parley bench
@@ -56,8 +51,8 @@ srun or mpiexec.`,
 	b := &benchCommand{job: addJobFlags(shared, "2")}
 	set := cmd.Flags()
 	set.AddFlagSet(shared)
-	set.StringVar(&b.size, "size", "16MiB", "send messages of up to `BYTES`, such as 4096, 1MB or 64MiB")
-	set.BoolVar(&b.config.Quick, "quick", false, "take a tenth of the samples")
+	set.StringVar(&b.config.Size, "size", "", "the `SIZE` of the problem, as each test reads it")
+	set.BoolVar(&b.config.Quick, "quick", false, "take fewer samples, or a smaller problem")
 	set.StringVar(&b.json, "json", "", "also write the results to `FILE`; - is standard output")
 	set.BoolVar(&b.relay, "relay", false, "write progress and results for another parley bench to show")
 	set.Lookup("relay").Hidden = true
@@ -65,10 +60,10 @@ srun or mpiexec.`,
 	return cmd
 }
 
-func (b *benchCommand) run(cmd *cobra.Command, tests []string) (err error) {
+func (b *benchCommand) run(cmd *cobra.Command, tests []string) error {
 	b.config.Tests = tests
-	if b.config.Size, err = humanize.ParseBytes(b.size); err != nil {
-		return fmt.Errorf("--size is %q: want bytes, such as 4096, 1MB or 64MiB", b.size)
+	if b.config.Size == "" && cmd.Flags().Changed("size") {
+		return errors.New(`--size is "": leave it out for the default`)
 	}
 	if b.json == "" && cmd.Flags().Changed("json") {
 		return errors.New("--json needs a file name, or - for standard output")
@@ -89,7 +84,10 @@ func (b *benchCommand) launch() error {
 	if err != nil {
 		return err
 	}
-	args := []string{self, "bench", "--relay", "--size", b.size, "--quick=" + strconv.FormatBool(b.config.Quick)}
+	args := []string{self, "bench", "--relay", "--quick=" + strconv.FormatBool(b.config.Quick)}
+	if b.config.Size != "" {
+		args = append(args, "--size", b.config.Size)
+	}
 	job, err := b.job.job(2, append(args, b.config.Tests...)...)
 	if err != nil {
 		return err

@@ -121,7 +121,7 @@ func TestBenchRefusesBadInput(t *testing.T) {
 		args []string
 		want string
 	}{
-		{benchArgs("linpack"), `unknown test "linpack"`},
+		{benchArgs("eccho"), `unknown test "eccho"`},
 		{benchArgs("-n", "1"), "at least 2 ranks, not 1"},
 		{benchArgs("--size", "-4"), `--size is "-4"`},
 		{benchArgs("--size", "4"), "the size is 4 bytes"},

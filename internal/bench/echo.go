@@ -1,10 +1,13 @@
 package bench
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
+	"github.com/dustin/go-humanize"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/parley-mpi/parley/internal/report"
@@ -20,11 +23,35 @@ const (
 
 	// megabyte is the size at which Dongarra and Dunigan quote bandwidth.
 	megabyte = 1_000_000
+
+	// The limits of the largest message.
+	minEchoSize, maxEchoSize = 8, 1 << 30
 )
+
+func init() {
+	register("echo", test{
+		summary: "latency and bandwidth between ranks 0 and 1",
+		size:    "the largest message, such as 4096, 1MB or 64MiB (default 16MiB)",
+		prepare: prepareEcho,
+	})
+}
+
+func prepareEcho(config Config, ranks int) (measurement, error) {
+	size, err := humanize.ParseBytes(cmp.Or(config.Size, "16MiB"))
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("--size is %q: want bytes, such as 4096, 1MB or 64MiB", config.Size)
+	case size < minEchoSize || size > maxEchoSize:
+		return nil, fmt.Errorf("the size is %d bytes: want %d bytes to %d GiB", size, minEchoSize, maxEchoSize>>30)
+	case ranks < 2:
+		return nil, fmt.Errorf("the echo test needs at least 2 ranks, not %d", ranks)
+	}
+	return func(world *mpi.Comm, r *report.Report) error { return echo(world, int(size), config, r) }, nil
+}
 
 // echo is the test of Dongarra and Dunigan, "Message-Passing Performance of Various Computers":
 // rank 1 sends back whatever it receives, and rank 0 times the round trips.
-func echo(world *mpi.Comm, config Config, r *report.Report) error {
+func echo(world *mpi.Comm, largest int, config Config, r *report.Report) error {
 	if near, err := shareMemory(world); err != nil {
 		return err
 	} else if near && r.Network != nil {
@@ -33,23 +60,23 @@ func echo(world *mpi.Comm, config Config, r *report.Report) error {
 	switch world.Rank() {
 	case client:
 		link := rankLink{world}
-		if err := measureEcho(link, newClock(systemTime()), config, r); err != nil {
+		if err := measureEcho(link, newClock(systemTime()), largest, config, r); err != nil {
 			return err
 		}
 		return link.close()
 	case server:
-		return serve(world, int(config.Size))
+		return serve(world, largest)
 	}
 	return nil
 }
 
-func measureEcho(link link, clock clock, config Config, r *report.Report) error {
+func measureEcho(link link, clock clock, largest int, config Config, r *report.Report) error {
 	duration := echoTime
 	if config.Quick {
 		duration = quickEchoTime
 	}
 	s := sweep{link: link, clock: clock, progress: config.Progress}
-	all, err := s.run(echoSizes(int(config.Size)), duration)
+	all, err := s.run(echoSizes(largest), duration)
 	if err != nil {
 		return err
 	}

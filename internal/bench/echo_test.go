@@ -53,18 +53,18 @@ func (w *wire) roundTrip(out, in []byte) error {
 	return nil
 }
 
-func (w *wire) measure(size uint64) (*report.Report, error) {
+func (w *wire) measure(size int) (*report.Report, error) {
 	var r report.Report
 	var progress []float64
-	config := Config{Size: size, Progress: func(done float64) { progress = append(progress, done) }}
-	err := measureEcho(w, newClock(w.now), config, &r)
+	config := Config{Progress: func(done float64) { progress = append(progress, done) }}
+	err := measureEcho(w, newClock(w.now), size, config, &r)
 	if err == nil && (!slices.IsSorted(progress) || progress[len(progress)-1] != 1) {
 		w.t.Errorf("progress went %v, want it to rise to 1", progress)
 	}
 	return &r, err
 }
 
-func (w *wire) mustMeasure(size uint64) *report.Report {
+func (w *wire) mustMeasure(size int) *report.Report {
 	w.t.Helper()
 	r, err := w.measure(size)
 	if err != nil {

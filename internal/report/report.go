@@ -1,7 +1,12 @@
 // Package report holds the results of measurements, and presents them as JSON and as tables.
 package report
 
-import "fmt"
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+)
 
 // Format is the version of the JSON shape. Adding a field does not change it.
 const Format = 1
@@ -45,6 +50,15 @@ type Result struct {
 
 // Params tell apart the results that share a test and a metric.
 type Params map[string]int
+
+// String lists the parameters by name.
+func (p Params) String() string {
+	var pairs []string
+	for _, name := range slices.Sorted(maps.Keys(p)) {
+		pairs = append(pairs, fmt.Sprintf("%s %d", name, p[name]))
+	}
+	return strings.Join(pairs, ", ")
+}
 
 // A Spread describes the samples behind a value, in the value's unit.
 type Spread struct {

@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"maps"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"text/tabwriter"
@@ -18,9 +20,15 @@ func (r *Report) writeTables(w io.Writer) error {
 	var text bytes.Buffer
 	m := r.Machine
 	fmt.Fprintf(&text, "%s: %s, %s\n", m.Host, strings.TrimSpace(m.CPU+" "+m.OS+"/"+m.Arch), count(m.Cores, "core"))
-	r.echoTimes(&text)
-	r.echoPieces(&text)
-	r.echoHeadlines(&text)
+	for _, test := range r.tests() {
+		if test == "echo" {
+			r.echoTimes(&text)
+			r.echoPieces(&text)
+			r.echoHeadlines(&text)
+		} else {
+			r.figures(&text, test)
+		}
+	}
 	if len(r.Notes) > 0 {
 		text.WriteByte('\n')
 	}
@@ -29,6 +37,39 @@ func (r *Report) writeTables(w io.Writer) error {
 	}
 	_, err := text.WriteTo(w)
 	return err
+}
+
+// tests returns the tests that have results, in order.
+func (r *Report) tests() []string {
+	var names []string
+	for _, result := range r.Results {
+		if !slices.Contains(names, result.Test) {
+			names = append(names, result.Test)
+		}
+	}
+	return names
+}
+
+// figures lists the results of a test that has no tables of its own. Parameters
+// are shown where they change.
+func (r *Report) figures(text *bytes.Buffer, test string) {
+	var rows [][]string
+	var last Params
+	for _, result := range r.Results {
+		if result.Test != test {
+			continue
+		}
+		value := quantity(result.Value, result.Unit)
+		if result.Unit == "" {
+			value = strconv.FormatFloat(result.Value, 'g', 3, 64)
+		}
+		row := []string{"", result.Metric, value}
+		if !maps.Equal(result.Params, last) {
+			row[2] += "   (" + result.Params.String() + ")"
+		}
+		rows, last = append(rows, row), result.Params
+	}
+	table(text, fmt.Sprintf("%s on %s over %s", test, count(r.Ranks, "rank"), r.path()), 0, rows)
 }
 
 func (r *Report) echoTimes(text *bytes.Buffer) {
