@@ -1,0 +1,30 @@
+// Package fft computes discrete Fourier transforms of any length, in one process
+// or across the ranks of a communicator.
+//
+//	               complex     real
+//	1-D, local     Plan        RealPlan
+//	1-D, shared    Plan1D
+//	2-D, either    Plan2D      RealPlan2D
+//
+// Make a plan once and use it many times. Planning measures nothing, so it takes
+// milliseconds, and the same input always gives the same result. A plan owns scratch
+// memory: it serves one goroutine at a time, and a transform allocates nothing
+// after the first in its direction.
+//
+// Forward computes
+//
+//	X[k] = Σ x[j] exp(-2πi jk/n)
+//
+// and Inverse undoes it. So, unlike in FFTW and gonum, Inverse divides by n. Neither
+// changes its source, unless that is also its destination.
+//
+// # Ranks
+//
+// Each rank holds a [Block] of a sequence's elements or of a matrix's rows, in a
+// plain slice, row after row. A function that takes a communicator is collective,
+// and so is each method of its plan. Their messages never meet the caller's. If an
+// argument is wrong on any rank, all return the same error, which wraps
+// [mpi.ErrArg] or [mpi.ErrMismatch], and the plan can still be used.
+//
+// A nil communicator stands for the caller alone, with no need for a job.
+package fft

@@ -1,0 +1,92 @@
+package fft
+
+import (
+	"math"
+	"slices"
+)
+
+// smooth reports whether n is a product of radices, which all instruction sets have for the primes up to 13.
+func smooth(n int) bool {
+	for _, p := range [...]int{2, 3, 5, 7, 11, 13} {
+		for n%p == 0 {
+			n /= p
+		}
+	}
+	return n == 1
+}
+
+// squarest returns the largest divisor of n that is at most its square root.
+func squarest(n int) int {
+	d := int(math.Sqrt(float64(n)))
+	for n%d != 0 {
+		d--
+	}
+	return d
+}
+
+// factorize returns the fewest and most even of the radices, which ascend, whose
+// product is n. They descend. It returns nil if there are none.
+func factorize(n int, radices []int) []int {
+	if slices.Contains(radices, n) {
+		return []int{n}
+	}
+	var best []int
+	for i, r := range radices {
+		if n%r != 0 {
+			continue
+		}
+		if rest := factorize(n/r, radices[:i+1]); rest != nil {
+			if these := append([]int{r}, rest...); best == nil || cost(these) < cost(best) {
+				best = these
+			}
+		}
+	}
+	return best
+}
+
+// cost estimates the time of some passes, in passes. All take about as long, since
+// the longer butterflies do their extra arithmetic while they wait for the cache.
+func cost(radices []int) float64 {
+	total := 0.0
+	for _, r := range radices {
+		total += 1 + float64(r)/256
+	}
+	return total
+}
+
+// rowRadices returns the radices for a row of n elements, or nil if it is too short
+// to fill vectors. The first is also the width of the passes after it.
+func (e engine) rowRadices(n int) []int {
+	var best []int
+	least, lanes, radices := math.Inf(1), e.Lanes(), e.Radices()
+	for _, r := range radices {
+		if n%r != 0 || r < lanes || n/r < max(2, lanes) {
+			continue
+		}
+		rest := factorize(n/r, radices)
+		if c := cost([]int{r})*waste(n/r, lanes) + cost(rest)*waste(r, lanes); c < least {
+			best, least = append([]int{r}, rest...), c
+		}
+	}
+	return best
+}
+
+// waste returns how much slower a pass is for a width that is not in whole vectors.
+func waste(width, lanes int) float64 {
+	const misaligned = 1.2
+	if width%lanes == 0 {
+		return 1
+	}
+	return misaligned * float64(roundUp(width, lanes)) / float64(width)
+}
+
+// columnRadices returns the radices for columns of n elements that lie stride apart.
+func (e engine) columnRadices(n, stride int) []int {
+	radices := e.Radices()
+	// Legs that lie a multiple of 4 KiB apart share a set of the first-level
+	// cache, and those of the first and last passes lie many strides apart.
+	if stride%32 == 0 {
+		radices = slices.DeleteFunc(radices, func(r int) bool { return r > 16 })
+	}
+	return factorize(n, radices)
+}

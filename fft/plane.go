@@ -1,0 +1,131 @@
+package fft
+
+import (
+	"cmp"
+
+	"github.com/parley-mpi/parley/internal/kernel/isa"
+	"github.com/parley-mpi/parley/mpi"
+)
+
+// A plane is all of a 2-D transform but that of the rows, in which alone real and
+// complex ones differ.
+type plane struct {
+	team             *team
+	order            Order
+	height           int
+	cols, width      int // of the data, and of the spectrum
+	ownRows, ownCols int // how many of the spectrum's the caller works on
+	exchange         *exchange
+	columns          *perDirection[planeColumns]
+}
+
+// planeColumns transforms columns where they lie, or in Transposed order as rows of the turner.
+type planeColumns struct {
+	transform
+	turner turner
+}
+
+func newPlane(set isa.Set, c *mpi.Comm, rows, cols, width int, order Order) (*plane, error) {
+	own := checkShape(teamOf(c).size, rows, cols)
+	if order != Natural && order != Transposed {
+		own = complain("the order is %d: want Natural or Transposed", order)
+	}
+	t, err := newTeam(c, own, "the shape or the order", [3]int{rows, cols, 2*width + int(order)})
+	if err != nil {
+		return nil, err
+	}
+	p := &plane{team: t, order: order, height: rows, cols: cols, width: width, ownRows: t.own(rows).len(), ownCols: t.own(width).len()}
+	stride := width
+	if !p.inDestination() {
+		if err := p.connect(); err != nil {
+			return nil, err
+		}
+		stride = p.exchange.cols.Stride
+	}
+	p.columns = newPerDirection(func(d direction) planeColumns {
+		e := newEngine(set, d)
+		if order == Transposed {
+			return planeColumns{e.newRows(rows, d.scale(rows)), e.newTurner(rows, p.ownCols)}
+		}
+		return planeColumns{transform: e.newColumns(rows, p.ownCols, stride, d.scale(rows))}
+	})
+	return p, nil
+}
+
+// inDestination reports whether rowsFirst needs no matrix but its destination.
+func (p *plane) inDestination() bool { return p.team.alone() && p.order == Natural }
+
+// connect makes the exchange, unless there is one.
+func (p *plane) connect() (err error) {
+	if p.exchange == nil {
+		p.exchange, err = newExchange(p.team, p.height, p.width)
+	}
+	return err
+}
+
+func (p *plane) checkLens(d direction, dst, src int) error {
+	wantDst, wantSrc := p.ownRows*p.width, p.ownRows*p.cols
+	if p.order == Transposed {
+		wantDst = p.ownCols * p.height
+	}
+	if d == inverse {
+		wantDst, wantSrc = wantSrc, wantDst
+	}
+	return cmp.Or(checkLen("src", src, wantSrc), checkLen("dst", dst, wantDst))
+}
+
+// rowsFirst has transformRows store the caller's transformed rows, and then transforms the columns into dst.
+func (p *plane) rowsFirst(d direction, dst []complex128, transformRows func(dst matrix)) error {
+	columns, x := p.columns.get(d), p.exchange
+	if p.inDestination() {
+		m := packed(dst, p.width)
+		transformRows(m)
+		columns.run(m, m, p.width)
+		return nil
+	}
+	transformRows(x.rows)
+	if err := x.toColumns(); err != nil {
+		return err
+	}
+	if p.order == Transposed {
+		columns.turner.gather(x.cols, p.ownCols, func(block matrix, first, count int) {
+			columns.run(packed(dst, p.height).From(first, 0), block, count)
+		})
+		return nil
+	}
+	columns.run(x.cols, x.cols, p.ownCols)
+	if err := x.toRows(); err != nil {
+		return err
+	}
+	copyRows(packed(dst, p.width), x.rows, p.ownRows, p.width)
+	return nil
+}
+
+// columnsFirst undoes rowsFirst: it transforms the columns of src, and hands the caller's rows to transformRows.
+func (p *plane) columnsFirst(src []complex128, transformRows func(src matrix)) error {
+	if err := p.connect(); err != nil {
+		return err
+	}
+	columns, x := p.columns.get(inverse), p.exchange
+	switch {
+	case p.order == Transposed:
+		columns.turner.scatter(x.cols, p.ownCols, func(block matrix, first, count int) {
+			columns.run(block, packed(src, p.height).From(first, 0), count)
+		})
+	case p.team.alone():
+		columns.run(x.cols, packed(src, p.width), p.width)
+	default:
+		copyRows(x.rows, packed(src, p.width), p.ownRows, p.width)
+		if err := x.toColumns(); err != nil {
+			return err
+		}
+		columns.run(x.cols, x.cols, p.ownCols)
+	}
+	if err := x.toRows(); err != nil {
+		return err
+	}
+	transformRows(x.rows)
+	return nil
+}
+
+func (p *plane) free() error { return failed("Free", p.team.free(p.exchange)) }

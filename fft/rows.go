@@ -1,0 +1,83 @@
+package fft
+
+import "github.com/parley-mpi/parley/internal/kernel/butterfly"
+
+const (
+	maxShort  = 32      // the longest rows that are transformed as columns
+	maxDirect = 1 << 13 // the longest that are transformed without being folded into a matrix
+)
+
+// newRows returns a transform of rows of n elements, times scale, which is 1 if n is.
+func (e engine) newRows(n int, scale float64) transform {
+	switch {
+	case n == 1:
+		return identity{}
+	case !smooth(n):
+		if suitsRader(n) {
+			return e.newRader(n, scale)
+		}
+		return e.newBluestein(n, scale)
+	case n > maxDirect:
+		return e.newFolded(n, scale)
+	}
+	if radices := e.rowRadices(n); radices != nil && n > maxShort {
+		return e.newDirect(n, radices, scale)
+	}
+	return shortRows{e.newStrip(factorize(n, e.Radices()), shortBlock, scale), newMatrix(n, shortBlock)}
+}
+
+type identity struct{}
+
+func (identity) run(dst, src matrix, count int) { copyRows(dst, src, count, 1) }
+
+// direct is Stockham's algorithm. Its first pass leaves the shorter problems side
+// by side, as the columns of a strip, and their results are then in order.
+type direct struct {
+	engine
+	n, radix int
+	twiddles []complex128
+	rest     *strip
+	scratch  []complex128
+}
+
+func (e engine) newDirect(n int, radices []int, scale float64) *direct {
+	r := radices[0]
+	twiddles := e.SpreadTwiddles(r, n/r, func(i, k int) complex128 { return e.root(i*k, n, scale) })
+	return &direct{e, n, r, twiddles, e.newStrip(radices[1:], r, 1), butterfly.Make(n)}
+}
+
+func (d *direct) run(dst, src matrix, count int) {
+	// The processor's own prefetching keeps up with short rows.
+	prefetch := d.n >= 256 && d.n*count > cached
+	for i := range count {
+		if prefetch && i+1 < count {
+			work := d.n * (1 + d.rest.passes)
+			d.Prefetch(0, src.From(i+1, 0), 1, d.n, work)
+			if &dst.Data[0] != &src.Data[0] {
+				d.Prefetch(1, dst.From(i+1, 0), 1, d.n, work)
+			}
+		}
+		d.Spread(d.radix, d.scratch, src.Row(i, d.n), d.n/d.radix, d.twiddles)
+		d.rest.run(packed(dst.Row(i, d.n), d.radix), packed(d.scratch, d.radix), d.radix)
+	}
+}
+
+// shortRows transposes blocks of rows, so that each has a lane of the vectors.
+type shortRows struct {
+	*strip
+	block matrix
+}
+
+const shortBlock = 32
+
+func (s shortRows) run(dst, src matrix, count int) {
+	if count == 1 {
+		s.strip.run(packed(dst.Data, 1), packed(src.Data, 1), 1)
+		return
+	}
+	inBlocks(count, shortBlock, func(i, count int) {
+		s.Transpose(s.block, src.From(i, 0), count, s.n)
+		s.strip.run(s.block, s.block, count)
+		s.Transpose(dst.From(i, 0), s.block, s.n, count)
+	})
+}

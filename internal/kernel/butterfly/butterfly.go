@@ -1,0 +1,227 @@
+// Package butterfly holds the inner loops of Fourier transforms.
+//
+// A butterfly of radix r is a transform of length r. Its inputs and outputs are
+// called legs. The kernels work on many butterflies at once, whose legs lie side
+// by side, so no lane of a vector ever needs another's.
+//
+// Each kernel has a twin in Go, which agrees with it up to rounding, and which
+// also serves whatever is narrower than a vector. The program in
+// ../gen/butterfly writes the files named loops_*.
+package butterfly
+
+//go:generate go run -C ../gen ./butterfly -dir ../butterfly
+
+import "github.com/parley-mpi/parley/internal/kernel/isa"
+
+// MaxRadix is the radix of the longest butterfly.
+const MaxRadix = 32
+
+// A Matrix is rows that begin Stride elements apart.
+type Matrix struct {
+	Data   []complex128
+	Stride int
+}
+
+// From returns the part of m that begins at a row and a column.
+func (m Matrix) From(row, col int) Matrix { return Matrix{m.Data[row*m.Stride+col:], m.Stride} }
+
+// Row returns the first n elements of a row.
+func (m Matrix) Row(i, n int) []complex128 { return m.Data[i*m.Stride:][:n] }
+
+// Legs says where groups of butterflies lie: leg k of butterfly i of group g is
+// Data[g*Group+k*Leg+i].
+type Legs struct {
+	Data       []complex128
+	Group, Leg int
+}
+
+type butterflies struct{ plain, twiddled, spread func(*call) }
+
+// kernels are those of one instruction set.
+type kernels struct {
+	lanes                                int // complex numbers in a vector
+	multiply, twist, transpose, untangle func(*call)
+	radix                                [MaxRadix + 1]butterflies
+}
+
+// A Unit runs the kernels of one instruction set, for transforms in one
+// direction. It serves one goroutine at a time. Its methods panic if an operand
+// is too short.
+type Unit struct {
+	vector           *kernels // nil for the twins
+	forward, current *constants
+	call             call
+}
+
+// NewUnit returns a Unit for roots of unity with this sign in their exponent:
+// -1 for a forward transform, and 1 for an inverse. The set must be usable.
+func NewUnit(set isa.Set, sign float64) *Unit {
+	return &Unit{vector: vectorKernels(set), forward: newConstants(-1), current: newConstants(sign)}
+}
+
+// Lanes returns how many butterflies u computes at once.
+func (u *Unit) Lanes() int {
+	if u.vector == nil {
+		return 1
+	}
+	return u.vector.lanes
+}
+
+// Radices returns the radices that u has, in ascending order.
+func (u *Unit) Radices() []int {
+	if u.vector == nil {
+		return twinRadices()
+	}
+	var radices []int
+	for r, b := range u.vector.radix {
+		if b.plain != nil {
+			radices = append(radices, r)
+		}
+	}
+	return radices
+}
+
+// whole returns how many of n elements fill whole vectors.
+func (u *Unit) whole(n int) int {
+	if u.vector == nil {
+		return 0
+	}
+	return n &^ (u.vector.lanes - 1)
+}
+
+// Pass computes groups of width butterflies each. Unless twiddles is nil, it then
+// multiplies leg k of group g by twiddles[g*radix+k], which must be real for
+// k = 0. Dst and src are either the same or apart.
+func (u *Unit) Pass(radix int, dst, src Legs, groups, width int, twiddles []complex128) {
+	done := u.whole(width)
+	if done > 0 {
+		if &dst.Data[0] != &src.Data[0] {
+			done = width // the last vector overlaps the one before
+		}
+		kernel := u.vector.radix[radix].plain
+		if twiddles != nil {
+			kernel = u.vector.radix[radix].twiddled
+			u.call.twiddles = first(twiddles, groups*radix)
+		}
+		u.call.setSource(src, groups, radix, done)
+		u.call.setDestination(dst, groups, radix, done)
+		u.run(kernel, radix)
+	}
+	if done < width {
+		dst.Data, src.Data = dst.Data[done:], src.Data[done:]
+		passTwin(radix, dst, src, groups, width-done, twiddles, u.current)
+	}
+}
+
+// SpreadTwiddles lays out the twiddles for Spread. They must be real for k = 0.
+func (u *Unit) SpreadTwiddles(radix, width int, twiddle func(i, k int) complex128) []complex128 {
+	lanes := u.spreadLanes(width)
+	table := Make(spreadTableLen(radix, width, lanes))[:0]
+	for i := 0; i < width; i += lanes {
+		for k := range radix {
+			for lane := range lanes {
+				table = append(table, twiddle(min(i, width-lanes)+lane, k))
+			}
+		}
+	}
+	return append(table, 0)
+}
+
+func (u *Unit) spreadLanes(width int) int {
+	if u.whole(width) == 0 {
+		return 1
+	}
+	return u.vector.lanes
+}
+
+// spreadTableLen allows for one more element, since imaginary parts are loaded from half an element further on.
+func spreadTableLen(radix, width, lanes int) int { return (width+lanes-1)/lanes*lanes*radix + 1 }
+
+// Spread computes width butterflies, of which the i'th has leg j at
+// src[j*width+i]. It multiplies output k by its twiddle, and stores it in
+// dst[i*radix+k]. Dst and src are apart.
+func (u *Unit) Spread(radix int, dst, src []complex128, width int, twiddles []complex128) {
+	if u.whole(width) == 0 {
+		spreadTwin(radix, dst, src, width, twiddles, u.current)
+		return
+	}
+	u.call.twiddles = first(twiddles, spreadTableLen(radix, width, u.vector.lanes))
+	u.call.setSource(Legs{Data: src, Leg: width}, 1, radix, width)
+	u.call.setDestination(Legs{Data: dst, Leg: radix}, 1, width, radix)
+	u.run(u.vector.radix[radix].spread, radix)
+}
+
+// Transpose sets dst to the transpose of the rows × cols matrix src. They are apart.
+func (u *Unit) Transpose(dst, src Matrix, rows, cols int) {
+	done := u.whole(rows)
+	if done == 0 || u.whole(cols) == 0 {
+		transposeTwin(dst, src, rows, cols)
+		return
+	}
+	lanes := u.vector.lanes
+	u.call.setSource(Legs{src.Data, lanes * src.Stride, src.Stride}, done/lanes, lanes, cols)
+	u.call.setDestination(Legs{dst.Data, lanes, dst.Stride}, done/lanes, cols, lanes)
+	u.run(u.vector.transpose, lanes)
+	if done < rows {
+		u.Transpose(dst.From(0, rows-lanes), src.From(rows-lanes, 0), lanes, cols)
+	}
+}
+
+// Multiply sets dst[i] to src[i]*factors[i], for each of the factors. Dst and
+// src are either the same or apart.
+func (u *Unit) Multiply(dst, src, factors []complex128) {
+	done := u.whole(len(factors))
+	if done > 0 {
+		u.call.factors = &factors[0]
+		u.call.setSource(Legs{Data: src}, 1, 1, done)
+		u.call.setDestination(Legs{Data: dst}, 1, 1, done)
+		u.run(u.vector.multiply, 0)
+	}
+	multiplyTwin(dst[done:], src[done:], factors[done:])
+}
+
+// Twist sets dst[i] to src[i] * fine[i%len(fine)] * coarse[i/len(fine)], for each
+// element of src. Dst and src are either the same or apart.
+func (u *Unit) Twist(dst, src, fine, coarse []complex128) {
+	width, groups := len(fine), 0
+	if u.whole(width) == width && len(src) >= width {
+		groups = len(src) / width
+		u.call.factors, u.call.twiddles = &fine[0], first(coarse, groups)
+		u.call.setSource(Legs{Data: src, Group: width}, groups, 1, width)
+		u.call.setDestination(Legs{Data: dst, Group: width}, groups, 1, width)
+		u.run(u.vector.twist, 0)
+	}
+	twistTwin(dst[groups*width:], src[groups*width:], fine, coarse[groups:])
+}
+
+// Untangle converts between the spectrum of real numbers and that of the same
+// numbers taken in pairs as complex ones. For each of the factors, with a =
+// src[i] and b = conj(src[j]) as far from the other end of src, it sets
+//
+//	dst[i] = (a+b)/2 + (a-b)*factors[i]
+//	dst[j] = conj((a+b)/2 - (a-b)*factors[i])
+//
+// There are at most half as many factors as elements, rounded up. Dst and src are
+// either the same or apart.
+func (u *Unit) Untangle(dst, src, factors []complex128) {
+	n := len(src)
+	done := u.whole(min(len(factors), n/2))
+	if done > 0 {
+		c, mirror := &u.call, n-u.vector.lanes
+		c.factors, c.constants = &factors[0], u.forward
+		c.setSource(Legs{Data: src, Leg: mirror}, 1, 1, done)
+		c.setDestination(Legs{Data: dst, Leg: mirror}, 1, 1, n)
+		u.vector.untangle(c)
+	}
+	untangleTwin(dst[done:n-done], src[done:n-done], factors[done:])
+}
+
+// run calls a kernel that loads so many vectors in each step.
+func (u *Unit) run(kernel func(*call), vectors int) {
+	u.call.constants = u.current
+	for i := range u.call.ahead {
+		s := &u.call.ahead[i]
+		s.gain = vectors * u.vector.lanes * s.pace >> paceBits
+	}
+	kernel(&u.call)
+}

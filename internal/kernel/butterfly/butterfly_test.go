@@ -1,0 +1,168 @@
+//go:build linux || darwin
+
+package butterfly
+
+import (
+	"math"
+	"math/cmplx"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/parley-mpi/parley/internal/kernel/guard"
+	"github.com/parley-mpi/parley/internal/kernel/isa"
+)
+
+// A bench hands out random operands that touch a guard page at one end.
+type bench struct {
+	*testing.T
+	unit   *Unit
+	sign   float64
+	random *rand.Rand
+	pages  [][]complex128
+	cut    func([]complex128, int) []complex128
+}
+
+func onEachBench(t *testing.T, f func(b *bench)) {
+	for _, set := range isa.Usable() {
+		t.Run(string(set), func(t *testing.T) {
+			b := &bench{T: t, random: rand.New(rand.NewPCG(1, 2))}
+			for range 4 {
+				b.pages = append(b.pages, guard.Make[complex128](t, 2048))
+			}
+			for _, b.sign = range []float64{-1, 1} {
+				b.unit = NewUnit(set, b.sign)
+				guard.AtEachEnd(func(cut func([]complex128, int) []complex128) {
+					b.cut = cut
+					// A hint must be harmless, even if it runs into the guard.
+					b.unit.Prefetch(0, Matrix{b.pages[0], 700}, 5, 30, 100)
+					f(b)
+				})
+			}
+		})
+	}
+}
+
+func (b *bench) operand(page, n int) []complex128 {
+	x := b.cut(b.pages[page], n)
+	for i := range x {
+		x[i] = complex(b.random.Float64()-0.5, b.random.Float64()-0.5)
+	}
+	return x
+}
+
+// destination returns src if inPlace, and a copy of what it returns for the twin to write to.
+func (b *bench) destination(src []complex128, inPlace bool) (got, want []complex128) {
+	got = src
+	if !inPlace {
+		got = b.operand(1, len(src))
+	}
+	return got, slices.Clone(got)
+}
+
+func (b *bench) compare(got, want []complex128, what ...any) {
+	b.Helper()
+	for i := range want {
+		if !(cmplx.Abs(got[i]-want[i]) < 1e-14) {
+			b.Fatalf("%v, sign %v: element %d is %v, want %v", what, b.sign, i, got[i], want[i])
+		}
+	}
+}
+
+func TestTwinsFollowTheDefinition(t *testing.T) {
+	onEachBench(t, func(b *bench) {
+		for _, r := range b.unit.Radices() {
+			var x [MaxRadix]complex128
+			copy(x[:], b.operand(0, r))
+			want := make([]complex128, r)
+			for k := range want {
+				for j := range r {
+					want[k] += x[j] * cmplx.Rect(1, b.sign*2*math.Pi*float64(j*k%r)/float64(r))
+				}
+			}
+			dft(r, &x, b.unit.current)
+			b.compare(x[:], want, "radix", r)
+		}
+	})
+}
+
+func TestPass(t *testing.T) {
+	onEachBench(t, func(b *bench) {
+		for _, r := range b.unit.Radices() {
+			for variant := range 4 * 9 {
+				width, groups, inPlace := 1+variant/4, 1+variant%3, variant&1 != 0
+				leg, group := width+1, r*(width+1)+2
+				src := b.operand(0, (groups-1)*group+(r-1)*leg+width)
+				got, want := b.destination(src, inPlace)
+				var twiddles []complex128
+				if variant&2 != 0 {
+					twiddles = b.operand(2, groups*r)
+					for g := range groups {
+						twiddles[g*r] = 0.5
+					}
+				}
+				passTwin(r, Legs{want, group, leg}, Legs{src, group, leg}, groups, width, twiddles, b.unit.current)
+				b.unit.Pass(r, Legs{got, group, leg}, Legs{src, group, leg}, groups, width, twiddles)
+				b.compare(got, want, "radix", r, "variant", variant)
+			}
+		}
+	})
+}
+
+func TestSpread(t *testing.T) {
+	onEachBench(t, func(b *bench) {
+		for _, r := range b.unit.Radices() {
+			for width := 1; width < 10; width++ {
+				src, twiddles := b.operand(0, r*width), b.operand(2, r*width)
+				for i := range width {
+					twiddles[i*r] = 0.5
+				}
+				table := b.unit.SpreadTwiddles(r, width, func(i, k int) complex128 { return twiddles[i*r+k] })
+				guarded := append(b.operand(3, len(table))[:0], table...)
+				got, want := b.destination(src, false)
+				spreadTwin(r, want, src, width, twiddles, b.unit.current)
+				b.unit.Spread(r, got, src, width, guarded)
+				b.compare(got, want, "radix", r, "width", width)
+			}
+		}
+	})
+}
+
+func TestTranspose(t *testing.T) {
+	onEachBench(t, func(b *bench) {
+		for shape := range 100 {
+			rows, cols := 1+shape/10, 1+shape%10
+			src := Matrix{b.operand(0, rows*(cols+1)-1), cols + 1}
+			got := b.operand(1, cols*(rows+2)-2)
+			want := slices.Clone(got)
+			transposeTwin(Matrix{want, rows + 2}, src, rows, cols)
+			b.unit.Transpose(Matrix{got, rows + 2}, src, rows, cols)
+			b.compare(got, want, rows, cols)
+		}
+	})
+}
+
+func TestElementwise(t *testing.T) {
+	onEachBench(t, func(b *bench) {
+		for variant := range 80 {
+			n, inPlace := variant/2, variant%2 == 0
+			src, factors := b.operand(0, n), b.operand(2, n)
+			got, want := b.destination(src, inPlace)
+			multiplyTwin(want, src, factors)
+			b.unit.Multiply(got, src, factors)
+			b.compare(got, want, "Multiply", n)
+
+			for _, width := range []int{3, 8} {
+				fine, coarse := b.operand(2, width), b.operand(3, (n+width-1)/width)
+				twistTwin(want, src, fine, coarse)
+				b.unit.Twist(got, src, fine, coarse)
+				b.compare(got, want, "Twist", n, width)
+			}
+
+			src, factors = b.operand(0, n), b.operand(2, (n+1)/2)
+			untangleTwin(want, src, factors)
+			b.unit.Untangle(got, src, factors)
+			b.compare(got, want, "Untangle", n)
+		}
+	})
+}

@@ -1,0 +1,65 @@
+package butterfly
+
+import "math/cmplx"
+
+// Each twin is the definition of the method of Unit that has its name.
+
+func swap(x complex128) complex128 { return complex(imag(x), real(x)) }
+
+func byParts(x, y complex128) complex128 { return complex(real(x)*real(y), imag(x)*imag(y)) }
+
+func passTwin(radix int, dst, src Legs, groups, width int, twiddles []complex128, c *constants) {
+	var x [MaxRadix]complex128
+	legs := x[:radix]
+	for g := range groups {
+		for i := range width {
+			for j := range legs {
+				legs[j] = src.Data[g*src.Group+j*src.Leg+i]
+			}
+			dft(radix, &x, c)
+			if twiddles != nil {
+				multiplyTwin(legs, legs, twiddles[g*radix:][:radix])
+			}
+			for k, y := range legs {
+				dst.Data[g*dst.Group+k*dst.Leg+i] = y
+			}
+		}
+	}
+}
+
+func spreadTwin(radix int, dst, src []complex128, width int, twiddles []complex128, c *constants) {
+	passTwin(radix, Legs{dst, radix, 1}, Legs{src, 1, width}, width, 1, twiddles, c)
+}
+
+func transposeTwin(dst, src Matrix, rows, cols int) {
+	for i := range rows {
+		for j := range cols {
+			dst.Data[j*dst.Stride+i] = src.Data[i*src.Stride+j]
+		}
+	}
+}
+
+func multiplyTwin(dst, src, factors []complex128) {
+	for i, f := range factors {
+		dst[i] = src[i] * f
+	}
+}
+
+func twistTwin(dst, src, fine, coarse []complex128) {
+	for g := 0; len(src) > 0; g++ {
+		n := min(len(src), len(fine))
+		for i, f := range fine[:n] {
+			dst[i] = src[i] * f * coarse[g]
+		}
+		dst, src = dst[n:], src[n:]
+	}
+}
+
+func untangleTwin(dst, src, factors []complex128) {
+	for i, f := range factors {
+		j := len(src) - 1 - i
+		a, b := src[i], cmplx.Conj(src[j])
+		even, odd := byParts(a+b, 0.5+0.5i), (a-b)*f
+		dst[i], dst[j] = even+odd, cmplx.Conj(even-odd)
+	}
+}
