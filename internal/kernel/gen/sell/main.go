@@ -1,0 +1,37 @@
+// Sell writes the assembly of package sell, whose Go twin defines what it
+// computes. Run it with go generate ./internal/kernel/sell.
+package main
+
+import (
+	"flag"
+	"log"
+	"os"
+	"path/filepath"
+)
+
+const (
+	generator = "internal/kernel/gen/sell"
+	signature = "(index *int32, values *float64, slices int, y, b, x *float64, divide bool)"
+
+	lanes = 8
+
+	// The processor's own prefetching stops at each page, so the kernels ask
+	// for both streams this many bytes ahead.
+	valuesAhead = 2048
+	indexAhead  = 1024
+)
+
+func main() {
+	dir := flag.String("dir", ".", "the directory of package sell")
+	flag.Parse()
+	log.SetFlags(0)
+	amd64, err := assembleAMD64()
+	if err != nil {
+		log.Fatal(err)
+	}
+	for name, text := range map[string][]byte{"sweep_amd64.s": amd64, "sweep_arm64.s": assembleARM64()} {
+		if err := os.WriteFile(filepath.Join(*dir, name), text, 0o666); err != nil {
+			log.Fatal(err)
+		}
+	}
+}
