@@ -1,0 +1,46 @@
+package sparse
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+)
+
+// CG solves A·x = b by preconditioned conjugate gradients, starting from the x
+// that it is given. The matrix and the preconditioner must be symmetric and
+// positive definite. If either shows that it is not, the error is
+// [ErrNotPositiveDefinite].
+//
+// An iteration costs a product, a preconditioning and two sums over the ranks.
+func (a *Matrix) CG(x, b []float64, o Options) (Result, error) {
+	return a.iterate(x, b, o, conjugateGradients)
+}
+
+func conjugateGradients(it *iteration, d, r []float64) {
+	p, z := it.vector(0), it.vector(1)
+	q := z // z is free while q is needed
+	it.precondition(p, r)
+	rz := it.sum(floats.Dot(r, p))
+	for {
+		it.mul(q, p)
+		pq := it.sum(floats.Dot(p, q))
+		if pq <= 0 || rz <= 0 {
+			culprit := "matrix"
+			if rz <= 0 {
+				culprit = "preconditioner"
+			}
+			it.verdict = failf(ErrNotPositiveDefinite, "the %s, as iteration %d shows", culprit, it.Iterations+1)
+			return
+		}
+		alpha := rz / pq
+		floats.AddScaled(d, alpha, p)
+		floats.AddScaled(r, -alpha, q)
+		it.precondition(z, r)
+		rr, next := it.sums(floats.Dot(r, r), floats.Dot(r, z))
+		if !it.proceed(math.Sqrt(rr)) {
+			return
+		}
+		floats.AddScaledTo(p, z, next/rz, p)
+		rz = next
+	}
+}

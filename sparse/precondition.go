@@ -1,0 +1,157 @@
+package sparse
+
+import (
+	"cmp"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/parley-mpi/parley/mpi"
+)
+
+// A Preconditioner is a matrix M that resembles A and is easy to solve with.
+type Preconditioner interface {
+	// Precondition sets z so that M·z = r. All ranks call it together, and
+	// it must fail on all or on none. It leaves r as it is.
+	Precondition(z, r []float64) error
+}
+
+// Jacobi returns the diagonal of a, which must have no zero, as a preconditioner.
+func (a *Matrix) Jacobi() (Preconditioner, error) {
+	diagonal, err := a.diagonal()
+	if err != nil {
+		return nil, err
+	}
+	return &jacobi{a.comm, diagonal}, nil
+}
+
+type jacobi struct {
+	comm     *mpi.Comm
+	diagonal []float64
+}
+
+func (m *jacobi) Precondition(z, r []float64) error {
+	if f := cmp.Or(checkLength(m.comm, "z", z, len(m.diagonal)), checkLength(m.comm, "r", r, len(m.diagonal))); f != nil {
+		return f
+	}
+	floats.DivTo(z, r, m.diagonal)
+	return nil
+}
+
+// GaussSeidel returns the symmetric Gauss-Seidel preconditioner L·D⁻¹·U, where D
+// is the diagonal, and L and U are the triangles in the order of [Matrix.Color].
+// It is positive definite whenever a is, and so suits [Matrix.CG].
+func (a *Matrix) GaussSeidel() (Preconditioner, error) {
+	m := new(factors)
+	var err error
+	if m.diagonal, err = a.diagonal(); err != nil {
+		return nil, err
+	}
+	colors, err := a.Color()
+	if err != nil {
+		return nil, err
+	}
+	if m.lower, err = a.Lower(colors); err != nil {
+		return nil, err
+	}
+	if m.upper, err = a.Upper(colors); err != nil {
+		return nil, err
+	}
+	return m, nil
+}
+
+// factors is the preconditioner lower·diagonal⁻¹·upper, where nil stands for ones.
+type factors struct {
+	lower, upper *Triangle
+	diagonal     []float64
+}
+
+func (m *factors) Precondition(z, r []float64) error {
+	err := m.lower.Solve(z, r)
+	if err != nil {
+		z = nans(m.lower.rows)
+	}
+	if m.diagonal != nil {
+		floats.Mul(z, m.diagonal)
+	}
+	return cmp.Or(err, m.upper.Solve(z, z))
+}
+
+// ILU returns a preconditioner of incomplete LU factors without fill, which each
+// rank makes of the entries that join its own rows. It needs no messages, and is
+// usually the strongest here, though it weakens as the ranks grow in number. It
+// may meet a zero pivot, and may be indefinite even though a is not.
+func (a *Matrix) ILU() (Preconditioner, error) {
+	if _, err := a.diagonal(); err != nil {
+		return nil, err
+	}
+	lu := a.own
+	lu.values = slices.Clone(lu.values)
+	pivots, row := factorIncompletely(&lu)
+	var zero *failure
+	if row < len(pivots) {
+		zero = failf(ErrZeroPivot, "the incomplete factors break down in row %d", a.rows.index(a.rows.first+row))
+	}
+	if err := agree(a.comm, zero); err != nil {
+		return nil, err
+	}
+	side := func(d direction, diagonal []float64) (*Triangle, error) {
+		b := newBuilder(a.comm, a.rows, a.cols)
+		for i := range int32(len(pivots)) {
+			cols, values := lu.row(i)
+			for k, j := range cols {
+				if cmp.Compare(i, j) == int(d) {
+					b.add(a.cols.first+int(j), -values[k])
+				}
+			}
+			b.endRow()
+		}
+		return schedule(b, diagonal, d)
+	}
+	m := new(factors)
+	var err error
+	if m.lower, err = side(forward, slices.Repeat([]float64{1}, len(pivots))); err != nil {
+		return nil, err
+	}
+	if m.upper, err = side(backward, pivots); err != nil {
+		return nil, err
+	}
+	return m, nil
+}
+
+// factorIncompletely replaces a square block that has a full diagonal by its
+// factors. It returns their pivots, and how many rows it did before a zero one.
+func factorIncompletely(lu *block) (pivots []float64, rows int) {
+	pivots = make([]float64, len(lu.starts)-1)
+	for i := range int32(len(pivots)) {
+		cols, values := lu.row(i)
+		k := 0
+		for ; cols[k] < i; k++ {
+			values[k] /= pivots[cols[k]]
+			pivotCols, pivotValues := lu.row(cols[k])
+			forCommon(cols[k+1:], pivotCols, func(mine, theirs int) { values[k+1+mine] -= values[k] * pivotValues[theirs] })
+		}
+		if pivots[i] = values[k]; pivots[i] == 0 {
+			return pivots, int(i)
+		}
+	}
+	return pivots, len(pivots)
+}
+
+// forCommon calls f for each x[i] that equals a y[j]. Both ascend. It skips by
+// searching, so that one long row does not cost its length for each short one.
+func forCommon(x, y []int32, f func(i, j int)) {
+	for i, j := 0, 0; i < len(x) && j < len(y); {
+		switch {
+		case x[i] < y[j]:
+			skip, _ := slices.BinarySearch(x[i:], y[j])
+			i += skip
+		case y[j] < x[i]:
+			skip, _ := slices.BinarySearch(y[j:], x[i])
+			j += skip
+		default:
+			f(i, j)
+			i, j = i+1, j+1
+		}
+	}
+}
