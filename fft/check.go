@@ -1,14 +1,21 @@
 package fft
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/parley-mpi/parley/internal/kernel/butterfly"
+	"github.com/parley-mpi/parley/internal/transport/shm"
 	"github.com/parley-mpi/parley/mpi"
 )
 
-// The limits on the elements of a transform: in all, and for each rank.
-const maxLen, maxShare = 1 << 44, 1 << 32
+const (
+	elementSize = 16
+	maxLen      = 1 << 44
+
+	// roughCost is about how many elements a plan holds for each one of a length that is not smooth.
+	roughCost = 10
+)
 
 // A complaint is what is wrong with an argument.
 type complaint string
@@ -27,14 +34,18 @@ func failed(call string, err error) error {
 
 // checkShape checks the lengths of an array that so many ranks share.
 func checkShape(ranks int, lengths ...int) error {
-	limit := min(maxLen, maxShare*ranks)
+	// Go cannot recover from an allocation that fails, so what cannot fit is refused.
+	limit := min(maxLen, cmp.Or(shm.HostMemory(), 1<<40)/elementSize*ranks)
 	room := limit
 	for _, n := range lengths {
 		if n < 1 {
 			return complain("a length is %d: want at least 1", n)
 		}
 		if room /= n; room == 0 {
-			return complain("the size %v is over the limit of %d elements", lengths, limit)
+			return complain("the size %v is over the %d elements that fit in memory", lengths, limit)
+		}
+		if n > limit/roughCost && !smooth(n) {
+			return complain("the length %d has a prime factor over %d, and the plan for that does not fit in memory", n, maxPrime)
 		}
 	}
 	return nil

@@ -3,7 +3,7 @@ package fft
 // newColumns returns a transform of up to count columns of n elements, which lie stride apart.
 func (e engine) newColumns(n, count, stride int, scale float64) transform {
 	if n == 1 || !smooth(n) || n > maxStrip || count < e.Lanes() && n > maxShort {
-		return turnedRows{e.newTurner(n, count), e.newRows(n, scale)}
+		return turnedRows{e.newTurner(n, min(count, storeWidth)), e.newRows(n, scale)}
 	}
 	width := min(count, stripWidth(n))
 	return columns{e.newStrip(e.columnRadices(n, stride), width, scale), width}
@@ -16,10 +16,10 @@ const maxStrip = 1 << 13
 // faster in long runs, and with a stride that is a power of two, a narrow strip
 // falls into few sets of each cache.
 func stripWidth(n int) int {
-	if n > 4096 {
-		return 32
+	if n > 1024 && n <= 4096 {
+		return 64
 	}
-	return 64
+	return 32
 }
 
 // columns transforms a matrix one strip at a time, and meanwhile prefetches the next.

@@ -3,11 +3,16 @@ package fft
 import (
 	"math"
 	"slices"
+
+	"github.com/parley-mpi/parley/internal/kernel/butterfly"
 )
 
-// smooth reports whether n is a product of radices, which all instruction sets have for the primes up to 13.
+// maxPrime is the largest prime radix. All instruction sets have those up to it.
+const maxPrime = 13
+
+// smooth reports whether n is a product of radices.
 func smooth(n int) bool {
-	for _, p := range [...]int{2, 3, 5, 7, 11, 13} {
+	for _, p := range [...]int{2, 3, 5, 7, 11, maxPrime} {
 		for n%p == 0 {
 			n /= p
 		}
@@ -82,11 +87,16 @@ func waste(width, lanes int) float64 {
 
 // columnRadices returns the radices for columns of n elements that lie stride apart.
 func (e engine) columnRadices(n, stride int) []int {
-	radices := e.Radices()
-	// Legs that lie a multiple of 4 KiB apart share a set of the first-level
-	// cache, and those of the first and last passes lie many strides apart.
-	if stride%32 == 0 {
-		radices = slices.DeleteFunc(radices, func(r int) bool { return r > 16 })
+	upTo := func(limit int) []int {
+		return factorize(n, slices.DeleteFunc(e.Radices(), func(r int) bool { return r > limit }))
 	}
-	return factorize(n, radices)
+	if stride%32 != 0 {
+		return upTo(butterfly.MaxRadix)
+	}
+	// The legs of the first and last passes then lie a multiple of 4 KiB apart, in
+	// one set of the first-level cache. Stores suffer most when they outnumber its ways.
+	if radices := upTo(16); radices[len(radices)-1] <= maxPrime {
+		return radices
+	}
+	return upTo(maxPrime)
 }

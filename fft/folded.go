@@ -63,13 +63,13 @@ type folded struct {
 
 func (e engine) newFolded(n int, scale float64) *folded {
 	rows, cols := foldShape(n)
-	return &folded{e.newFold(rows, cols, span{0, rows}, cols, cols, scale), rows, e.newTurner(cols, rows), newMatrix(rows, cols)}
+	return &folded{e.newFold(rows, cols, span{0, rows}, cols, cols, scale), rows, e.newTurner(cols, min(rows, storeWidth)), newMatrix(rows, cols)}
 }
 
 func (f *folded) run(dst, src matrix, count int) {
 	for i := range count {
 		f.columns.run(f.work, packed(src.From(i, 0).Data, f.cols), f.cols)
-		f.turner.scatter(packed(dst.From(i, 0).Data, f.height), f.height, func(block matrix, first, count int) {
+		f.turner.store(packed(dst.From(i, 0).Data, f.height), f.height, func(block matrix, first, count int) {
 			f.finishRows(block, f.work.From(first, 0), first, count)
 		})
 	}

@@ -13,13 +13,13 @@ import (
 // Scatter returns the caller's [Block] of the rows of root's matrix. Other ranks
 // may pass nil. A sequence is a matrix of one column.
 func Scatter(c *mpi.Comm, m mat.CMatrix, root int) ([]complex128, error) {
-	x, err := scatter[complex128](c, m, root)
+	x, err := scatterRows[complex128](c, m, root)
 	return x, failed("Scatter", err)
 }
 
 // ScatterReal is [Scatter] for real numbers.
 func ScatterReal(c *mpi.Comm, m mat.Matrix, root int) ([]float64, error) {
-	x, err := scatter[float64](c, m, root)
+	x, err := scatterRows[float64](c, m, root)
 	return x, failed("ScatterReal", err)
 }
 
@@ -27,7 +27,7 @@ func ScatterReal(c *mpi.Comm, m mat.Matrix, root int) ([]float64, error) {
 // passes its [Block], and other ranks get nil. For a spectrum in [Transposed] order,
 // exchange rows and cols, and take the result's T.
 func Gather(c *mpi.Comm, block []complex128, rows, cols, root int) (*mat.CDense, error) {
-	x, err := gather(c, block, rows, cols, root)
+	x, err := gatherRows(c, block, rows, cols, root)
 	if x == nil {
 		return nil, failed("Gather", err)
 	}
@@ -36,7 +36,7 @@ func Gather(c *mpi.Comm, block []complex128, rows, cols, root int) (*mat.CDense,
 
 // GatherReal is [Gather] for real numbers.
 func GatherReal(c *mpi.Comm, block []float64, rows, cols, root int) (*mat.Dense, error) {
-	x, err := gather(c, block, rows, cols, root)
+	x, err := gatherRows(c, block, rows, cols, root)
 	if x == nil {
 		return nil, failed("GatherReal", err)
 	}
@@ -49,7 +49,7 @@ type gonumMatrix[T any] interface {
 	At(i, j int) T
 }
 
-func scatter[T any](c *mpi.Comm, m gonumMatrix[T], root int) (block []T, err error) {
+func scatterRows[T any](c *mpi.Comm, m gonumMatrix[T], root int) (block []T, err error) {
 	t, own := teamOf(c), error(nil)
 	var shape [2]int
 	switch {
@@ -82,7 +82,7 @@ func scatter[T any](c *mpi.Comm, m gonumMatrix[T], root int) (block []T, err err
 	return block, nil
 }
 
-func gather[T any](c *mpi.Comm, block []T, rows, cols, root int) (whole []T, err error) {
+func gatherRows[T any](c *mpi.Comm, block []T, rows, cols, root int) (whole []T, err error) {
 	t := teamOf(c)
 	own := cmp.Or(t.checkRoot(root), checkShape(1, rows, cols), checkLen("the block", len(block), t.own(rows).len()*cols))
 	if err := t.agree(own, "the shape or the root", [3]int{rows, cols, root}); err != nil {

@@ -16,13 +16,7 @@ type plane struct {
 	cols, width      int // of the data, and of the spectrum
 	ownRows, ownCols int // how many of the spectrum's the caller works on
 	exchange         *exchange
-	columns          *perDirection[planeColumns]
-}
-
-// planeColumns transforms columns where they lie, or in Transposed order as rows of the turner.
-type planeColumns struct {
-	transform
-	turner turner
+	columns          *perDirection[transform] // in Transposed order, into rows and back
 }
 
 func newPlane(set isa.Set, c *mpi.Comm, rows, cols, width int, order Order) (*plane, error) {
@@ -42,12 +36,15 @@ func newPlane(set isa.Set, c *mpi.Comm, rows, cols, width int, order Order) (*pl
 		}
 		stride = p.exchange.cols.Stride
 	}
-	p.columns = newPerDirection(func(d direction) planeColumns {
+	p.columns = newPerDirection(func(d direction) transform {
 		e := newEngine(set, d)
-		if order == Transposed {
-			return planeColumns{e.newRows(rows, d.scale(rows)), e.newTurner(rows, p.ownCols)}
+		switch {
+		case order == Natural:
+			return e.newColumns(rows, p.ownCols, stride, d.scale(rows))
+		case d == forward:
+			return e.newGather(rows, p.ownCols, 1)
 		}
-		return planeColumns{transform: e.newColumns(rows, p.ownCols, stride, d.scale(rows))}
+		return scatter{e.newTurner(rows, min(p.ownCols, storeWidth)), e.newRows(rows, d.scale(rows))}
 	})
 	return p, nil
 }
@@ -88,9 +85,7 @@ func (p *plane) rowsFirst(d direction, dst []complex128, transformRows func(dst 
 		return err
 	}
 	if p.order == Transposed {
-		columns.turner.gather(x.cols, p.ownCols, func(block matrix, first, count int) {
-			columns.run(packed(dst, p.height).From(first, 0), block, count)
-		})
+		columns.run(packed(dst, p.height), x.cols, p.ownCols)
 		return nil
 	}
 	columns.run(x.cols, x.cols, p.ownCols)
@@ -109,9 +104,7 @@ func (p *plane) columnsFirst(src []complex128, transformRows func(src matrix)) e
 	columns, x := p.columns.get(inverse), p.exchange
 	switch {
 	case p.order == Transposed:
-		columns.turner.scatter(x.cols, p.ownCols, func(block matrix, first, count int) {
-			columns.run(block, packed(src, p.height).From(first, 0), count)
-		})
+		columns.run(x.cols, packed(src, p.height), p.ownCols)
 	case p.team.alone():
 		columns.run(x.cols, packed(src, p.width), p.width)
 	default:

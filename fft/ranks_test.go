@@ -31,7 +31,7 @@ type problem struct {
 	sequence       []complex128    // of x as one row
 }
 
-// newProblem solves a problem with rows, a transform of rows that other tests have checked.
+// newProblem solves a problem with a transform of rows.
 func newProblem(rows, cols int, transformRows func(x []complex128, n int) []complex128) problem {
 	spectra := func(x []complex128, width int) [2][]complex128 {
 		y := transformRows(transposed(firstColumns(transformRows(x, cols), cols, width), width), rows)
@@ -136,7 +136,7 @@ func TestRanks(t *testing.T) {
 
 // These shapes take several strips, blocks and passes, and columns too long for a strip.
 func TestLargeShapes(t *testing.T) {
-	all := []problem{newProblem(288, 256, byPlan), newProblem(131, 75, byPlan), newProblem(1024, 6, byPlan), newProblem(9000, 2, byPlan)}
+	all := []problem{newProblem(288, 256, byPlan), newProblem(131, 75, byPlan), newProblem(1024, 6, byPlan), newProblem(9000, 2, byPlan), newProblem(40, 67, byPlan)}
 	forEachSet(t, func(t *testing.T, set isa.Set) {
 		all[0].check(t, set, nil)
 		checkOnRanks(t, mpitest.Config{}, 2, []isa.Set{set}, all[1:])

@@ -20,10 +20,13 @@ func (e engine) newRows(n int, scale float64) transform {
 	case n > maxDirect:
 		return e.newFolded(n, scale)
 	}
-	if radices := e.rowRadices(n); radices != nil && n > maxShort {
-		return e.newDirect(n, radices, scale)
+	var d *direct
+	if radices := e.rowRadices(n); radices != nil {
+		if d = e.newDirect(n, radices, scale); n > maxShort {
+			return d
+		}
 	}
-	return shortRows{e.newStrip(factorize(n, e.Radices()), shortBlock, scale), newMatrix(n, shortBlock)}
+	return &shortRows{e.newStrip(factorize(n, e.Radices()), shortBlock, scale), newMatrix(n, shortBlock), d}
 }
 
 type identity struct{}
@@ -58,19 +61,29 @@ func (d *direct) run(dst, src matrix, count int) {
 			}
 		}
 		d.Spread(d.radix, d.scratch, src.Row(i, d.n), d.n/d.radix, d.twiddles)
-		d.rest.run(packed(dst.Row(i, d.n), d.radix), packed(d.scratch, d.radix), d.radix)
+		d.finish(dst.Row(i, d.n), d.scratch)
 	}
+}
+
+// finish runs the passes after the first.
+func (d *direct) finish(dst, src []complex128) {
+	d.rest.run(packed(dst, d.radix), packed(src, d.radix), d.radix)
 }
 
 // shortRows transposes blocks of rows, so that each has a lane of the vectors.
 type shortRows struct {
 	*strip
 	block matrix
+	few   *direct // for fewer rows than lanes; nil if they are too short for that
 }
 
 const shortBlock = 32
 
-func (s shortRows) run(dst, src matrix, count int) {
+func (s *shortRows) run(dst, src matrix, count int) {
+	if count < s.Lanes() && s.few != nil {
+		s.few.run(dst, src, count)
+		return
+	}
 	if count == 1 {
 		s.strip.run(packed(dst.Data, 1), packed(src.Data, 1), 1)
 		return

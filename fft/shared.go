@@ -64,7 +64,7 @@ func (f *sharedFold) runAligned(d direction, dst, src []complex128) error {
 	if err := x.toColumns(); err != nil {
 		return err
 	}
-	inBlocks(x.ownCols.len(), turnWidth, func(j, count int) {
+	inBlocks(x.ownCols.len(), loadWidth, func(j, count int) {
 		fold.Transpose(packed(dst, f.rows).From(j, 0), x.cols.From(0, j), f.rows, count)
 	})
 	return nil

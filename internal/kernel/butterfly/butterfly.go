@@ -101,10 +101,10 @@ func (u *Unit) Pass(radix int, dst, src Legs, groups, width int, twiddles []comp
 		kernel := u.vector.radix[radix].plain
 		if twiddles != nil {
 			kernel = u.vector.radix[radix].twiddled
-			u.call.twiddles = first(twiddles, groups*radix)
+			u.call.setTwiddles(twiddles, groups*radix, 0, radix)
 		}
-		u.call.setSource(src, groups, radix, done)
-		u.call.setDestination(dst, groups, radix, done)
+		u.call.setSource(src.Data, src.Group, src.Leg, groups, radix, done)
+		u.call.setDestination(dst.Data, dst.Group, dst.Leg, groups, radix, done)
 		u.run(kernel, radix)
 	}
 	if done < width {
@@ -135,7 +135,7 @@ func (u *Unit) spreadLanes(width int) int {
 }
 
 // spreadTableLen allows for one more element, since imaginary parts are loaded from half an element further on.
-func spreadTableLen(radix, width, lanes int) int { return (width+lanes-1)/lanes*lanes*radix + 1 }
+func spreadTableLen(radix, width, lanes int) int { return (width+lanes-1)&^(lanes-1)*radix + 1 }
 
 // Spread computes width butterflies, of which the i'th has leg j at
 // src[j*width+i]. It multiplies output k by its twiddle, and stores it in
@@ -145,9 +145,33 @@ func (u *Unit) Spread(radix int, dst, src []complex128, width int, twiddles []co
 		spreadTwin(radix, dst, src, width, twiddles, u.current)
 		return
 	}
-	u.call.twiddles = first(twiddles, spreadTableLen(radix, width, u.vector.lanes))
-	u.call.setSource(Legs{Data: src, Leg: width}, 1, radix, width)
-	u.call.setDestination(Legs{Data: dst, Leg: radix}, 1, width, radix)
+	lanes := u.vector.lanes
+	u.call.setTwiddles(twiddles, spreadTableLen(radix, width, lanes), radix*lanes, 0)
+	u.call.setSource(src, 0, width, 1, radix, width)
+	u.call.setDestination(dst, 0, radix, 1, width, radix)
+	u.run(u.vector.radix[radix].spread, radix)
+}
+
+// ColumnTwiddles lays out the twiddles for SpreadColumns, from those that Pass would take.
+func (u *Unit) ColumnTwiddles(radix int, twiddles []complex128) []complex128 {
+	lanes := u.Lanes()
+	return u.SpreadTwiddles(radix, len(twiddles)/radix*lanes, func(i, k int) complex128 { return twiddles[i/lanes*radix+k] })
+}
+
+// SpreadColumns is Spread from each of cols columns of src to a row of dst. There
+// are at least as many as lanes.
+func (u *Unit) SpreadColumns(radix int, dst, src Matrix, width, cols int, twiddles []complex128) {
+	if u.vector == nil {
+		spreadColumnsTwin(radix, dst, src, width, cols, twiddles, u.current)
+		return
+	}
+	lanes := u.vector.lanes
+	if cols < lanes {
+		panic("butterfly: too few columns")
+	}
+	u.call.setTwiddles(twiddles, spreadTableLen(radix, width*lanes, lanes), 0, radix*lanes)
+	u.call.setSource(src.Data, src.Stride, width*src.Stride, width, radix, cols)
+	u.call.setDestination(dst.Data, radix, dst.Stride, width, cols, radix)
 	u.run(u.vector.radix[radix].spread, radix)
 }
 
@@ -159,8 +183,8 @@ func (u *Unit) Transpose(dst, src Matrix, rows, cols int) {
 		return
 	}
 	lanes := u.vector.lanes
-	u.call.setSource(Legs{src.Data, lanes * src.Stride, src.Stride}, done/lanes, lanes, cols)
-	u.call.setDestination(Legs{dst.Data, lanes, dst.Stride}, done/lanes, cols, lanes)
+	u.call.setSource(src.Data, lanes*src.Stride, src.Stride, done/lanes, lanes, cols)
+	u.call.setDestination(dst.Data, lanes, dst.Stride, done/lanes, cols, lanes)
 	u.run(u.vector.transpose, lanes)
 	if done < rows {
 		u.Transpose(dst.From(0, rows-lanes), src.From(rows-lanes, 0), lanes, cols)
@@ -173,8 +197,8 @@ func (u *Unit) Multiply(dst, src, factors []complex128) {
 	done := u.whole(len(factors))
 	if done > 0 {
 		u.call.factors = &factors[0]
-		u.call.setSource(Legs{Data: src}, 1, 1, done)
-		u.call.setDestination(Legs{Data: dst}, 1, 1, done)
+		u.call.setSource(src, 0, 0, 1, 1, done)
+		u.call.setDestination(dst, 0, 0, 1, 1, done)
 		u.run(u.vector.multiply, 0)
 	}
 	multiplyTwin(dst[done:], src[done:], factors[done:])
@@ -186,9 +210,10 @@ func (u *Unit) Twist(dst, src, fine, coarse []complex128) {
 	width, groups := len(fine), 0
 	if u.whole(width) == width && len(src) >= width {
 		groups = len(src) / width
-		u.call.factors, u.call.twiddles = &fine[0], first(coarse, groups)
-		u.call.setSource(Legs{Data: src, Group: width}, groups, 1, width)
-		u.call.setDestination(Legs{Data: dst, Group: width}, groups, 1, width)
+		u.call.factors = &fine[0]
+		u.call.setTwiddles(coarse, groups, 0, 1)
+		u.call.setSource(src, width, 0, groups, 1, width)
+		u.call.setDestination(dst, width, 0, groups, 1, width)
 		u.run(u.vector.twist, 0)
 	}
 	twistTwin(dst[groups*width:], src[groups*width:], fine, coarse[groups:])
@@ -209,8 +234,8 @@ func (u *Unit) Untangle(dst, src, factors []complex128) {
 	if done > 0 {
 		c, mirror := &u.call, n-u.vector.lanes
 		c.factors, c.constants = &factors[0], u.forward
-		c.setSource(Legs{Data: src, Leg: mirror}, 1, 1, done)
-		c.setDestination(Legs{Data: dst, Leg: mirror}, 1, 1, n)
+		c.setSource(src, 0, mirror, 1, 1, done)
+		c.setDestination(dst, 0, mirror, 1, 1, n)
 		u.vector.untangle(c)
 	}
 	untangleTwin(dst[done:n-done], src[done:n-done], factors[done:])

@@ -128,6 +128,28 @@ func TestSpread(t *testing.T) {
 	})
 }
 
+func TestSpreadColumns(t *testing.T) {
+	onEachBench(t, func(b *bench) {
+		for _, r := range b.unit.Radices() {
+			for cols := b.unit.Lanes(); cols < 10; cols++ {
+				width := 1 + cols%3
+				n := r * width
+				src, twiddles := Matrix{b.operand(0, n*(cols+1)-1), cols + 1}, b.operand(2, n)
+				for i := range width {
+					twiddles[i*r] = 0.5
+				}
+				table := b.unit.ColumnTwiddles(r, twiddles)
+				guarded := append(b.operand(3, len(table))[:0], table...)
+				got := b.operand(1, cols*(n+2)-2)
+				want := slices.Clone(got)
+				spreadColumnsTwin(r, Matrix{want, n + 2}, src, width, cols, twiddles, b.unit.current)
+				b.unit.SpreadColumns(r, Matrix{got, n + 2}, src, width, cols, guarded)
+				b.compare(got, want, "radix", r, "columns", cols)
+			}
+		}
+	})
+}
+
 func TestTranspose(t *testing.T) {
 	onEachBench(t, func(b *bench) {
 		for shape := range 100 {

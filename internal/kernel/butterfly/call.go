@@ -5,13 +5,14 @@ const elementSize = 16
 
 // A call holds a kernel's arguments. Distances are in bytes.
 type call struct {
-	dst, src          *complex128
-	twiddles, factors *complex128
-	constants         *constants
-	dstGroup, dstLeg  int
-	srcGroup, srcLeg  int
-	groups, width     int
-	ahead             [2]stream
+	dst, src                  *complex128
+	twiddles, factors         *complex128
+	constants                 *constants
+	dstGroup, dstLeg          int
+	srcGroup, srcLeg          int
+	groups, width             int
+	twiddleStep, twiddleGroup int
+	ahead                     [2]stream
 }
 
 // first returns the address of x, having checked that it has n elements.
@@ -20,17 +21,20 @@ func first(x []complex128, n int) *complex128 {
 	return &x[0]
 }
 
-func (l Legs) first(groups, legs, width int) *complex128 {
-	return first(l.Data, (groups-1)*l.Group+(legs-1)*l.Leg+width)
-}
-
-func (c *call) setSource(l Legs, groups, legs, width int) {
-	c.src, c.srcGroup, c.srcLeg = l.first(groups, legs, width), l.Group*elementSize, l.Leg*elementSize
+// setSource says where the legs lie, as in [Legs], and how many butterflies there
+// are. It takes no struct, which the compiler would copy slowly.
+func (c *call) setSource(x []complex128, group, leg, groups, legs, width int) {
+	c.src, c.srcGroup, c.srcLeg = first(x, (groups-1)*group+(legs-1)*leg+width), group*elementSize, leg*elementSize
 	c.groups, c.width = groups, width*elementSize
 }
 
-func (c *call) setDestination(l Legs, groups, legs, width int) {
-	c.dst, c.dstGroup, c.dstLeg = l.first(groups, legs, width), l.Group*elementSize, l.Leg*elementSize
+func (c *call) setDestination(x []complex128, group, leg, groups, legs, width int) {
+	c.dst, c.dstGroup, c.dstLeg = first(x, (groups-1)*group+(legs-1)*leg+width), group*elementSize, leg*elementSize
+}
+
+// setTwiddles takes a table of n elements, of which each step and each group use up so many.
+func (c *call) setTwiddles(table []complex128, n, step, group int) {
+	c.twiddles, c.twiddleStep, c.twiddleGroup = first(table, n), step*elementSize, group*elementSize
 }
 
 const (

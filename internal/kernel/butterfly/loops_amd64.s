@@ -108,7 +108,7 @@ step:
 	SUBQ $64, CX
 	CMPQ CX, $-64
 	JGT step
-	ADDQ $16, DX
+	ADDQ call_twiddleGroup(R12), DX
 	INCQ BX
 	CMPQ BX, call_groups(R12)
 	JLT group
@@ -239,7 +239,7 @@ step:
 	SUBQ $64, CX
 	CMPQ CX, $-64
 	JGT step
-	ADDQ $32, DX
+	ADDQ call_twiddleGroup(R12), DX
 	INCQ BX
 	CMPQ BX, call_groups(R12)
 	JLT group
@@ -273,7 +273,7 @@ step:
 	VEXTRACTF64X2 $3, Z2, (DI)(AX*1)
 	IMUL3Q $3, R9, AX
 	VEXTRACTF64X2 $3, Z1, 16(DI)(AX*1)
-	ADDQ $128, DX
+	ADDQ call_twiddleStep(R12), DX
 	STEP(64)
 	IMULQ R9, AX
 	SHRQ $4, AX
@@ -281,6 +281,7 @@ step:
 	SUBQ $64, CX
 	CMPQ CX, $-64
 	JGT step
+	ADDQ call_twiddleGroup(R12), DX
 	INCQ BX
 	CMPQ BX, call_groups(R12)
 	JLT group
@@ -359,7 +360,7 @@ step:
 	SUBQ $64, CX
 	CMPQ CX, $-64
 	JGT step
-	ADDQ $48, DX
+	ADDQ call_twiddleGroup(R12), DX
 	INCQ BX
 	CMPQ BX, call_groups(R12)
 	JLT group
@@ -412,7 +413,7 @@ step:
 	VEXTRACTF64X2 $3, Z5, 16(DI)(AX*1)
 	IMUL3Q $3, R9, AX
 	VEXTRACTF64X2 $3, Z1, 32(DI)(AX*1)
-	ADDQ $192, DX
+	ADDQ call_twiddleStep(R12), DX
 	STEP(64)
 	IMULQ R9, AX
 	SHRQ $4, AX
@@ -420,6 +421,7 @@ step:
 	SUBQ $64, CX
 	CMPQ CX, $-64
 	JGT step
+	ADDQ call_twiddleGroup(R12), DX
 	INCQ BX
 	CMPQ BX, call_groups(R12)
 	JLT group
@@ -513,7 +515,7 @@ step:
 	SUBQ $64, CX
 	CMPQ CX, $-64
 	JGT step
-	ADDQ $64, DX
+	ADDQ call_twiddleGroup(R12), DX
 	INCQ BX
 	CMPQ BX, call_groups(R12)
 	JLT group
@@ -572,7 +574,7 @@ step:
 	VSHUFF64X2 $221, Z1, Z0, Z0
 	IMUL3Q $3, R9, AX
 	VMOVUPD Z0, (DI)(AX*1)
-	ADDQ $256, DX
+	ADDQ call_twiddleStep(R12), DX
 	STEP(64)
 	IMULQ R9, AX
 	SHRQ $4, AX
@@ -580,6 +582,7 @@ step:
 	SUBQ $64, CX
 	CMPQ CX, $-64
 	JGT step
+	ADDQ call_twiddleGroup(R12), DX
 	INCQ BX
 	CMPQ BX, call_groups(R12)
 	JLT group
@@ -712,7 +715,7 @@ step:
 	SUBQ $64, CX
 	CMPQ CX, $-64
 	JGT step
-	ADDQ $80, DX
+	ADDQ call_twiddleGroup(R12), DX
 	INCQ BX
 	CMPQ BX, call_groups(R12)
 	JLT group
@@ -797,7 +800,7 @@ step:
 	VSHUFF64X2 $221, Z1, Z0, Z0
 	IMUL3Q $3, R9, AX
 	VMOVUPD Z0, (DI)(AX*1)
-	ADDQ $320, DX
+	ADDQ call_twiddleStep(R12), DX
 	STEP(64)
 	IMULQ R9, AX
 	SHRQ $4, AX
@@ -805,6 +808,7 @@ step:
 	SUBQ $64, CX
 	CMPQ CX, $-64
 	JGT step
+	ADDQ call_twiddleGroup(R12), DX
 	INCQ BX
 	CMPQ BX, call_groups(R12)
 	JLT group
@@ -946,7 +950,7 @@ step:
 	SUBQ $64, CX
 	CMPQ CX, $-64
 	JGT step
-	ADDQ $96, DX
+	ADDQ call_twiddleGroup(R12), DX
 	INCQ BX
 	CMPQ BX, call_groups(R12)
 	JLT group
@@ -1041,7 +1045,7 @@ step:
 	VEXTRACTF64X2 $3, Z9, 64(DI)(AX*1)
 	IMUL3Q $3, R9, AX
 	VEXTRACTF64X2 $3, Z1, 80(DI)(AX*1)
-	ADDQ $384, DX
+	ADDQ call_twiddleStep(R12), DX
 	STEP(64)
 	IMULQ R9, AX
 	SHRQ $4, AX
@@ -1049,6 +1053,7 @@ step:
 	SUBQ $64, CX
 	CMPQ CX, $-64
 	JGT step
+	ADDQ call_twiddleGroup(R12), DX
 	INCQ BX
 	CMPQ BX, call_groups(R12)
 	JLT group
@@ -1249,7 +1254,7 @@ step:
 	SUBQ $64, CX
 	CMPQ CX, $-64
 	JGT step
-	ADDQ $112, DX
+	ADDQ call_twiddleGroup(R12), DX
 	INCQ BX
 	CMPQ BX, call_groups(R12)
 	JLT group
@@ -1379,7 +1384,7 @@ step:
 	VEXTRACTF64X2 $3, Z14, 80(DI)(AX*1)
 	IMUL3Q $3, R9, AX
 	VEXTRACTF64X2 $3, Z12, 96(DI)(AX*1)
-	ADDQ $448, DX
+	ADDQ call_twiddleStep(R12), DX
 	STEP(64)
 	IMULQ R9, AX
 	SHRQ $4, AX
@@ -1387,6 +1392,7 @@ step:
 	SUBQ $64, CX
 	CMPQ CX, $-64
 	JGT step
+	ADDQ call_twiddleGroup(R12), DX
 	INCQ BX
 	CMPQ BX, call_groups(R12)
 	JLT group
@@ -1582,7 +1588,7 @@ step:
 	SUBQ $64, CX
 	CMPQ CX, $-64
 	JGT step
-	ADDQ $128, DX
+	ADDQ call_twiddleGroup(R12), DX
 	INCQ BX
 	CMPQ BX, call_groups(R12)
 	JLT group
@@ -1708,7 +1714,7 @@ step:
 	VSHUFF64X2 $221, Z1, Z0, Z0
 	IMUL3Q $3, R9, AX
 	VMOVUPD Z0, 64(DI)(AX*1)
-	ADDQ $512, DX
+	ADDQ call_twiddleStep(R12), DX
 	STEP(64)
 	IMULQ R9, AX
 	SHRQ $4, AX
@@ -1716,6 +1722,7 @@ step:
 	SUBQ $64, CX
 	CMPQ CX, $-64
 	JGT step
+	ADDQ call_twiddleGroup(R12), DX
 	INCQ BX
 	CMPQ BX, call_groups(R12)
 	JLT group
@@ -1988,7 +1995,7 @@ step:
 	SUBQ $64, CX
 	CMPQ CX, $-64
 	JGT step
-	ADDQ $144, DX
+	ADDQ call_twiddleGroup(R12), DX
 	INCQ BX
 	CMPQ BX, call_groups(R12)
 	JLT group
@@ -2159,7 +2166,7 @@ step:
 	VEXTRACTF64X2 $2, Z1, 128(DI)(R9*2)
 	IMUL3Q $3, R9, AX
 	VEXTRACTF64X2 $3, Z1, 128(DI)(AX*1)
-	ADDQ $576, DX
+	ADDQ call_twiddleStep(R12), DX
 	STEP(64)
 	IMULQ R9, AX
 	SHRQ $4, AX
@@ -2167,6 +2174,7 @@ step:
 	SUBQ $64, CX
 	CMPQ CX, $-64
 	JGT step
+	ADDQ call_twiddleGroup(R12), DX
 	INCQ BX
 	CMPQ BX, call_groups(R12)
 	JLT group
@@ -2424,7 +2432,7 @@ step:
 	SUBQ $64, CX
 	CMPQ CX, $-64
 	JGT step
-	ADDQ $160, DX
+	ADDQ call_twiddleGroup(R12), DX
 	INCQ BX
 	CMPQ BX, call_groups(R12)
 	JLT group
@@ -2593,7 +2601,7 @@ step:
 	VSHUFF64X2 $221, Z1, Z0, Z0
 	IMUL3Q $3, R9, AX
 	VMOVUPD Z0, (DI)(AX*1)
-	ADDQ $640, DX
+	ADDQ call_twiddleStep(R12), DX
 	STEP(64)
 	IMULQ R9, AX
 	SHRQ $4, AX
@@ -2601,6 +2609,7 @@ step:
 	SUBQ $64, CX
 	CMPQ CX, $-64
 	JGT step
+	ADDQ call_twiddleGroup(R12), DX
 	INCQ BX
 	CMPQ BX, call_groups(R12)
 	JLT group
@@ -2961,7 +2970,7 @@ step:
 	SUBQ $64, CX
 	CMPQ CX, $-64
 	JGT step
-	ADDQ $176, DX
+	ADDQ call_twiddleGroup(R12), DX
 	INCQ BX
 	CMPQ BX, call_groups(R12)
 	JLT group
@@ -3188,7 +3197,7 @@ step:
 	VSHUFF64X2 $221, Z1, Z0, Z0
 	IMUL3Q $3, R9, AX
 	VMOVUPD Z0, 64(DI)(AX*1)
-	ADDQ $704, DX
+	ADDQ call_twiddleStep(R12), DX
 	STEP(64)
 	IMULQ R9, AX
 	SHRQ $4, AX
@@ -3196,6 +3205,7 @@ step:
 	SUBQ $64, CX
 	CMPQ CX, $-64
 	JGT step
+	ADDQ call_twiddleGroup(R12), DX
 	INCQ BX
 	CMPQ BX, call_groups(R12)
 	JLT group
@@ -3493,7 +3503,7 @@ step:
 	SUBQ $64, CX
 	CMPQ CX, $-64
 	JGT step
-	ADDQ $192, DX
+	ADDQ call_twiddleGroup(R12), DX
 	INCQ BX
 	CMPQ BX, call_groups(R12)
 	JLT group
@@ -3686,7 +3696,7 @@ step:
 	VSHUFF64X2 $221, Z1, Z0, Z0
 	IMUL3Q $3, R9, AX
 	VMOVUPD Z0, 128(DI)(AX*1)
-	ADDQ $768, DX
+	ADDQ call_twiddleStep(R12), DX
 	STEP(64)
 	IMULQ R9, AX
 	SHRQ $4, AX
@@ -3694,6 +3704,7 @@ step:
 	SUBQ $64, CX
 	CMPQ CX, $-64
 	JGT step
+	ADDQ call_twiddleGroup(R12), DX
 	INCQ BX
 	CMPQ BX, call_groups(R12)
 	JLT group
@@ -4150,7 +4161,7 @@ step:
 	SUBQ $64, CX
 	CMPQ CX, $-64
 	JGT step
-	ADDQ $208, DX
+	ADDQ call_twiddleGroup(R12), DX
 	INCQ BX
 	CMPQ BX, call_groups(R12)
 	JLT group
@@ -4436,7 +4447,7 @@ step:
 	VSHUFF64X2 $221, Z1, Z0, Z0
 	IMUL3Q $3, R9, AX
 	VMOVUPD Z0, 64(DI)(AX*1)
-	ADDQ $832, DX
+	ADDQ call_twiddleStep(R12), DX
 	STEP(64)
 	IMULQ R9, AX
 	SHRQ $4, AX
@@ -4444,6 +4455,7 @@ step:
 	SUBQ $64, CX
 	CMPQ CX, $-64
 	JGT step
+	ADDQ call_twiddleGroup(R12), DX
 	INCQ BX
 	CMPQ BX, call_groups(R12)
 	JLT group
@@ -4889,7 +4901,7 @@ step:
 	SUBQ $64, CX
 	CMPQ CX, $-64
 	JGT step
-	ADDQ $256, DX
+	ADDQ call_twiddleGroup(R12), DX
 	INCQ BX
 	CMPQ BX, call_groups(R12)
 	JLT group
@@ -5171,7 +5183,7 @@ step:
 	VSHUFF64X2 $221, Z1, Z0, Z0
 	IMUL3Q $3, R9, AX
 	VMOVUPD Z0, 192(DI)(AX*1)
-	ADDQ $1024, DX
+	ADDQ call_twiddleStep(R12), DX
 	STEP(64)
 	IMULQ R9, AX
 	SHRQ $4, AX
@@ -5179,6 +5191,7 @@ step:
 	SUBQ $64, CX
 	CMPQ CX, $-64
 	JGT step
+	ADDQ call_twiddleGroup(R12), DX
 	INCQ BX
 	CMPQ BX, call_groups(R12)
 	JLT group
@@ -5609,7 +5622,7 @@ step:
 	SUBQ $64, CX
 	CMPQ CX, $-64
 	JGT step
-	ADDQ $240, DX
+	ADDQ call_twiddleGroup(R12), DX
 	INCQ BX
 	CMPQ BX, call_groups(R12)
 	JLT group
@@ -5885,7 +5898,7 @@ step:
 	VSHUFF64X2 $221, Z1, Z0, Z0
 	IMUL3Q $3, R9, AX
 	VMOVUPD Z0, 128(DI)(AX*1)
-	ADDQ $960, DX
+	ADDQ call_twiddleStep(R12), DX
 	STEP(64)
 	IMULQ R9, AX
 	SHRQ $4, AX
@@ -5893,6 +5906,7 @@ step:
 	SUBQ $64, CX
 	CMPQ CX, $-64
 	JGT step
+	ADDQ call_twiddleGroup(R12), DX
 	INCQ BX
 	CMPQ BX, call_groups(R12)
 	JLT group
@@ -6450,7 +6464,7 @@ step:
 	SUBQ $64, CX
 	CMPQ CX, $-64
 	JGT step
-	ADDQ $320, DX
+	ADDQ call_twiddleGroup(R12), DX
 	INCQ BX
 	CMPQ BX, call_groups(R12)
 	JLT group
@@ -6803,7 +6817,7 @@ step:
 	VSHUFF64X2 $221, Z1, Z0, Z0
 	IMUL3Q $3, R9, AX
 	VMOVUPD Z0, (DI)(AX*1)
-	ADDQ $1280, DX
+	ADDQ call_twiddleStep(R12), DX
 	STEP(64)
 	IMULQ R9, AX
 	SHRQ $4, AX
@@ -6811,6 +6825,7 @@ step:
 	SUBQ $64, CX
 	CMPQ CX, $-64
 	JGT step
+	ADDQ call_twiddleGroup(R12), DX
 	INCQ BX
 	CMPQ BX, call_groups(R12)
 	JLT group
@@ -7799,7 +7814,7 @@ step:
 	SUBQ $64, CX
 	CMPQ CX, $-64
 	JGT step
-	ADDQ $400, DX
+	ADDQ call_twiddleGroup(R12), DX
 	INCQ BX
 	CMPQ BX, call_groups(R12)
 	JLT group
@@ -8397,7 +8412,7 @@ step:
 	VSHUFF64X2 $221, Z0, Z1, Z0
 	IMUL3Q $3, R9, AX
 	VMOVUPD Z0, 256(DI)(AX*1)
-	ADDQ $1600, DX
+	ADDQ call_twiddleStep(R12), DX
 	STEP(64)
 	IMULQ R9, AX
 	SHRQ $4, AX
@@ -8405,6 +8420,7 @@ step:
 	SUBQ $64, CX
 	CMPQ CX, $-64
 	JGT step
+	ADDQ call_twiddleGroup(R12), DX
 	INCQ BX
 	CMPQ BX, call_groups(R12)
 	JLT group
@@ -9495,7 +9511,7 @@ step:
 	SUBQ $64, CX
 	CMPQ CX, $-64
 	JGT step
-	ADDQ $432, DX
+	ADDQ call_twiddleGroup(R12), DX
 	INCQ BX
 	CMPQ BX, call_groups(R12)
 	JLT group
@@ -10170,7 +10186,7 @@ step:
 	VEXTRACTF64X2 $3, Z2, 400(DI)(AX*1)
 	IMUL3Q $3, R9, AX
 	VEXTRACTF64X2 $3, Z1, 416(DI)(AX*1)
-	ADDQ $1728, DX
+	ADDQ call_twiddleStep(R12), DX
 	STEP(64)
 	IMULQ R9, AX
 	SHRQ $4, AX
@@ -10178,6 +10194,7 @@ step:
 	SUBQ $64, CX
 	CMPQ CX, $-64
 	JGT step
+	ADDQ call_twiddleGroup(R12), DX
 	INCQ BX
 	CMPQ BX, call_groups(R12)
 	JLT group
@@ -11223,7 +11240,7 @@ step:
 	SUBQ $64, CX
 	CMPQ CX, $-64
 	JGT step
-	ADDQ $512, DX
+	ADDQ call_twiddleGroup(R12), DX
 	INCQ BX
 	CMPQ BX, call_groups(R12)
 	JLT group
@@ -11888,7 +11905,7 @@ step:
 	VSHUFF64X2 $221, Z1, Z0, Z0
 	IMUL3Q $3, R9, AX
 	VMOVUPD Z0, 448(DI)(AX*1)
-	ADDQ $2048, DX
+	ADDQ call_twiddleStep(R12), DX
 	STEP(64)
 	IMULQ R9, AX
 	SHRQ $4, AX
@@ -11896,6 +11913,7 @@ step:
 	SUBQ $64, CX
 	CMPQ CX, $-64
 	JGT step
+	ADDQ call_twiddleGroup(R12), DX
 	INCQ BX
 	CMPQ BX, call_groups(R12)
 	JLT group
@@ -11951,7 +11969,7 @@ step:
 	SUBQ $32, CX
 	CMPQ CX, $-32
 	JGT step
-	ADDQ $16, DX
+	ADDQ call_twiddleGroup(R12), DX
 	INCQ BX
 	CMPQ BX, call_groups(R12)
 	JLT group
@@ -12070,7 +12088,7 @@ step:
 	SUBQ $32, CX
 	CMPQ CX, $-32
 	JGT step
-	ADDQ $32, DX
+	ADDQ call_twiddleGroup(R12), DX
 	INCQ BX
 	CMPQ BX, call_groups(R12)
 	JLT group
@@ -12098,7 +12116,7 @@ step:
 	VMOVUPD Y0, (DI)
 	VPERM2F128 $49, Y1, Y2, Y0
 	VMOVUPD Y0, (DI)(R9*1)
-	ADDQ $64, DX
+	ADDQ call_twiddleStep(R12), DX
 	STEP(32)
 	IMULQ R9, AX
 	SHRQ $4, AX
@@ -12106,6 +12124,7 @@ step:
 	SUBQ $32, CX
 	CMPQ CX, $-32
 	JGT step
+	ADDQ call_twiddleGroup(R12), DX
 	INCQ BX
 	CMPQ BX, call_groups(R12)
 	JLT group
@@ -12184,7 +12203,7 @@ step:
 	SUBQ $32, CX
 	CMPQ CX, $-32
 	JGT step
-	ADDQ $48, DX
+	ADDQ call_twiddleGroup(R12), DX
 	INCQ BX
 	CMPQ BX, call_groups(R12)
 	JLT group
@@ -12228,7 +12247,7 @@ step:
 	VFMADDSUB231PD Y2, Y0, Y1
 	VEXTRACTF128 $0, Y1, 32(DI)
 	VEXTRACTF128 $1, Y1, 32(DI)(R9*1)
-	ADDQ $96, DX
+	ADDQ call_twiddleStep(R12), DX
 	STEP(32)
 	IMULQ R9, AX
 	SHRQ $4, AX
@@ -12236,6 +12255,7 @@ step:
 	SUBQ $32, CX
 	CMPQ CX, $-32
 	JGT step
+	ADDQ call_twiddleGroup(R12), DX
 	INCQ BX
 	CMPQ BX, call_groups(R12)
 	JLT group
@@ -12329,7 +12349,7 @@ step:
 	SUBQ $32, CX
 	CMPQ CX, $-32
 	JGT step
-	ADDQ $64, DX
+	ADDQ call_twiddleGroup(R12), DX
 	INCQ BX
 	CMPQ BX, call_groups(R12)
 	JLT group
@@ -12383,7 +12403,7 @@ step:
 	VMOVUPD Y0, 32(DI)
 	VPERM2F128 $49, Y1, Y4, Y0
 	VMOVUPD Y0, 32(DI)(R9*1)
-	ADDQ $128, DX
+	ADDQ call_twiddleStep(R12), DX
 	STEP(32)
 	IMULQ R9, AX
 	SHRQ $4, AX
@@ -12391,6 +12411,7 @@ step:
 	SUBQ $32, CX
 	CMPQ CX, $-32
 	JGT step
+	ADDQ call_twiddleGroup(R12), DX
 	INCQ BX
 	CMPQ BX, call_groups(R12)
 	JLT group
@@ -12523,7 +12544,7 @@ step:
 	SUBQ $32, CX
 	CMPQ CX, $-32
 	JGT step
-	ADDQ $80, DX
+	ADDQ call_twiddleGroup(R12), DX
 	INCQ BX
 	CMPQ BX, call_groups(R12)
 	JLT group
@@ -12600,7 +12621,7 @@ step:
 	VMOVUPD Y0, 32(DI)
 	VPERM2F128 $49, Y1, Y3, Y0
 	VMOVUPD Y0, 32(DI)(R9*1)
-	ADDQ $160, DX
+	ADDQ call_twiddleStep(R12), DX
 	STEP(32)
 	IMULQ R9, AX
 	SHRQ $4, AX
@@ -12608,6 +12629,7 @@ step:
 	SUBQ $32, CX
 	CMPQ CX, $-32
 	JGT step
+	ADDQ call_twiddleGroup(R12), DX
 	INCQ BX
 	CMPQ BX, call_groups(R12)
 	JLT group
@@ -12749,7 +12771,7 @@ step:
 	SUBQ $32, CX
 	CMPQ CX, $-32
 	JGT step
-	ADDQ $96, DX
+	ADDQ call_twiddleGroup(R12), DX
 	INCQ BX
 	CMPQ BX, call_groups(R12)
 	JLT group
@@ -12833,7 +12855,7 @@ step:
 	VMOVUPD Y0, 64(DI)
 	VPERM2F128 $49, Y1, Y9, Y0
 	VMOVUPD Y0, 64(DI)(R9*1)
-	ADDQ $192, DX
+	ADDQ call_twiddleStep(R12), DX
 	STEP(32)
 	IMULQ R9, AX
 	SHRQ $4, AX
@@ -12841,6 +12863,7 @@ step:
 	SUBQ $32, CX
 	CMPQ CX, $-32
 	JGT step
+	ADDQ call_twiddleGroup(R12), DX
 	INCQ BX
 	CMPQ BX, call_groups(R12)
 	JLT group
@@ -13047,7 +13070,7 @@ step:
 	SUBQ $32, CX
 	CMPQ CX, $-32
 	JGT step
-	ADDQ $112, DX
+	ADDQ call_twiddleGroup(R12), DX
 	INCQ BX
 	CMPQ BX, call_groups(R12)
 	JLT group
@@ -13170,7 +13193,7 @@ step:
 	VMOVUPD Y0, 64(DI)
 	VPERM2F128 $49, Y5, Y1, Y0
 	VMOVUPD Y0, 64(DI)(R9*1)
-	ADDQ $224, DX
+	ADDQ call_twiddleStep(R12), DX
 	STEP(32)
 	IMULQ R9, AX
 	SHRQ $4, AX
@@ -13178,6 +13201,7 @@ step:
 	SUBQ $32, CX
 	CMPQ CX, $-32
 	JGT step
+	ADDQ call_twiddleGroup(R12), DX
 	INCQ BX
 	CMPQ BX, call_groups(R12)
 	JLT group
@@ -13373,7 +13397,7 @@ step:
 	SUBQ $32, CX
 	CMPQ CX, $-32
 	JGT step
-	ADDQ $128, DX
+	ADDQ call_twiddleGroup(R12), DX
 	INCQ BX
 	CMPQ BX, call_groups(R12)
 	JLT group
@@ -13489,7 +13513,7 @@ step:
 	VMOVUPD Y0, 96(DI)
 	VPERM2F128 $49, Y1, Y5, Y0
 	VMOVUPD Y0, 96(DI)(R9*1)
-	ADDQ $256, DX
+	ADDQ call_twiddleStep(R12), DX
 	STEP(32)
 	IMULQ R9, AX
 	SHRQ $4, AX
@@ -13497,6 +13521,7 @@ step:
 	SUBQ $32, CX
 	CMPQ CX, $-32
 	JGT step
+	ADDQ call_twiddleGroup(R12), DX
 	INCQ BX
 	CMPQ BX, call_groups(R12)
 	JLT group
@@ -13769,7 +13794,7 @@ step:
 	SUBQ $32, CX
 	CMPQ CX, $-32
 	JGT step
-	ADDQ $144, DX
+	ADDQ call_twiddleGroup(R12), DX
 	INCQ BX
 	CMPQ BX, call_groups(R12)
 	JLT group
@@ -13927,7 +13952,7 @@ step:
 	VFMADDSUB231PD Y2, Y0, Y1
 	VEXTRACTF128 $0, Y1, 128(DI)
 	VEXTRACTF128 $1, Y1, 128(DI)(R9*1)
-	ADDQ $288, DX
+	ADDQ call_twiddleStep(R12), DX
 	STEP(32)
 	IMULQ R9, AX
 	SHRQ $4, AX
@@ -13935,6 +13960,7 @@ step:
 	SUBQ $32, CX
 	CMPQ CX, $-32
 	JGT step
+	ADDQ call_twiddleGroup(R12), DX
 	INCQ BX
 	CMPQ BX, call_groups(R12)
 	JLT group
@@ -14204,7 +14230,7 @@ step:
 	SUBQ $32, CX
 	CMPQ CX, $-32
 	JGT step
-	ADDQ $160, DX
+	ADDQ call_twiddleGroup(R12), DX
 	INCQ BX
 	CMPQ BX, call_groups(R12)
 	JLT group
@@ -14369,7 +14395,7 @@ step:
 	VMOVUPD Y2, 32(DI)
 	VPERM2F128 $49, Y0, Y1, Y0
 	VMOVUPD Y0, 32(DI)(R9*1)
-	ADDQ $320, DX
+	ADDQ call_twiddleStep(R12), DX
 	STEP(32)
 	IMULQ R9, AX
 	SHRQ $4, AX
@@ -14377,6 +14403,7 @@ step:
 	SUBQ $32, CX
 	CMPQ CX, $-32
 	JGT step
+	ADDQ call_twiddleGroup(R12), DX
 	INCQ BX
 	CMPQ BX, call_groups(R12)
 	JLT group
@@ -14812,7 +14839,7 @@ step:
 	SUBQ $32, CX
 	CMPQ CX, $-32
 	JGT step
-	ADDQ $176, DX
+	ADDQ call_twiddleGroup(R12), DX
 	INCQ BX
 	CMPQ BX, call_groups(R12)
 	JLT group
@@ -15065,7 +15092,7 @@ step:
 	VMOVUPD Y0, 96(DI)
 	VPERM2F128 $49, Y5, Y1, Y0
 	VMOVUPD Y0, 96(DI)(R9*1)
-	ADDQ $352, DX
+	ADDQ call_twiddleStep(R12), DX
 	STEP(32)
 	IMULQ R9, AX
 	SHRQ $4, AX
@@ -15073,6 +15100,7 @@ step:
 	SUBQ $32, CX
 	CMPQ CX, $-32
 	JGT step
+	ADDQ call_twiddleGroup(R12), DX
 	INCQ BX
 	CMPQ BX, call_groups(R12)
 	JLT group
@@ -15370,7 +15398,7 @@ step:
 	SUBQ $32, CX
 	CMPQ CX, $-32
 	JGT step
-	ADDQ $192, DX
+	ADDQ call_twiddleGroup(R12), DX
 	INCQ BX
 	CMPQ BX, call_groups(R12)
 	JLT group
@@ -15552,7 +15580,7 @@ step:
 	VMOVUPD Y1, 160(DI)
 	VPERM2F128 $49, Y0, Y4, Y0
 	VMOVUPD Y0, 160(DI)(R9*1)
-	ADDQ $384, DX
+	ADDQ call_twiddleStep(R12), DX
 	STEP(32)
 	IMULQ R9, AX
 	SHRQ $4, AX
@@ -15560,6 +15588,7 @@ step:
 	SUBQ $32, CX
 	CMPQ CX, $-32
 	JGT step
+	ADDQ call_twiddleGroup(R12), DX
 	INCQ BX
 	CMPQ BX, call_groups(R12)
 	JLT group
@@ -16149,7 +16178,7 @@ step:
 	SUBQ $32, CX
 	CMPQ CX, $-32
 	JGT step
-	ADDQ $208, DX
+	ADDQ call_twiddleGroup(R12), DX
 	INCQ BX
 	CMPQ BX, call_groups(R12)
 	JLT group
@@ -16488,7 +16517,7 @@ step:
 	VMOVUPD Y0, 96(DI)
 	VPERM2F128 $49, Y1, Y3, Y0
 	VMOVUPD Y0, 96(DI)(R9*1)
-	ADDQ $416, DX
+	ADDQ call_twiddleStep(R12), DX
 	STEP(32)
 	IMULQ R9, AX
 	SHRQ $4, AX
@@ -16496,6 +16525,7 @@ step:
 	SUBQ $32, CX
 	CMPQ CX, $-32
 	JGT step
+	ADDQ call_twiddleGroup(R12), DX
 	INCQ BX
 	CMPQ BX, call_groups(R12)
 	JLT group
@@ -16955,7 +16985,7 @@ step:
 	SUBQ $32, CX
 	CMPQ CX, $-32
 	JGT step
-	ADDQ $256, DX
+	ADDQ call_twiddleGroup(R12), DX
 	INCQ BX
 	CMPQ BX, call_groups(R12)
 	JLT group
@@ -17231,7 +17261,7 @@ step:
 	VMOVUPD Y2, 224(DI)
 	VPERM2F128 $49, Y1, Y0, Y0
 	VMOVUPD Y0, 224(DI)(R9*1)
-	ADDQ $512, DX
+	ADDQ call_twiddleStep(R12), DX
 	STEP(32)
 	IMULQ R9, AX
 	SHRQ $4, AX
@@ -17239,6 +17269,7 @@ step:
 	SUBQ $32, CX
 	CMPQ CX, $-32
 	JGT step
+	ADDQ call_twiddleGroup(R12), DX
 	INCQ BX
 	CMPQ BX, call_groups(R12)
 	JLT group

@@ -71,7 +71,8 @@ step:
 	ADD $16, R1
 	SUBS $16, R9
 	BGT step
-	ADD $16, R5
+	MOVD call_twiddleGroup(R0), R10
+	ADD R10, R5
 	ADD $1, R8
 	MOVD call_groups(R0), R10
 	CMP R10, R8
@@ -186,7 +187,8 @@ step:
 	ADD $16, R1
 	SUBS $16, R9
 	BGT step
-	ADD $32, R5
+	MOVD call_twiddleGroup(R0), R10
+	ADD R10, R5
 	ADD $1, R8
 	MOVD call_groups(R0), R10
 	CMP R10, R8
@@ -213,11 +215,14 @@ step:
 	WORD $0x4fc19800 // FMUL V1[1], V0, V0
 	VFMLA V31.D2, V0.D2, V2.D2
 	FMOVQ F2, 16(R2)
-	ADD $32, R5
+	MOVD call_twiddleStep(R0), R10
+	ADD R10, R5
 	ADD R4, R2
 	ADD $16, R1
 	SUBS $16, R9
 	BGT step
+	MOVD call_twiddleGroup(R0), R10
+	ADD R10, R5
 	ADD $1, R8
 	MOVD call_groups(R0), R10
 	CMP R10, R8
@@ -308,7 +313,8 @@ step:
 	ADD $16, R1
 	SUBS $16, R9
 	BGT step
-	ADD $48, R5
+	MOVD call_twiddleGroup(R0), R10
+	ADD R10, R5
 	ADD $1, R8
 	MOVD call_groups(R0), R10
 	CMP R10, R8
@@ -352,11 +358,14 @@ step:
 	WORD $0x4fc19800 // FMUL V1[1], V0, V0
 	VFMLA V31.D2, V0.D2, V2.D2
 	FMOVQ F2, 32(R2)
-	ADD $48, R5
+	MOVD call_twiddleStep(R0), R10
+	ADD R10, R5
 	ADD R4, R2
 	ADD $16, R1
 	SUBS $16, R9
 	BGT step
+	MOVD call_twiddleGroup(R0), R10
+	ADD R10, R5
 	ADD $1, R8
 	MOVD call_groups(R0), R10
 	CMP R10, R8
@@ -466,7 +475,8 @@ step:
 	ADD $16, R1
 	SUBS $16, R9
 	BGT step
-	ADD $64, R5
+	MOVD call_twiddleGroup(R0), R10
+	ADD R10, R5
 	ADD $1, R8
 	MOVD call_groups(R0), R10
 	CMP R10, R8
@@ -520,11 +530,14 @@ step:
 	WORD $0x4fc19800 // FMUL V1[1], V0, V0
 	VFMLA V31.D2, V0.D2, V2.D2
 	FMOVQ F2, 48(R2)
-	ADD $64, R5
+	MOVD call_twiddleStep(R0), R10
+	ADD R10, R5
 	ADD R4, R2
 	ADD $16, R1
 	SUBS $16, R9
 	BGT step
+	MOVD call_twiddleGroup(R0), R10
+	ADD R10, R5
 	ADD $1, R8
 	MOVD call_groups(R0), R10
 	CMP R10, R8
@@ -681,7 +694,8 @@ step:
 	ADD $16, R1
 	SUBS $16, R9
 	BGT step
-	ADD $80, R5
+	MOVD call_twiddleGroup(R0), R10
+	ADD R10, R5
 	ADD $1, R8
 	MOVD call_groups(R0), R10
 	CMP R10, R8
@@ -759,11 +773,14 @@ step:
 	WORD $0x4fc19800 // FMUL V1[1], V0, V0
 	VFMLA V31.D2, V0.D2, V2.D2
 	FMOVQ F2, 48(R2)
-	ADD $80, R5
+	MOVD call_twiddleStep(R0), R10
+	ADD R10, R5
 	ADD R4, R2
 	ADD $16, R1
 	SUBS $16, R9
 	BGT step
+	MOVD call_twiddleGroup(R0), R10
+	ADD R10, R5
 	ADD $1, R8
 	MOVD call_groups(R0), R10
 	CMP R10, R8
@@ -933,7 +950,8 @@ step:
 	ADD $16, R1
 	SUBS $16, R9
 	BGT step
-	ADD $96, R5
+	MOVD call_twiddleGroup(R0), R10
+	ADD R10, R5
 	ADD $1, R8
 	MOVD call_groups(R0), R10
 	CMP R10, R8
@@ -1018,11 +1036,14 @@ step:
 	WORD $0x4fc19800 // FMUL V1[1], V0, V0
 	VFMLA V31.D2, V0.D2, V2.D2
 	FMOVQ F2, 80(R2)
-	ADD $96, R5
+	MOVD call_twiddleStep(R0), R10
+	ADD R10, R5
 	ADD R4, R2
 	ADD $16, R1
 	SUBS $16, R9
 	BGT step
+	MOVD call_twiddleGroup(R0), R10
+	ADD R10, R5
 	ADD $1, R8
 	MOVD call_groups(R0), R10
 	CMP R10, R8
@@ -1255,7 +1276,8 @@ step:
 	ADD $16, R1
 	SUBS $16, R9
 	BGT step
-	ADD $112, R5
+	MOVD call_twiddleGroup(R0), R10
+	ADD R10, R5
 	ADD $1, R8
 	MOVD call_groups(R0), R10
 	CMP R10, R8
@@ -1372,11 +1394,14 @@ step:
 	WORD $0x4fc19800 // FMUL V1[1], V0, V0
 	VFMLA V31.D2, V0.D2, V2.D2
 	FMOVQ F2, 64(R2)
-	ADD $112, R5
+	MOVD call_twiddleStep(R0), R10
+	ADD R10, R5
 	ADD R4, R2
 	ADD $16, R1
 	SUBS $16, R9
 	BGT step
+	MOVD call_twiddleGroup(R0), R10
+	ADD R10, R5
 	ADD $1, R8
 	MOVD call_groups(R0), R10
 	CMP R10, R8
@@ -1608,7 +1633,8 @@ step:
 	ADD $16, R1
 	SUBS $16, R9
 	BGT step
-	ADD $128, R5
+	MOVD call_twiddleGroup(R0), R10
+	ADD R10, R5
 	ADD $1, R8
 	MOVD call_groups(R0), R10
 	CMP R10, R8
@@ -1725,11 +1751,14 @@ step:
 	WORD $0x4fc19800 // FMUL V1[1], V0, V0
 	VFMLA V31.D2, V0.D2, V2.D2
 	FMOVQ F2, 112(R2)
-	ADD $128, R5
+	MOVD call_twiddleStep(R0), R10
+	ADD R10, R5
 	ADD R4, R2
 	ADD $16, R1
 	SUBS $16, R9
 	BGT step
+	MOVD call_twiddleGroup(R0), R10
+	ADD R10, R5
 	ADD $1, R8
 	MOVD call_groups(R0), R10
 	CMP R10, R8
@@ -2046,7 +2075,8 @@ step:
 	ADD $16, R1
 	SUBS $16, R9
 	BGT step
-	ADD $144, R5
+	MOVD call_twiddleGroup(R0), R10
+	ADD R10, R5
 	ADD $1, R8
 	MOVD call_groups(R0), R10
 	CMP R10, R8
@@ -2206,11 +2236,14 @@ step:
 	WORD $0x4fc19800 // FMUL V1[1], V0, V0
 	VFMLA V31.D2, V0.D2, V2.D2
 	FMOVQ F2, 128(R2)
-	ADD $144, R5
+	MOVD call_twiddleStep(R0), R10
+	ADD R10, R5
 	ADD R4, R2
 	ADD $16, R1
 	SUBS $16, R9
 	BGT step
+	MOVD call_twiddleGroup(R0), R10
+	ADD R10, R5
 	ADD $1, R8
 	MOVD call_groups(R0), R10
 	CMP R10, R8
@@ -2516,7 +2549,8 @@ step:
 	ADD $16, R1
 	SUBS $16, R9
 	BGT step
-	ADD $160, R5
+	MOVD call_twiddleGroup(R0), R10
+	ADD R10, R5
 	ADD $1, R8
 	MOVD call_groups(R0), R10
 	CMP R10, R8
@@ -2671,11 +2705,14 @@ step:
 	WORD $0x4fc19800 // FMUL V1[1], V0, V0
 	VFMLA V31.D2, V0.D2, V2.D2
 	FMOVQ F2, 48(R2)
-	ADD $160, R5
+	MOVD call_twiddleStep(R0), R10
+	ADD R10, R5
 	ADD R4, R2
 	ADD $16, R1
 	SUBS $16, R9
 	BGT step
+	MOVD call_twiddleGroup(R0), R10
+	ADD R10, R5
 	ADD $1, R8
 	MOVD call_groups(R0), R10
 	CMP R10, R8
@@ -3092,7 +3129,8 @@ step:
 	ADD $16, R1
 	SUBS $16, R9
 	BGT step
-	ADD $176, R5
+	MOVD call_twiddleGroup(R0), R10
+	ADD R10, R5
 	ADD $1, R8
 	MOVD call_groups(R0), R10
 	CMP R10, R8
@@ -3303,11 +3341,14 @@ step:
 	WORD $0x4fc19800 // FMUL V1[1], V0, V0
 	VFMLA V31.D2, V0.D2, V2.D2
 	FMOVQ F2, 96(R2)
-	ADD $176, R5
+	MOVD call_twiddleStep(R0), R10
+	ADD R10, R5
 	ADD R4, R2
 	ADD $16, R1
 	SUBS $16, R9
 	BGT step
+	MOVD call_twiddleGroup(R0), R10
+	ADD R10, R5
 	ADD $1, R8
 	MOVD call_groups(R0), R10
 	CMP R10, R8
@@ -3661,7 +3702,8 @@ step:
 	ADD $16, R1
 	SUBS $16, R9
 	BGT step
-	ADD $192, R5
+	MOVD call_twiddleGroup(R0), R10
+	ADD R10, R5
 	ADD $1, R8
 	MOVD call_groups(R0), R10
 	CMP R10, R8
@@ -3841,11 +3883,14 @@ step:
 	WORD $0x4fc19800 // FMUL V1[1], V0, V0
 	VFMLA V31.D2, V0.D2, V2.D2
 	FMOVQ F2, 176(R2)
-	ADD $192, R5
+	MOVD call_twiddleStep(R0), R10
+	ADD R10, R5
 	ADD R4, R2
 	ADD $16, R1
 	SUBS $16, R9
 	BGT step
+	MOVD call_twiddleGroup(R0), R10
+	ADD R10, R5
 	ADD $1, R8
 	MOVD call_groups(R0), R10
 	CMP R10, R8
@@ -4369,7 +4414,8 @@ step:
 	ADD $16, R1
 	SUBS $16, R9
 	BGT step
-	ADD $208, R5
+	MOVD call_twiddleGroup(R0), R10
+	ADD R10, R5
 	ADD $1, R8
 	MOVD call_groups(R0), R10
 	CMP R10, R8
@@ -4635,11 +4681,14 @@ step:
 	WORD $0x4fc19800 // FMUL V1[1], V0, V0
 	VFMLA V31.D2, V0.D2, V2.D2
 	FMOVQ F2, 112(R2)
-	ADD $208, R5
+	MOVD call_twiddleStep(R0), R10
+	ADD R10, R5
 	ADD R4, R2
 	ADD $16, R1
 	SUBS $16, R9
 	BGT step
+	MOVD call_twiddleGroup(R0), R10
+	ADD R10, R5
 	ADD $1, R8
 	MOVD call_groups(R0), R10
 	CMP R10, R8
@@ -5157,7 +5206,8 @@ step:
 	ADD $16, R1
 	SUBS $16, R9
 	BGT step
-	ADD $256, R5
+	MOVD call_twiddleGroup(R0), R10
+	ADD R10, R5
 	ADD $1, R8
 	MOVD call_groups(R0), R10
 	CMP R10, R8
@@ -5421,11 +5471,14 @@ step:
 	WORD $0x4fc19800 // FMUL V1[1], V0, V0
 	VFMLA V31.D2, V0.D2, V2.D2
 	FMOVQ F2, 240(R2)
-	ADD $256, R5
+	MOVD call_twiddleStep(R0), R10
+	ADD R10, R5
 	ADD R4, R2
 	ADD $16, R1
 	SUBS $16, R9
 	BGT step
+	MOVD call_twiddleGroup(R0), R10
+	ADD R10, R5
 	ADD $1, R8
 	MOVD call_groups(R0), R10
 	CMP R10, R8

@@ -31,6 +31,12 @@ func spreadTwin(radix int, dst, src []complex128, width int, twiddles []complex1
 	passTwin(radix, Legs{dst, radix, 1}, Legs{src, 1, width}, width, 1, twiddles, c)
 }
 
+func spreadColumnsTwin(radix int, dst, src Matrix, width, cols int, twiddles []complex128, c *constants) {
+	for j := range cols {
+		passTwin(radix, Legs{dst.From(j, 0).Data, radix, 1}, Legs{src.Data[j:], src.Stride, width * src.Stride}, width, 1, twiddles, c)
+	}
+}
+
 func transposeTwin(dst, src Matrix, rows, cols int) {
 	for i := range rows {
 		for j := range cols {

@@ -90,13 +90,13 @@ func amd64Function(t *target, k kernel, body []string, slots int) (frame int, li
 		[]string{"step:"},
 		when(!k.factors, "PREFETCH"),
 		body,
-		when(k.stepTwiddles > 0, fmt.Sprintf("ADDQ $%d, DX", k.stepTwiddles*bytes)),
+		when(k.twiddles && k.across, "ADDQ call_twiddleStep(R12), DX"),
 		[]string{fmt.Sprintf("STEP(%d)", bytes)},
 		when(k.factors, "ADDQ AX, R13"),
 		when(k.mirrored, fmt.Sprintf("SUBQ $%d, R8", 2*bytes), fmt.Sprintf("SUBQ $%d, R9", 2*bytes)),
 		when(k.across, "IMULQ R9, AX", "SHRQ $4, AX"),
 		[]string{"ADDQ AX, DI", fmt.Sprintf("SUBQ $%d, CX", bytes), fmt.Sprintf("CMPQ CX, $-%d", bytes), "JGT step"},
-		when(k.groupTwiddles > 0, fmt.Sprintf("ADDQ $%d, DX", k.groupTwiddles*16)),
+		when(k.twiddles, "ADDQ call_twiddleGroup(R12), DX"),
 		[]string{"INCQ BX", "CMPQ BX, call_groups(R12)", "JLT group", "VZEROUPPER", "RET"},
 	)
 }

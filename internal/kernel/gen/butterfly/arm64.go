@@ -52,13 +52,13 @@ func arm64Function(_ *target, k kernel, body []string, slots int) (frame int, li
 	return frame, slices.Concat(
 		[]string{"START", "group:", "GROUP", "step:"},
 		body,
-		when(k.stepTwiddles > 0, fmt.Sprintf("ADD $%d, R5", k.stepTwiddles*16)),
+		when(k.twiddles && k.across, "MOVD call_twiddleStep(R0), R10", "ADD R10, R5"),
 		when(k.factors, "ADD $16, R6"),
 		when(k.mirrored, "SUB $32, R3", "SUB $32, R4"),
 		when(k.across, "ADD R4, R2"),
 		when(!k.across, "ADD $16, R2"),
 		[]string{"ADD $16, R1", "SUBS $16, R9", "BGT step"},
-		when(k.groupTwiddles > 0, fmt.Sprintf("ADD $%d, R5", k.groupTwiddles*16)),
+		when(k.twiddles, "MOVD call_twiddleGroup(R0), R10", "ADD R10, R5"),
 		[]string{"ADD $1, R8", "MOVD call_groups(R0), R10", "CMP R10, R8", "BLT group", "RET"},
 	)
 }

@@ -52,11 +52,10 @@ type kernel struct {
 	name string
 	body func(*program)
 
-	across        bool // a step along the source's legs is a step across the destination's
-	mirrored      bool // a second source and destination are walked backwards
-	factors       bool // a table is walked beside the source
-	stepTwiddles  int  // vectors that each step uses up
-	groupTwiddles int  // numbers that each group uses up
+	across   bool // a step along the source's legs is a step across the destination's
+	mirrored bool // a second source and destination are walked backwards
+	factors  bool // a table is walked beside the source
+	twiddles bool // a table is walked at the pace that the call says
 }
 
 func (t *target) kernels() []kernel {
@@ -64,7 +63,7 @@ func (t *target) kernels() []kernel {
 		{name: "multiply", factors: true, body: func(p *program) {
 			p.do(p.store(0), p.product(p, p.input(0), factor{perLane: true}))
 		}},
-		{name: "twist", factors: true, groupTwiddles: 1, body: func(p *program) {
+		{name: "twist", factors: true, twiddles: true, body: func(p *program) {
 			x := p.product(p, p.input(0), factor{perLane: true})
 			p.do(p.store(0), p.product(p, x, factor{twiddle: true}))
 		}},
@@ -90,8 +89,8 @@ func butterflies(r int) []kernel {
 	}
 	return []kernel{
 		{name: fmt.Sprint("plain", r), body: func(p *program) { p.butterfly(r, p.input, p.output) }},
-		{name: fmt.Sprint("twiddled", r), groupTwiddles: r, body: func(p *program) { twiddled(p, false, p.output) }},
-		{name: fmt.Sprint("spread", r), stepTwiddles: r, across: true, body: func(p *program) { twiddled(p, true, p.across(r)) }},
+		{name: fmt.Sprint("twiddled", r), twiddles: true, body: func(p *program) { twiddled(p, false, p.output) }},
+		{name: fmt.Sprint("spread", r), twiddles: true, across: true, body: func(p *program) { twiddled(p, true, p.across(r)) }},
 	}
 }
 
