@@ -1,0 +1,117 @@
+package dense
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/parley-mpi/parley/internal/kernel/linalg"
+)
+
+// An LU is the factorization P*A = L*U of a square matrix, where P swaps rows,
+// L is lower triangular with ones on its diagonal, and U is upper triangular.
+type LU struct {
+	factors *Matrix
+	pivots  []int
+}
+
+// Factor overwrites a with its factors: U on and above the diagonal, and L below it.
+// The LU goes on using a. To keep the matrix, factor its [Matrix.Clone].
+//
+// It returns [ErrSingular] at a pivot that is zero or subnormal, and [ErrNotFinite] if the
+// matrix holds NaN or infinity or the elimination overflows; a is then left part done.
+// As in LAPACK, rounding can hide that a matrix is singular.
+func Factor(a *Matrix) (*LU, error) {
+	if err := a.checkSquare(); err != nil {
+		return nil, err
+	}
+	pivots, err := factor(&a.part)
+	if err != nil {
+		return nil, err
+	}
+	return &LU{a, pivots}, nil
+}
+
+// Pivots returns the swaps that make up P, as gonum's lapack64.Getrf gives them:
+// row i was swapped with row pivots[i], for each i in turn. It is local.
+func (lu *LU) Pivots() []int { return slices.Clone(lu.pivots) }
+
+func (m *Matrix) checkSquare() error {
+	if m.rows.n != m.cols.n {
+		return fmt.Errorf("%w: a matrix of %d x %d is not square", ErrShape, m.rows.n, m.cols.n)
+	}
+	return nil
+}
+
+// factor is the right-looking factorization, a block of columns at a time. It is pipelined:
+// the ranks that hold the next panel bring it up to date, factor it and send it off before
+// they update their other columns, so it is there when the others want it.
+func factor[T linalg.Float](a *part[T]) (pivots []int, err error) {
+	n := a.cols.n
+	pivots = make([]int, n)
+	swaps := swapper[T]{part: a}
+	current, next := &panel[T]{part: a}, &panel[T]{part: a}
+	defer func() {
+		if released := errors.Join(current.release(), next.release()); err == nil {
+			err = released
+		}
+	}()
+
+	if err := current.start(0, pivots); err != nil {
+		return nil, err
+	}
+	for k := 0; k < n; k = a.cols.end(k) {
+		if err := current.await(); err != nil {
+			return nil, err
+		}
+		end := a.cols.end(k)
+		if end < n {
+			from := a.cols.before(end)
+			if a.cols.owns(end) {
+				to := a.cols.before(a.cols.end(end))
+				if err := swaps.eliminate(current, from, to); err != nil {
+					return nil, err
+				}
+				from = to
+			}
+			if err := next.start(end, pivots); err != nil {
+				return nil, err
+			}
+			if err := swaps.eliminateRest(current, from, next); err != nil {
+				return nil, err
+			}
+		}
+		if err := swaps.swap(k, current.pivots, 0, a.cols.before(k)); err != nil {
+			return nil, err
+		}
+		if a.grid.progress != nil {
+			left := float64(n-end) / float64(n)
+			a.grid.progress(1 - left*left*left)
+		}
+		current, next = next, current
+	}
+	// Until here each pivot has counted from the start of its block.
+	for k := a.cols.block; k < n; k += a.cols.block {
+		for i := k; i < a.cols.end(k); i++ {
+			pivots[i] += k
+		}
+	}
+	return pivots, nil
+}
+
+// checkPivots looks at the diagonal of the factored block that starts at column k.
+// Any NaN or infinity in a matrix reaches the diagonal: below it as the largest
+// candidate, and above it by spreading down its column.
+func checkPivots[T linalg.Float](block linalg.Mat[T], k, count int) error {
+	const smallestNormal = 0x1p-1022
+	for i := range count {
+		switch pivot := math.Abs(float64(block.Data[i*block.Stride+i])); {
+		case pivot < smallestNormal:
+			return fmt.Errorf("%w: column %d, counted from 0, has no pivot", ErrSingular, k+i)
+		case !(pivot <= math.MaxFloat64):
+			return fmt.Errorf("%w in the matrix, or an overflow, met at column %d, counted from 0", ErrNotFinite, k+i)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,59 @@
+package linalg
+
+const (
+	// MaxDepth is the most rows of a right operand that one pass takes.
+	MaxDepth = 384
+	// blockBytes is the size of a packed block, which stays in the second-level cache.
+	blockBytes = 480 << 10
+	// packRows is the least number of rows for which packing pays.
+	packRows = 128
+)
+
+// blockCols returns the columns in a block of so many rows.
+func (k *Kernels[T]) blockCols(rows int) int {
+	return max(1, blockBytes/(sizeOf[T]()*rows*k.width())) * k.width()
+}
+
+// Update sets c to c - a*b.
+func (k *Kernels[T]) Update(c, a, b Mat[T]) {
+	if c.Rows == 0 || a.Cols == 0 {
+		return
+	}
+	whole := k.whole(c.Cols)
+	if whole < c.Cols {
+		updateTwin(c.Slice(0, c.Rows, whole, c.Cols), a, b.Slice(0, b.Rows, whole, c.Cols))
+	}
+	for p := 0; p < a.Cols; p += MaxDepth {
+		q := min(p+MaxDepth, a.Cols)
+		for j, step := 0, k.blockCols(q-p); j < whole; j += step {
+			end := min(j+step, whole)
+			block := b.Slice(p, q, j, end)
+			right := k.inPlace(block)
+			if c.Rows >= packRows {
+				right = k.pack(block)
+			}
+			k.sweep(c.Slice(0, c.Rows, j, end), a.Slice(0, a.Rows, p, q), right, false)
+		}
+	}
+}
+
+// UpdateVec sets y to y - a*x.
+func (k *Kernels[T]) UpdateVec(y []T, a Mat[T], x []T) {
+	if a.Cols == 0 {
+		return
+	}
+	rows, cols, size := a.Rows&-dotRows, k.whole(a.Cols), sizeOf[T]()
+	for i := 0; i < rows && cols > 0; i += dotRows {
+		_, _ = a.Row(i+dotRows-1), x[cols-1]
+		k.dots(&a.Data[i*a.Stride], a.Stride*size, cols*size, &x[0], &k.sums[0])
+		for r := range dotRows {
+			var sum T
+			for _, v := range k.sums[r*k.lanes:][:k.lanes] {
+				sum += v
+			}
+			y[i+r] -= sum
+		}
+	}
+	dotsTwin(y[:rows], a.Slice(0, rows, cols, a.Cols), x[cols:])
+	dotsTwin(y[rows:a.Rows], a.Slice(rows, a.Rows, 0, a.Cols), x)
+}
