@@ -49,22 +49,13 @@ func (m *Matrix) norm(rounded *part[float32]) (float64, error) {
 	var discard []float32
 	for i := range sums {
 		if rounded != nil {
-			sums[i] = round(rounded.local.Row(i), e.Row(i))
+			sums[i] = linalg.Round(m.kernels, rounded.local.Row(i), e.Row(i))
 		} else {
-			sums[i] = round(linalg.Grow(&discard, e.Cols), e.Row(i))
+			sums[i] = linalg.Round(m.kernels, linalg.Grow(&discard, e.Cols), e.Row(i))
 		}
 	}
 	totals, err := m.addRows(sums)
 	return maxAbs(totals), err
-}
-
-// round sets dst to src, and returns the sum of the absolute values of src.
-func round(dst []float32, src []float64) (sum float64) {
-	for j, v := range src {
-		dst[j] = float32(v)
-		sum += math.Abs(v)
-	}
-	return sum
 }
 
 // maxAbs returns the infinity norm of x, which is NaN if any element is.

@@ -1,3 +1,5 @@
+//go:build (!amd64 && !arm64) || purego || race
+
 package linalg
 
 import "github.com/parley-mpi/parley/internal/kernel/isa"

@@ -40,6 +40,8 @@ type assembly[T Float] struct {
 	swap func(a *T, stride, bytes int, pivots *int, count int)
 	// dots sets the i'th vector of sums to one whose lanes add up to row i of a times x, for dotRows rows.
 	dots func(a *T, stride, bytes int, x, sums *T)
+	// round is Round on so many bytes of src, with a vector for the sum. It is for float64 only.
+	round func(dst *float32, src *T, bytes int, sums *T)
 }
 
 const (

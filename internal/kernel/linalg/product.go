@@ -47,13 +47,28 @@ func (k *Kernels[T]) UpdateVec(y []T, a Mat[T], x []T) {
 		_, _ = a.Row(i+dotRows-1), x[cols-1]
 		k.dots(&a.Data[i*a.Stride], a.Stride*size, cols*size, &x[0], &k.sums[0])
 		for r := range dotRows {
-			var sum T
-			for _, v := range k.sums[r*k.lanes:][:k.lanes] {
-				sum += v
-			}
-			y[i+r] -= sum
+			y[i+r] -= k.total(r)
 		}
 	}
 	dotsTwin(y[:rows], a.Slice(0, rows, cols, a.Cols), x[cols:])
 	dotsTwin(y[rows:a.Rows], a.Slice(rows, a.Rows, 0, a.Cols), x)
+}
+
+// total adds up the lanes of the i'th vector of sums.
+func (k *Kernels[T]) total(i int) (sum T) {
+	for _, v := range k.sums[i*k.lanes:][:k.lanes] {
+		sum += v
+	}
+	return sum
+}
+
+// Round sets dst to src, and returns the sum of the absolute values of src.
+func Round(k *Kernels[float64], dst []float32, src []float64) float64 {
+	whole := k.whole(len(src))
+	sum := roundTwin(dst[whole:len(src)], src[whole:])
+	if whole > 0 {
+		k.round(&dst[0], &src[0], 8*whole, &k.sums[0])
+		sum += k.total(0)
+	}
+	return sum
 }

@@ -82,4 +82,5 @@ func (k *Kernels[T]) sweep(c, a Mat[T], b operand[T], solving bool) {
 		}
 		i += 1 << order
 	}
+	t.a, t.b, t.c = nil, nil, nil // or they would keep the matrices alive
 }

@@ -90,3 +90,12 @@ func eliminate[T Float](a Mat[T], c int) {
 		subtractScaled(row[1:], row[0], pivot[1:])
 	}
 }
+
+// roundTwin is Round.
+func roundTwin(dst []float32, src []float64) (sum float64) {
+	for j, v := range src {
+		dst[j] = float32(v)
+		sum += math.Abs(v)
+	}
+	return sum
+}
