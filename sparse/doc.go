@@ -8,8 +8,9 @@
 // elements that [Matrix.Rows] names.
 //
 // [Matrix.Lower] and [Matrix.Upper] prepare forward and backward substitution,
-// which [Matrix.Color] makes parallel. [Matrix.CG], [Matrix.BiCGStab] and
-// [Matrix.GMRES] solve systems, each with any [Preconditioner].
+// which [Matrix.Color] makes parallel. [Matrix.CG] and [Matrix.MINRES] solve
+// symmetric systems, and [Matrix.BiCGStab] and [Matrix.GMRES] any, each with a
+// [Preconditioner] or without.
 //
 // # Calls and errors
 //

@@ -15,7 +15,7 @@ var (
 	ErrShape = errors.New("wrong shape")
 	// ErrZeroPivot means that a row would have to be divided by zero.
 	ErrZeroPivot = errors.New("zero pivot")
-	// ErrNotPositiveDefinite comes from [Matrix.CG].
+	// ErrNotPositiveDefinite comes from [Matrix.CG] and [Matrix.MINRES].
 	ErrNotPositiveDefinite = errors.New("not positive definite")
 	// ErrNoConvergence means that an iteration has ended short of its tolerance.
 	ErrNoConvergence = errors.New("no convergence")

@@ -236,6 +236,17 @@ func ExampleMatrix_BiCGStab() {
 	// Output: [3 5 6 6 5 3]
 }
 
+func ExampleMatrix_MINRES() {
+	onChain(func(a *sparse.Matrix, _ int) error {
+		x := make([]float64, 3)
+		if _, err := a.MINRES(x, []float64{2, 2, 2}, sparse.Options{Tolerance: 1e-6}); err != nil {
+			return err
+		}
+		return show(a, x)
+	})
+	// Output: [6 10 12 12 10 6]
+}
+
 func ExampleMatrix_GMRES() {
 	onChain(func(a *sparse.Matrix, rank int) error {
 		m, err := a.Jacobi()

@@ -33,7 +33,7 @@ func TestSolversAgreeWithGonum(t *testing.T) {
 				check(want.SolveVec(m, v))
 				solvers := []solver{a.BiCGStab, a.GMRES}
 				if symmetric {
-					solvers = []solver{a.CG}
+					solvers = []solver{a.CG, a.MINRES}
 				}
 				b := must(a.ScatterVec(v, 0))
 				for _, solve := range solvers {
@@ -54,7 +54,7 @@ func TestPreconditionersSaveIterations(t *testing.T) {
 		a := grid(c, 30, nil)
 		defer a.Free()
 		b := must(a.ScatterVec(randomVector(rand.New(rand.NewPCG(1, 2)), 900), 0))
-		for s, solve := range []solver{a.CG, a.BiCGStab, a.GMRES} {
+		for s, solve := range []solver{a.CG, a.MINRES, a.BiCGStab, a.GMRES} {
 			var counts []int
 			for _, p := range preconditioners(a) {
 				counts = append(counts, must(solve(make([]float64, len(b)), b, sparse.Options{Preconditioner: p})).Iterations)
@@ -85,7 +85,7 @@ func TestSolversAtTheirLimits(t *testing.T) {
 		defer a.Free()
 		n := len(a.Rows())
 		all := func(value float64) []float64 { return slices.Repeat([]float64{value}, n) }
-		for _, solve := range []solver{a.CG, a.BiCGStab, a.GMRES} {
+		for _, solve := range []solver{a.CG, a.MINRES, a.BiCGStab, a.GMRES} {
 			want := all(0)
 			must(solve(want, all(1), sparse.Options{}))
 			for _, scale := range []float64{1e-250, 1e250} {
@@ -112,6 +112,11 @@ func TestSolversAtTheirLimits(t *testing.T) {
 		indefinite := must(sparse.Scatter(c, mat.NewDiagDense(3, []float64{1, -3, 1}), 0))
 		defer indefinite.Free()
 		wantError(t, second(indefinite.CG([]float64{0}, []float64{1}, sparse.Options{})), sparse.ErrNotPositiveDefinite, "the matrix")
+		x := []float64{0}
+		must(indefinite.MINRES(x, []float64{3}, sparse.Options{}))
+		wantVector(t, indefinite, "an indefinite solution", x, mat.NewVecDense(3, []float64{3, -1, 3}), 1e-12)
+		jacobi := sparse.Options{Preconditioner: must(indefinite.Jacobi())}
+		wantError(t, second(indefinite.MINRES([]float64{0}, []float64{float64(c.Rank() % 2)}, jacobi)), sparse.ErrNotPositiveDefinite, "the preconditioner")
 		singular := must(sparse.Scatter(c, mat.NewDiagDense(3, []float64{1, 0, 1}), 0))
 		defer singular.Free()
 		for _, solve := range []solver{singular.BiCGStab, singular.GMRES} {
