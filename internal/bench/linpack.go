@@ -2,9 +2,7 @@ package bench
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"hash/crc32"
 	"math"
 	"strconv"
 	"strings"
@@ -72,35 +70,16 @@ func (l linpack) prepare(config Config, _ int) (measurement, error) {
 		return nil, fmt.Errorf("--size is %q: want the order of the matrix, such as 8000", config.Size)
 	}
 	return func(world *mpi.Comm, r *report.Report) error {
-		room, err := roomForEachRank(world)
+		room, err := hostmem.Survey(world)
 		if err != nil {
 			return err
 		}
-		order, err := l.order(int(n), config.Quick, world.Size(), room)
+		order, err := l.order(int(n), config.Quick, world.Size(), room.EachRank)
 		if err != nil {
 			return err
 		}
 		return l.run(world, order, config, r)
 	}, nil
-}
-
-// roomForEachRank returns the bytes that a rank can take on the tightest host.
-func roomForEachRank(world *mpi.Comm) (int, error) {
-	name, err := world.ProcessorName()
-	if err != nil {
-		return 0, err
-	}
-	// Hosts go by name, since ranks that talk over TCP may still draw on one memory.
-	host, err := world.Split(int(crc32.ChecksumIEEE([]byte(name))>>1), 0)
-	if err != nil {
-		return 0, err
-	}
-	ranks := host.Size()
-	available, err := hostmem.Available()
-	if err := errors.Join(err, host.Free()); err != nil {
-		return 0, err
-	}
-	return mpi.AllreduceValue(world, available/ranks, mpi.Min)
 }
 
 // order returns the order of the matrix: the one that was asked for if it fits, and for 0 one that does.
