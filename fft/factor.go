@@ -69,7 +69,11 @@ func (e engine) rowRadices(n int) []int {
 			continue
 		}
 		rest := factorize(n/r, radices)
-		if c := cost([]int{r})*waste(n/r, lanes) + cost(rest)*waste(r, lanes); c < least {
+		c := cost([]int{r})*waste(n/r, lanes) + cost(rest)*waste(r, lanes)
+		if last := rest[len(rest)-1]; crowded(last, n/last) {
+			c += 0.5
+		}
+		if c < least {
 			best, least = append([]int{r}, rest...), c
 		}
 	}
@@ -93,10 +97,17 @@ func (e engine) columnRadices(n, stride int) []int {
 	if stride%32 != 0 {
 		return upTo(butterfly.MaxRadix)
 	}
-	// The legs of the first and last passes then lie a multiple of 4 KiB apart, in
-	// one set of the first-level cache. Stores suffer most when they outnumber its ways.
-	if radices := upTo(16); radices[len(radices)-1] <= maxPrime {
-		return radices
+	// With such a stride, the loads of the first pass also fall into few sets.
+	radices := upTo(16)
+	if last := radices[len(radices)-1]; crowded(last, n/last*stride) {
+		return upTo(maxPrime)
 	}
-	return upTo(maxPrime)
+	return radices
+}
+
+// crowded reports whether legs that lie so far apart all share one set of the
+// first-level cache, and well outnumber its ways. That makes their stores slow.
+func crowded(legs, apart int) bool {
+	const page = 4096 / elementSize
+	return legs > maxPrime && apart%page == 0
 }

@@ -3,6 +3,7 @@ package fft
 import (
 	"math/big"
 	"math/bits"
+	"math/cmplx"
 
 	"github.com/parley-mpi/parley/internal/kernel/butterfly"
 )
@@ -84,10 +85,9 @@ type bluestein struct {
 
 func (e engine) newBluestein(n int, scale float64) *bluestein {
 	m := convolutionLen(n)
-	b := &bluestein{
-		e, e.newRows(m, 1), e.opposite().newRows(m, 1),
-		e.chirp(n, span{0, n}), e.chirpFilter(n, m, span{0, m}, scale/float64(m)), butterfly.Make(m),
-	}
+	chirp := e.chirp(n, span{0, n})
+	filter := chirpFilter(n, m, span{0, m}, scale/float64(m), func(k int) complex128 { return chirp[k] })
+	b := &bluestein{e, e.newRows(m, 1), e.opposite().newRows(m, 1), chirp, filter, butterfly.Make(m)}
 	runOne(b.there, b.filter, b.filter)
 	return b
 }
@@ -102,28 +102,27 @@ func convolutionLen(n int) int {
 	return best
 }
 
-// chirpAt returns scale * exp(±πi k²/n).
-func (e engine) chirpAt(k, n int, scale float64) complex128 {
+// chirpAt returns exp(±πi k²/n).
+func (e engine) chirpAt(k, n int) complex128 {
 	hi, lo := bits.Mul64(uint64(k), uint64(k))
-	return e.root(int(bits.Rem64(hi, lo, uint64(2*n))), 2*n, scale)
+	return e.root(int(bits.Rem64(hi, lo, uint64(2*n))), 2*n, 1)
 }
 
 // chirp returns a part of the chirp for n elements.
 func (e engine) chirp(n int, part span) []complex128 {
 	x := butterfly.Make(part.len())
 	for i := range x {
-		x[i] = e.chirpAt(part.start+i, n, 1)
+		x[i] = e.chirpAt(part.start+i, n)
 	}
 	return x
 }
 
 // chirpFilter returns a part of the conjugate chirp, wrapped round a circle of m elements.
-func (e engine) chirpFilter(n, m int, part span, scale float64) []complex128 {
+func chirpFilter(n, m int, part span, scale float64, chirpAt func(k int) complex128) []complex128 {
 	x := butterfly.Make(part.len())
-	e.sign = -e.sign
 	for i := range x {
 		if k := min(part.start+i, m-part.start-i); k < n {
-			x[i] = e.chirpAt(k, n, scale)
+			x[i] = cmplx.Conj(chirpAt(k)) * complex(scale, 0)
 		}
 	}
 	return x

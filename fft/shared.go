@@ -93,7 +93,8 @@ func newSharedChirp(set isa.Set, f *sharedFold, n int) *sharedChirp {
 		butterfly.Make(t.own(n).len()), butterfly.Make(t.own(m).len()),
 		newPerDirection(func(d direction) *chirpTables {
 			e := newEngine(set, d)
-			return &chirpTables{engine: e, chirp: e.chirp(n, t.own(n)), filter: e.chirpFilter(n, m, t.own(m), d.scale(n))}
+			filter := chirpFilter(n, m, t.own(m), d.scale(n), func(k int) complex128 { return e.chirpAt(k, n) })
+			return &chirpTables{engine: e, chirp: e.chirp(n, t.own(n)), filter: filter}
 		}),
 	}
 }
