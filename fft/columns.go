@@ -32,7 +32,7 @@ func (c columns) run(dst, src matrix, count int) {
 	s := c.strip
 	inBlocks(count, c.width, func(j, width int) {
 		if next := j + width; next < count && s.n*count > 2*cached {
-			s.Prefetch(0, src.From(0, next), s.n, min(width, count-next), s.n*width*s.passes)
+			s.Prefetch(src.From(0, next), s.n, min(width, count-next), s.n*width*s.passes)
 		}
 		s.run(dst.From(0, j), src.From(0, j), width)
 	})

@@ -1,15 +1,15 @@
 // Package fft computes discrete Fourier transforms of any length, in one process
 // or across the ranks of a communicator.
 //
-//	               complex     real
-//	1-D, local     Plan        RealPlan
-//	1-D, shared    Plan1D
-//	2-D, either    Plan2D      RealPlan2D
+//	                          complex   real
+//	1-D, local, in batches    Plan      RealPlan
+//	1-D, across ranks         Plan1D
+//	2-D, local or across      Plan2D    RealPlan2D
 //
 // Make a plan once and use it many times. Planning measures nothing, so it takes
-// milliseconds, and the same input always gives the same result. A plan owns scratch
-// memory: it serves one goroutine at a time, and a transform allocates nothing
-// after the first in its direction.
+// milliseconds, and a program gives the same results each time it runs. A plan owns
+// scratch memory: it serves one goroutine at a time, and makes all that it needs by
+// its first transform in each direction.
 //
 // Forward computes
 //

@@ -47,7 +47,7 @@ func (f *fold) finishRows(dst, src matrix, first, count int) {
 	for i := range count {
 		f.Twist(dst.Row(i, f.cols), src.Row(i, f.cols), f.fine.Row(first+i, f.fine.Stride), f.coarse.Row(first+i, f.coarse.Stride))
 		if i+1 < count {
-			f.Prefetch(0, src.From(i+1, 0), 1, f.cols, 2*f.cols)
+			f.Prefetch(src.From(i+1, 0), 1, f.cols, 2*f.cols)
 		}
 		f.rows.run(dst.From(i, 0), dst.From(i, 0), 1)
 	}

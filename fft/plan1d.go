@@ -8,7 +8,7 @@ import (
 )
 
 // A Plan1D transforms one sequence of complex numbers, of which each rank holds a
-// [Block]. So it does of the spectrum, which is in its natural order.
+// [Block]. The spectrum is in its natural order, and is divided in the same way.
 type Plan1D struct {
 	team     *team
 	n        int

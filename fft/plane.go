@@ -7,8 +7,8 @@ import (
 	"github.com/parley-mpi/parley/mpi"
 )
 
-// A plane is all of a 2-D transform but that of the rows, in which alone real and
-// complex ones differ.
+// A plane is what real and complex 2-D transforms have in common: everything but
+// the transform of the rows.
 type plane struct {
 	team             *team
 	order            Order

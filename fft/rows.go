@@ -54,11 +54,7 @@ func (d *direct) run(dst, src matrix, count int) {
 	prefetch := d.n >= 256 && d.n*count > cached
 	for i := range count {
 		if prefetch && i+1 < count {
-			work := d.n * (1 + d.rest.passes)
-			d.Prefetch(0, src.From(i+1, 0), 1, d.n, work)
-			if &dst.Data[0] != &src.Data[0] {
-				d.Prefetch(1, dst.From(i+1, 0), 1, d.n, work)
-			}
+			d.Prefetch(src.From(i+1, 0), 1, d.n, d.n*(1+d.rest.passes))
 		}
 		d.Spread(d.radix, d.scratch, src.Row(i, d.n), d.n/d.radix, d.twiddles)
 		d.finish(dst.Row(i, d.n), d.scratch)

@@ -88,7 +88,7 @@ func (g directGather) run(dst, src matrix, count int) {
 		}
 		g.SpreadColumns(d.radix, g.block, src.From(0, j), g.n/d.radix, rows, g.twiddles)
 		if next := j + rows; next < count && g.n*count > 2*cached {
-			g.Prefetch(0, src.From(0, next), g.n, min(rows, count-next), g.n*rows*d.rest.passes)
+			g.Prefetch(src.From(0, next), g.n, min(rows, count-next), g.n*rows*d.rest.passes)
 		}
 		for i := range rows {
 			d.finish(dst.Row(j+i, g.n), g.block.Row(i, g.n))

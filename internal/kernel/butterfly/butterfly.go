@@ -236,7 +236,7 @@ func (u *Unit) Untangle(dst, src, factors []complex128) {
 		c.factors, c.constants = &factors[0], u.forward
 		c.setSource(src, 0, mirror, 1, 1, done)
 		c.setDestination(dst, 0, mirror, 1, 1, n)
-		u.vector.untangle(c)
+		c.make(u.vector.untangle)
 	}
 	untangleTwin(dst[done:n-done], src[done:n-done], factors[done:])
 }
@@ -244,9 +244,6 @@ func (u *Unit) Untangle(dst, src, factors []complex128) {
 // run calls a kernel that loads so many vectors in each step.
 func (u *Unit) run(kernel func(*call), vectors int) {
 	u.call.constants = u.current
-	for i := range u.call.ahead {
-		s := &u.call.ahead[i]
-		s.gain = vectors * u.vector.lanes * s.pace >> paceBits
-	}
-	kernel(&u.call)
+	u.call.ahead.gain = vectors * u.vector.lanes * u.call.ahead.pace >> paceBits
+	u.call.make(kernel)
 }

@@ -35,7 +35,7 @@ func onEachBench(t *testing.T, f func(b *bench)) {
 				guard.AtEachEnd(func(cut func([]complex128, int) []complex128) {
 					b.cut = cut
 					// A hint must be harmless, even if it runs into the guard.
-					b.unit.Prefetch(0, Matrix{b.pages[0], 700}, 5, 30, 100)
+					b.unit.Prefetch(Matrix{b.pages[0], 700}, 5, 30, 100)
 					f(b)
 				})
 			}

@@ -12,7 +12,13 @@ type call struct {
 	srcGroup, srcLeg          int
 	groups, width             int
 	twiddleStep, twiddleGroup int
-	ahead                     [2]stream
+	ahead                     stream
+}
+
+// make runs a kernel, and then lets go of the caller's memory.
+func (c *call) make(kernel func(*call)) {
+	kernel(c)
+	c.dst, c.src = nil, nil
 }
 
 // first returns the address of x, having checked that it has n elements.
@@ -50,19 +56,19 @@ type stream struct {
 	left     int // the bytes that remain of this row
 	pace     int // bytes to prefetch for each element that is loaded, with paceBits of fraction
 	gain     int // bytes to prefetch in each step of the kernel that runs
-	credit   int
+	credit   int // bytes that are due
 }
 
 // Prefetch has the butterflies and transposes that follow bring rows × cols of m into the
 // cache, bit by bit, while they load work elements. So the wait for memory
-// overlaps the arithmetic. There are two streams, 0 and 1, and a call replaces
-// what its stream had left. Only the kernels for amd64 take the hint.
-func (u *Unit) Prefetch(i int, m Matrix, rows, cols, work int) {
+// overlaps the arithmetic. A call replaces what the last had left.
+// Only the kernels for amd64 take the hint.
+func (u *Unit) Prefetch(m Matrix, rows, cols, work int) {
 	run := (cols*elementSize + chunk - 1) &^ (chunk - 1)
 	at, stride := address(m.Data), m.Stride*elementSize
-	u.call.ahead[i] = stream{
+	u.call.ahead = stream{
 		at: at, end: at + uintptr((rows-1)*stride+run),
-		run: run, gap: stride - run, left: run,
+		run: run, gap: stride - run, left: run, credit: 0,
 		pace: rows * run << paceBits / work,
 	}
 }

@@ -22,35 +22,31 @@
 	MOVQ  call_width(R12), CX; \
 	SUBQ  $bytes, CX
 
-// AHEAD prefetches as much of a stream as one step has earned.
-#define AHEAD(s, more, done) \
-	MOVQ  (s+stream_gain)(R12), AX; \
+// PREFETCH fetches as much of the stream as one step has earned.
+#define PREFETCH \
+	MOVQ  (call_ahead+stream_gain)(R12), AX; \
 	TESTQ AX, AX; \
 	JEQ   done; \
-	ADDQ  AX, (s+stream_credit)(R12); \
+	ADDQ  AX, (call_ahead+stream_credit)(R12); \
 	JLE   done; \
 more: \
-	MOVQ  (s+stream_at)(R12), AX; \
-	CMPQ  AX, (s+stream_end)(R12); \
+	MOVQ  (call_ahead+stream_at)(R12), AX; \
+	CMPQ  AX, (call_ahead+stream_end)(R12); \
 	JCC   done; \
 	PREFETCHT1 (AX); \
 	PREFETCHT1 64(AX); \
 	PREFETCHT1 128(AX); \
 	PREFETCHT1 192(AX); \
 	ADDQ  $const_chunk, AX; \
-	SUBQ  $const_chunk, (s+stream_left)(R12); \
+	SUBQ  $const_chunk, (call_ahead+stream_left)(R12); \
 	JGT   4(PC); \
-	ADDQ  (s+stream_gap)(R12), AX; \
-	MOVQ  (s+stream_run)(R12), R15; \
-	MOVQ  R15, (s+stream_left)(R12); \
-	MOVQ  AX, (s+stream_at)(R12); \
-	SUBQ  $const_chunk, (s+stream_credit)(R12); \
+	ADDQ  (call_ahead+stream_gap)(R12), AX; \
+	MOVQ  (call_ahead+stream_run)(R12), R15; \
+	MOVQ  R15, (call_ahead+stream_left)(R12); \
+	MOVQ  AX, (call_ahead+stream_at)(R12); \
+	SUBQ  $const_chunk, (call_ahead+stream_credit)(R12); \
 	JGT   more; \
 done:
-
-#define PREFETCH \
-	AHEAD(call_ahead, more0, done0); \
-	AHEAD(call_ahead+stream__size, more1, done1)
 
 // STEP leaves in AX how far to move. The last step of a group may be short, and overlap the one before.
 #define STEP(bytes) \
