@@ -13,8 +13,9 @@
 #include <time.h>
 
 #ifdef AS_INTEL
-// MKL asks this before it takes the paths that it has tuned for Intel's processors.
-int mkl_serv_intel_cpu_true(void) { return 1; }
+// MKL asks for this function, and calls it, before it takes the paths that it has tuned for Intel's processors.
+static int yes(void) { return 1; }
+int (*mkl_serv_get_cpu_true(void))(void) { return yes; }
 #endif
 
 typedef void getrf(const int *m, const int *n, double *a, const int *lda, int *pivots, int *info);
