@@ -17,6 +17,7 @@ const maxSide = 1 << 29
 // A Matrix is a matrix of float64, of which each rank of a grid holds a part.
 type Matrix struct {
 	part[float64]
+	reserved *part[float32] // see ReserveMixed
 }
 
 // A part is one rank's share of a matrix.
@@ -43,7 +44,7 @@ func New(g *Grid, rows, cols int) (*Matrix, error) {
 	if err := agree(g.all, checkRoom(r.count(), c.count())); err != nil {
 		return nil, err
 	}
-	return &Matrix{newPart(g, r, c, g.kernels)}, nil
+	return &Matrix{part: newPart(g, r, c, g.kernels)}, nil
 }
 
 // checkRoom refuses a block of float64 that the host cannot hold, which would end the process.
@@ -109,7 +110,7 @@ func (m *Matrix) Local() (part *mat.Dense, rows, cols []int) {
 
 // Clone returns a copy of the matrix. It is local.
 func (m *Matrix) Clone() *Matrix {
-	clone := &Matrix{newPart(m.grid, m.rows, m.cols, m.kernels)}
+	clone := &Matrix{part: newPart(m.grid, m.rows, m.cols, m.kernels)}
 	copy(clone.local.Data, m.local.Data)
 	return clone
 }

@@ -27,7 +27,8 @@ const (
 // A linpack is a way to solve HPL's problem.
 type linpack struct {
 	name   string
-	memory float64 // at most, in matrices
+	memory float64               // at most, in matrices
+	setUp  func(a *dense.Matrix) // takes memory, which HPL does not time either
 	solve  func(a *dense.Matrix, b []float64, r *report.Report) ([]float64, error)
 }
 
@@ -36,12 +37,12 @@ func init() {
 	register("linpack", test{
 		summary: "solve a dense system in float64, with HPL's operation count and check",
 		size:    size,
-		prepare: linpack{"linpack", 1.15, solvePlain}.prepare,
+		prepare: linpack{"linpack", 1.15, func(*dense.Matrix) {}, solvePlain}.prepare,
 	})
 	register("linpack-mixed", test{
 		summary: "the same system by float32 factors and refinement; not a LINPACK score",
 		size:    size,
-		prepare: linpack{"linpack-mixed", 1.65, solveMixed}.prepare,
+		prepare: linpack{"linpack-mixed", 1.65, (*dense.Matrix).ReserveMixed, solveMixed}.prepare,
 	})
 }
 
@@ -110,6 +111,7 @@ func (l linpack) run(world *mpi.Comm, n int, config Config, r *report.Report) er
 	if err != nil {
 		return err
 	}
+	l.setUp(a)
 	a.Fill(randomElement)
 	b := make([]float64, n)
 	for i := range b {

@@ -28,23 +28,22 @@ func (k *Kernels[T]) Swap(a Mat[T], pivots []int) {
 // and the solve packs its result for the product.
 func (k *Kernels[T]) Eliminate(panel, top, below Mat[T], pivots []int) {
 	n, whole := top.Rows, k.whole(top.Cols)
-	l, rest := panel.Slice(0, n, 0, n), panel.Slice(n, n+below.Rows, 0, n)
-	for j, step := 0, k.blockCols(n); j < top.Cols; j += step {
-		end := min(j+step, top.Cols)
+	for j, cols := 0, k.blockCols(n); j < top.Cols; j += cols {
+		end := min(j+cols, top.Cols)
 		k.Swap(top.Slice(0, n+below.Rows, j, end), pivots)
 		if end = min(end, whole); j >= end {
 			continue
 		}
-		u := k.room(n, end-j)
-		k.sweep(top.Slice(0, n, j, end), l, u, true)
+		u, step := k.room(n, end-j)
+		k.sweep(top.at(0, j), panel.at(0, 0), u, step, n, end-j, n, true)
 		if below.Rows > 0 {
-			k.sweep(below.Slice(0, below.Rows, j, end), rest, u, false)
+			k.sweep(below.at(0, j), panel.at(n, 0), u, step, below.Rows, end-j, n, false)
 		}
 	}
 	if whole < top.Cols {
 		u := top.Slice(0, n, whole, top.Cols)
-		solveTwin(l, u)
-		updateTwin(below.Slice(0, below.Rows, whole, top.Cols), rest, u)
+		solveTwin(panel, u)
+		updateTwin(below.Slice(0, below.Rows, whole, top.Cols), panel.Slice(n, n+below.Rows, 0, n), u)
 	}
 }
 
@@ -58,6 +57,7 @@ type Chooser func(column, row int)
 //
 // A zero pivot does not stop it, and neither do NaN and infinity: they show on the diagonal.
 func (k *Kernels[T]) Factor(a Mat[T], pivots []int, choose Chooser) {
+	_, _ = a.Row(a.Rows-1), a.Row(len(pivots)-1) // the assembly checks nothing
 	f := factoring[T]{k, a, pivots, choose}
 	f.columns(0, a.Cols)
 }
@@ -80,32 +80,42 @@ func (f *factoring[T]) columns(from, to int) {
 	if width := f.width(); to-from > width {
 		mid = from + max(1, (to-from+width/2)/(2*width))*width
 	}
-	a := f.a
 	f.columns(from, mid)
-	f.Eliminate(a.Slice(from, a.Rows, from, mid), a.Slice(from, mid, mid, to), a.Slice(mid, a.Rows, mid, to), nil)
+	if a, n := &f.a, mid-from; f.whole(to) == to {
+		// This is Eliminate, for columns that are in the cache already.
+		u := a.at(from, mid)
+		f.sweep(u, a.at(from, from), u, f.width(), n, to-mid, n, true)
+		f.sweep(a.at(mid, mid), a.at(mid, from), u, f.width(), a.Rows-mid, to-mid, n, false)
+	} else {
+		f.Eliminate(a.Slice(from, a.Rows, from, mid), a.Slice(from, mid, mid, to), a.Slice(mid, a.Rows, mid, to), nil)
+	}
 	f.columns(mid, to)
 }
 
 // narrow is columns for at most a vector of them. It swaps whole rows.
 func (f *factoring[T]) narrow(from, to int) {
-	a, pivots := f.a, f.pivots[from:min(to, len(f.pivots))]
-	strip := a.Slice(from, a.Rows, from, to)
+	a, pivots := &f.a, f.pivots[from:min(to, len(f.pivots))]
 	switch {
 	case f.choose != nil:
+		strip := a.Slice(from, a.Rows, from, to)
 		for c := range pivots {
 			f.choose(from+c, from+largest(strip, c))
 			eliminate(strip, c)
 		}
 		return
-	case strip.Cols == f.lanes:
-		_, _ = strip.Row(strip.Rows-1), strip.Row(len(pivots)-1)
-		scratch := Grow(&f.strip, (strip.Rows+2*f.lanes)*f.lanes)
-		f.factor(&strip.Data[0], strip.Stride*sizeOf[T](), strip.Rows, &pivots[0], len(pivots), &scratch[0])
+	case to-from == f.lanes:
+		rows, whole, size := a.Rows-from, f.whole(a.Cols), sizeOf[T]()
+		scratch := Grow(&f.strip, (rows+2*f.lanes)*f.lanes)
+		first := a.Data[from*a.Stride:]
+		f.factor(&first[from], a.Stride*size, rows, &pivots[0], len(pivots), &scratch[0], &first[0], whole*size)
+		if whole < a.Cols {
+			swapTwin(a.Slice(from, a.Rows, whole, a.Cols), pivots)
+		}
 	default:
-		factorTwin(strip, pivots)
+		factorTwin(a.Slice(from, a.Rows, from, to), pivots)
+		f.Swap(a.Slice(from, a.Rows, 0, from), pivots)
+		f.Swap(a.Slice(from, a.Rows, to, a.Cols), pivots)
 	}
-	f.Swap(a.Slice(from, a.Rows, 0, from), pivots)
-	f.Swap(a.Slice(from, a.Rows, to, a.Cols), pivots)
 	for i := range pivots {
 		pivots[i] += from
 	}

@@ -193,7 +193,7 @@ func update8x3F32AVX512(t *tiles[float32])
 func solve8x3F32AVX512(t *tiles[float32])
 
 //go:noescape
-func factorF32AVX512(a *float32, stride int, rows int, pivots *int, steps int, scratch *float32)
+func factorF32AVX512(a *float32, stride int, rows int, pivots *int, steps int, scratch *float32, whole *float32, bytes int)
 
 //go:noescape
 func swapF32AVX512(a *float32, stride int, bytes int, pivots *int, count int)
@@ -274,7 +274,7 @@ func update8x3F64AVX512(t *tiles[float64])
 func solve8x3F64AVX512(t *tiles[float64])
 
 //go:noescape
-func factorF64AVX512(a *float64, stride int, rows int, pivots *int, steps int, scratch *float64)
+func factorF64AVX512(a *float64, stride int, rows int, pivots *int, steps int, scratch *float64, whole *float64, bytes int)
 
 //go:noescape
 func swapF64AVX512(a *float64, stride int, bytes int, pivots *int, count int)
@@ -340,7 +340,7 @@ func update4x3F32AVX2(t *tiles[float32])
 func solve4x3F32AVX2(t *tiles[float32])
 
 //go:noescape
-func factorF32AVX2(a *float32, stride int, rows int, pivots *int, steps int, scratch *float32)
+func factorF32AVX2(a *float32, stride int, rows int, pivots *int, steps int, scratch *float32, whole *float32, bytes int)
 
 //go:noescape
 func swapF32AVX2(a *float32, stride int, bytes int, pivots *int, count int)
@@ -403,7 +403,7 @@ func update4x3F64AVX2(t *tiles[float64])
 func solve4x3F64AVX2(t *tiles[float64])
 
 //go:noescape
-func factorF64AVX2(a *float64, stride int, rows int, pivots *int, steps int, scratch *float64)
+func factorF64AVX2(a *float64, stride int, rows int, pivots *int, steps int, scratch *float64, whole *float64, bytes int)
 
 //go:noescape
 func swapF64AVX2(a *float64, stride int, bytes int, pivots *int, count int)

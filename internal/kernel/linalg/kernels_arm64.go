@@ -145,7 +145,7 @@ func update8x3F32NEON(t *tiles[float32])
 func solve8x3F32NEON(t *tiles[float32])
 
 //go:noescape
-func factorF32NEON(a *float32, stride int, rows int, pivots *int, steps int, scratch *float32)
+func factorF32NEON(a *float32, stride int, rows int, pivots *int, steps int, scratch *float32, whole *float32, bytes int)
 
 //go:noescape
 func swapF32NEON(a *float32, stride int, bytes int, pivots *int, count int)
@@ -226,7 +226,7 @@ func update8x3F64NEON(t *tiles[float64])
 func solve8x3F64NEON(t *tiles[float64])
 
 //go:noescape
-func factorF64NEON(a *float64, stride int, rows int, pivots *int, steps int, scratch *float64)
+func factorF64NEON(a *float64, stride int, rows int, pivots *int, steps int, scratch *float64, whole *float64, bytes int)
 
 //go:noescape
 func swapF64NEON(a *float64, stride int, bytes int, pivots *int, count int)

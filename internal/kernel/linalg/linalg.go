@@ -34,8 +34,8 @@ type assembly[T Float] struct {
 	update, solve [4][tileVectors]func(t *tiles[T])
 
 	// factor is factorTwin on a strip one vector wide, through scratch of rows+2*lanes vectors.
-	// Like the rest, it takes strides in bytes.
-	factor func(a *T, stride, rows int, pivots *int, steps int, scratch *T)
+	// It also swaps so many bytes of the whole rows, which start at whole. All strides are in bytes.
+	factor func(a *T, stride, rows int, pivots *int, steps int, scratch, whole *T, bytes int)
 	// swap is swapTwin on so many bytes of each row.
 	swap func(a *T, stride, bytes int, pivots *int, count int)
 	// dots sets the i'th vector of sums to one whose lanes add up to row i of a times x, for dotRows rows.

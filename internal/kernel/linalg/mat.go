@@ -38,5 +38,3 @@ func Stride[T Float](cols int) int {
 	line := cacheLine / sizeOf[T]()
 	return ((cols+line-1)/line | 1) * line
 }
-
-func roundUp(n, unit int) int { return (n + unit - 1) / unit * unit }

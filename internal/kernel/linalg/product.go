@@ -1,8 +1,8 @@
 package linalg
 
 const (
-	// MaxDepth is the most rows of a right operand that one pass takes.
-	MaxDepth = 384
+	// maxDepth is the most rows of a right operand that one pass takes.
+	maxDepth = 384
 	// blockBytes is the size of a packed block, which stays in the second-level cache.
 	blockBytes = 480 << 10
 	// packRows is the least number of rows for which packing pays.
@@ -23,16 +23,15 @@ func (k *Kernels[T]) Update(c, a, b Mat[T]) {
 	if whole < c.Cols {
 		updateTwin(c.Slice(0, c.Rows, whole, c.Cols), a, b.Slice(0, b.Rows, whole, c.Cols))
 	}
-	for p := 0; p < a.Cols; p += MaxDepth {
-		q := min(p+MaxDepth, a.Cols)
-		for j, step := 0, k.blockCols(q-p); j < whole; j += step {
-			end := min(j+step, whole)
-			block := b.Slice(p, q, j, end)
-			right := k.inPlace(block)
+	for p := 0; p < a.Cols; p += maxDepth {
+		q := min(p+maxDepth, a.Cols)
+		for j, cols := 0, k.blockCols(q-p); j < whole; j += cols {
+			end := min(j+cols, whole)
+			right, step := b.at(p, j), k.width()
 			if c.Rows >= packRows {
-				right = k.pack(block)
+				right, step = k.pack(b.Slice(p, q, j, end))
 			}
-			k.sweep(c.Slice(0, c.Rows, j, end), a.Slice(0, a.Rows, p, q), right, false)
+			k.sweep(c.at(0, j), a.at(0, p), right, step, c.Rows, end-j, q-p, false)
 		}
 	}
 }

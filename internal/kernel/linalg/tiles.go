@@ -14,73 +14,81 @@ type tiles[T Float] struct {
 	count                     int // at least 1
 }
 
-// An operand is a right operand, in panels as wide as a tile.
+// An operand is where a matrix lies. Unlike a Mat it is small enough for the compiler
+// to keep in registers, which saves a fifth of the time of a small factorization.
 type operand[T Float] struct {
-	data         []T
-	stride, step int // from one row, and one panel, to the next
+	data   []T
+	stride int
 }
 
-// inPlace returns b as an operand, without packing it.
-func (k *Kernels[T]) inPlace(b Mat[T]) operand[T] { return operand[T]{b.Data, b.Stride, k.width()} }
+// at returns the part of m from row i and column j on.
+func (m *Mat[T]) at(i, j int) operand[T] { return operand[T]{m.Data[i*m.Stride+j:], m.Stride} }
 
-// room returns an operand whose panels have no gaps.
-func (k *Kernels[T]) room(rows, cols int) operand[T] {
-	return operand[T]{Grow(&k.packed, rows*roundUp(cols, k.width())), k.width(), rows * k.width()}
+// room returns space for a packed right operand. That is cut into panels as wide as a tile,
+// which follow each other without gaps, step elements apart.
+func (k *Kernels[T]) room(rows, cols int) (packed operand[T], step int) {
+	width := k.width()
+	return operand[T]{Grow(&k.packed, rows*(cols+width)), width}, rows * width
 }
 
-// pack returns a copy of b whose panels have no gaps.
-func (k *Kernels[T]) pack(b Mat[T]) operand[T] {
-	packed := k.room(b.Rows, b.Cols)
+// pack returns a packed copy of b.
+func (k *Kernels[T]) pack(b Mat[T]) (packed operand[T], step int) {
+	packed, step = k.room(b.Rows, b.Cols)
 	for i := range b.Rows {
 		to := i * packed.stride
-		for row := b.Row(i); len(row) > 0; to += packed.step {
+		for row := b.Row(i); len(row) > 0; to += step {
 			row = row[copy(packed.data[to:to+packed.stride], row):]
 		}
 	}
-	return packed
+	return packed, step
 }
 
-// sweep covers c with tiles, a row of them at a time, so that those rows of a stay
-// in the nearest cache. If solving, the depth of a row of tiles is its distance from the top.
-// The columns of c are whole vectors, and no matrix is empty.
-func (k *Kernels[T]) sweep(c, a Mat[T], b operand[T], solving bool) {
+// sweep covers c with tiles, a row of them at a time, so that those rows of a stay in the nearest
+// cache. The panels of b are step apart. If solving, a row of tiles is only as deep as it is far
+// from the top. The columns are whole vectors, and no matrix is empty.
+func (k *Kernels[T]) sweep(c, a, b operand[T], step, rows, cols, depth int, solving bool) {
 	size, width := sizeOf[T](), k.width()
-	vectors := c.Cols >> bits.TrailingZeros(uint(k.lanes))
+	vectors := cols >> log2(k.lanes)
 	panels, rest := vectors/tileVectors, vectors%tileVectors
 	// The assembly checks nothing.
-	_, _ = c.Row(c.Rows-1), a.Row(a.Rows-1)
-	_ = b.data[(vectors-1)/tileVectors*b.step+(a.Cols-1)*b.stride+((vectors-1)%tileVectors+1)*k.lanes-1]
+	last := (vectors - 1) / tileVectors
+	_ = c.data[(rows-1)*c.stride+cols-1]
+	_ = a.data[(rows-1)*a.stride+depth-1]
+	_ = b.data[last*step+(depth-1)*b.stride+cols-last*width-1]
 
 	routines := &k.update
 	if solving {
 		routines = &k.solve
 	}
 	t := &k.run
-	t.aStride, t.bStride, t.cStride, t.depth = a.Stride*size, b.stride*size, c.Stride*size, a.Cols
-	t.aStep, t.bStep, t.cStep = 0, b.step*size, width*size
+	t.aStride, t.bStride, t.cStride, t.depth = a.stride*size, b.stride*size, c.stride*size, depth
+	t.aStep, t.bStep, t.cStep = 0, step*size, width*size
 	i := 0
-	if tall := c.Rows >> bits.TrailingZeros(uint(k.height)); !solving && vectors <= tileVectors && tall > 0 {
+	if tall := rows >> log2(k.height); !solving && vectors <= tileVectors && tall > 0 {
 		// One call goes down a narrow matrix.
-		t.a, t.b, t.c, t.count = &a.Data[0], &b.data[0], &c.Data[0], tall
+		t.a, t.b, t.c, t.count = &a.data[0], &b.data[0], &c.data[0], tall
 		t.aStep, t.bStep, t.cStep = k.height*t.aStride, 0, k.height*t.cStride
-		routines[bits.TrailingZeros(uint(k.height))][vectors-1](t)
+		routines[log2(k.height)][vectors-1](t)
 		i = tall * k.height
 	}
-	for i < c.Rows {
-		order := bits.Len(uint(min(c.Rows-i, k.height))) - 1
-		t.a = &a.Data[i*a.Stride]
+	for i < rows {
+		order := log2(min(rows-i, k.height))
+		t.a = &a.data[i*a.stride]
 		if solving {
 			t.depth = i
 		}
 		if panels > 0 {
-			t.b, t.c, t.count = &b.data[0], &c.Data[i*c.Stride], panels
+			t.b, t.c, t.count = &b.data[0], &c.data[i*c.stride], panels
 			routines[order][tileVectors-1](t)
 		}
 		if rest > 0 {
-			t.b, t.c, t.count = &b.data[panels*b.step], &c.Data[i*c.Stride+panels*width], 1
+			t.b, t.c, t.count = &b.data[panels*step], &c.data[i*c.stride+panels*width], 1
 			routines[order][rest-1](t)
 		}
 		i += 1 << order
 	}
 	t.a, t.b, t.c = nil, nil, nil // or they would keep the matrices alive
 }
+
+// log2 rounds down.
+func log2(n int) int { return (bits.Len(uint(n)) - 1) & 63 }

@@ -28,14 +28,16 @@ func (m arm) loadElement(r scalar, from address) {
 func (m arm) storeElement(to address, r scalar) {
 	m.line("%s %s, %s", m.pick("MOVW", "MOVD"), r.arm(), to.arm())
 }
-func (m arm) move(r scalar, x value)       { m.line("MOVD %s, %s", armValue(x), r.arm()) }
-func (m arm) add(r scalar, x value)        { m.line("ADD %s, %s", armValue(x), r.arm()) }
-func (m arm) multiply(r, x scalar)         { m.line("MUL %s, %s", x.arm(), r.arm()) }
-func (m arm) and(r scalar, mask constant)  { m.line("AND $%d, %s", mask, r.arm()) }
-func (m arm) shiftLeft(r scalar, bits int) { m.line("LSL $%d, %s", bits, r.arm()) }
-func (m arm) prefetch(a address)           { m.line("PRFM %s, PLDL1KEEP", a.arm()) }
-func (m arm) alignLoop()                   { m.line("PCALIGN $16") }
-func (m arm) leave()                       { m.line("RET") }
+func (m arm) move(r scalar, x value)         { m.line("MOVD %s, %s", armValue(x), r.arm()) }
+func (m arm) add(r scalar, x value)          { m.line("ADD %s, %s", armValue(x), r.arm()) }
+func (m arm) subtract(r, x scalar)           { m.line("SUB %s, %s", x.arm(), r.arm()) }
+func (m arm) locate(r scalar, symbol string) { m.line("MOVD $%s(SB), %s", symbol, r.arm()) }
+func (m arm) multiply(r, x scalar)           { m.line("MUL %s, %s", x.arm(), r.arm()) }
+func (m arm) and(r scalar, mask constant)    { m.line("AND $%d, %s", mask, r.arm()) }
+func (m arm) shiftLeft(r scalar, bits int)   { m.line("LSL $%d, %s", bits, r.arm()) }
+func (m arm) prefetch(a address)             { m.line("PRFM %s, PLDL1KEEP", a.arm()) }
+func (m arm) alignLoop()                     { m.line("PCALIGN $16") }
+func (m arm) leave()                         { m.line("RET") }
 
 func (m arm) jumpIf(r scalar, c condition, x value, label string) {
 	m.line("CMP %s, %s", armValue(x), r.arm())
@@ -91,6 +93,14 @@ func (m arm) storeRounded(to address, v vector) {
 
 func (m arm) unzip(v, x, y vector, odd, _ bool) {
 	m.typed(map[bool]string{false: "VUZP1", true: "VUZP2"}[odd], v, x, y)
+}
+
+func (m arm) takeMagnitude(v, x, mask vector) { m.bitwise("VBIT", v, x, mask) }
+
+func (m arm) andUnlessZero(v, x, y, test, scratch vector) {
+	m.typed("VCMTST", scratch, test, test)
+	m.andVectors(scratch, scratch, y)
+	m.andVectors(v, x, scratch)
 }
 
 func (m arm) keepLarger(best, where, x, here, larger vector) {

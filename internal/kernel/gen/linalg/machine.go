@@ -40,8 +40,10 @@ type machine interface {
 	store(to address, r scalar)
 	loadElement(r scalar, from address) // an element's bits
 	storeElement(to address, r scalar)
+	locate(r scalar, symbol string)
 	move(r scalar, x value)
 	add(r scalar, x value)
+	subtract(r, x scalar)
 	multiply(r, x scalar)
 	and(r scalar, mask constant)
 	shiftLeft(r scalar, bits int)
@@ -57,6 +59,8 @@ type machine interface {
 	zero(v vector)
 	spread(v vector, bits scalar)
 	andVectors(v, x, y vector)
+	andUnlessZero(v, x, y, test, scratch vector) // zero in the lanes in which test is
+	takeMagnitude(v, x, mask vector)             // v keeps its sign; x is positive
 	addIntegers(v, x vector)
 	addVectors(v, x vector)
 	subtractFrom(v, x vector) // v = x - v
@@ -78,8 +82,8 @@ type machine interface {
 
 // A quickSearcher can end a search without going through memory.
 type quickSearcher interface {
-	// bestLane sets r to the number of best's largest lane, plus that lane of where. It spoils the rest.
-	bestLane(r, scratch scalar, best, where, x, y vector)
+	// bestLane sets all to best's largest lane, and r to that lane of where.
+	bestLane(r scalar, best, where, all, scratch vector)
 }
 
 // output collects the code for an instruction set and an element size.

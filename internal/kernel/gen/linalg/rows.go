@@ -28,13 +28,8 @@ func (e routines) swap() string {
 		e.unless(near, equal, far, func() {
 			e.doWhile(near, unequal, end, func() {
 				e.prefetch(at(later, 0))
-				e.loadVector(0, at(near, 0))
-				e.loadVector(1, at(far, 0))
-				e.storeVector(at(near, 0), 1)
-				e.storeVector(at(far, 0), 0)
-				for _, r := range []scalar{near, far, later} {
-					e.add(r, constant(e.bytes))
-				}
+				e.add(later, constant(e.bytes))
+				e.swapVectors(near, far)
 			})
 		})
 		e.add(row, stride)
@@ -43,6 +38,16 @@ func (e routines) swap() string {
 	})
 	e.leave()
 	return name
+}
+
+// swapVectors exchanges the vectors at two pointers, and steps past them.
+func (e routines) swapVectors(x, y scalar) {
+	e.loadVector(0, at(x, 0))
+	e.loadVector(1, at(y, 0))
+	e.storeVector(at(x, 0), 1)
+	e.storeVector(at(y, 0), 0)
+	e.add(x, constant(e.bytes))
+	e.add(y, constant(e.bytes))
 }
 
 // dots multiplies several rows by one vector, and leaves it to Go to add up the lanes.

@@ -63,7 +63,7 @@ func (e routines) tiles(rows, vectors int, solve bool) string {
 	top, done := e.newLabel("tile"), e.newLabel("done")
 	e.label(top)
 	t.product()
-	t.subtract()
+	t.subtractFromC()
 	if solve {
 		t.solve()
 	}
@@ -142,8 +142,8 @@ func (t tile) steps(n int) {
 	t.add(rLeft, constant(-n))
 }
 
-// subtract sets the sums to c less themselves.
-func (t tile) subtract() {
+// subtractFromC sets the sums to c less themselves.
+func (t tile) subtractFromC() {
 	t.eachRowOfC(func(i, j int) {
 		t.loadVector(t.b(j), at(rAhead, j*t.bytes))
 		t.subtractFrom(t.sum(i, j), t.b(j))

@@ -55,6 +55,8 @@ func (m x86) loadElement(r scalar, from address) { m.do(m.pick("MOVL", "MOVQ"), 
 func (m x86) storeElement(to address, r scalar)  { m.do(m.pick("MOVL", "MOVQ"), r, to) }
 func (m x86) move(r scalar, x value)             { m.do("MOVQ", x, r) }
 func (m x86) add(r scalar, x value)              { m.do("ADDQ", x, r) }
+func (m x86) subtract(r, x scalar)               { m.do("SUBQ", x, r) }
+func (m x86) locate(r scalar, symbol string)     { m.do("LEAQ", symbol+"(SB)", r) }
 func (m x86) multiply(r, x scalar)               { m.do("IMULQ", x, r) }
 func (m x86) and(r scalar, mask constant)        { m.do("ANDQ", mask, r) }
 func (m x86) shiftLeft(r scalar, bits int)       { m.do("SHLQ", constant(bits), r) }
@@ -116,6 +118,28 @@ func (m x86) unzip(v, x, y vector, odd, wide bool) {
 	}
 }
 
+func (m x86) takeMagnitude(v, x, mask vector) {
+	m.do("VANDNPS", v, mask, v)
+	m.do("VORPS", x, v, v)
+}
+
+func (m avx512) takeMagnitude(v, x, mask vector) {
+	const secondIfThirdElseFirst = 0xd8
+	m.do("VPTERNLOGQ", constant(secondIfThirdElseFirst), mask, x, v)
+}
+
+func (m x86) andUnlessZero(v, x, y, test, scratch vector) {
+	m.zero(scratch)
+	m.do(m.integers("VPCMPEQ"), test, scratch, scratch)
+	m.do("VANDNPS", y, scratch, scratch)
+	m.andVectors(v, x, scratch)
+}
+
+func (m avx512) andUnlessZero(v, x, y, test, _ vector) {
+	m.do(m.integers("VPTESTM"), test, test, "K2")
+	m.do(m.integers("VPAND")+".Z", y, x, "K2", v)
+}
+
 func (m x86) keepLarger(best, where, x, here, larger vector) {
 	m.do(m.integers("VPCMPGT"), best, x, larger)
 	m.do(m.floats("VBLENDV"), larger, x, best, best)
@@ -128,7 +152,7 @@ func (m avx512) keepLarger(best, where, x, here, _ vector) {
 	m.do(m.pick("VMOVDQA32", "VMOVDQA64"), here, "K1", where)
 }
 
-func (m avx512) bestLane(r, lane scalar, best, where, all, other vector) {
+func (m avx512) bestLane(r scalar, best, where, all, other vector) {
 	largest := best
 	fold := func(shuffle string, operands ...any) {
 		m.do(shuffle, append(operands, other)...)
@@ -143,8 +167,5 @@ func (m avx512) bestLane(r, lane scalar, best, where, all, other vector) {
 	}
 	m.do(m.integers("VPCMPEQ"), all, best, "K1")
 	m.do(m.integers("VPCOMPRESS")+".Z", where, "K1", other)
-	m.do("KMOVW", "K1", lane)
-	m.do("TZCNTL", lane, lane)
 	m.do(m.integers("VMOV"), sized(other, 16), r)
-	m.add(r, lane)
 }
