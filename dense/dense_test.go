@@ -159,3 +159,58 @@ func checkSolves(t testing.TB, g *dense.Grid, rng *rand.Rand, n, sides int) {
 		}
 	}
 }
+
+// TestLarge reaches what small matrices do not: packing, several cache blocks, batches and messages
+// in a row, and panels too long to be sent eagerly.
+func TestLarge(t *testing.T) {
+	if testing.Short() || isa.Usable()[0] == isa.Go {
+		t.Skip("too slow without vector instructions")
+	}
+	const n = 2100
+	element := func(i, j int) float64 { return rand.New(rand.NewPCG(uint64(i), uint64(j))).Float64() - 0.5 }
+	whole := mat.NewDense(n, n, nil)
+	whole.Apply(func(i, j int, _ float64) float64 { return element(i, j) }, whole)
+	b := mat.Col(nil, 0, whole)
+	for _, o := range []dense.Options{{Rows: 1, Cols: 1}, {Rows: 1, Cols: 2, Block: 250}, {Rows: 2, Cols: 2}, {Rows: 3, Cols: 1, Block: 400}} {
+		onGrid(t, isa.Usable()[0], o, func(t testing.TB, _ *mpi.Comm, g *dense.Grid) {
+			a := must(dense.Scatter(g, whole, 0))
+			mixed, how, err := dense.SolveMixed(a, b)
+			if err != nil || how.Fallback != nil {
+				t.Fatalf("%+v: mixed precision gave %+v, %v", o, how, err)
+			}
+			want := make([]float64, n)
+			want[0] = 1
+			if x := must(must(dense.Factor(a)).SolveVec(b)); !floats.EqualApprox(x, want, 1e-9) || !floats.EqualApprox(mixed, want, 1e-9) {
+				t.Errorf("%+v: wrong solution", o)
+			}
+			rng := rand.New(rand.NewPCG(1, 1))
+			checkMul(t, g, rng, 150, 410, 330)
+			checkSolves(t, g, rng, 301, 290)
+		})
+	}
+}
+
+func TestMessagesKeepApart(t *testing.T) {
+	onGrid(t, isa.Usable()[0], dense.Options{Rows: 2, Cols: 2}, func(t testing.TB, world *mpi.Comm, g *dense.Grid) {
+		got := make([]int, 1)
+		pending := mpi.Irecv(world, got, mpi.AnySource, mpi.AnyTag)
+		checkSolves(t, g, rand.New(rand.NewPCG(1, 1)), 40, 2)
+		if err := mpi.Send(world, []int{7}, world.Rank(), 0); err != nil {
+			t.Fatal(err)
+		}
+		if must(pending.Wait()); got[0] != 7 {
+			t.Errorf("the caller received %d", got[0])
+		}
+	})
+}
+
+func TestProgress(t *testing.T) {
+	var seen []float64
+	o := dense.Options{Rows: 1, Cols: 1, Block: 16, Progress: func(done float64) { seen = append(seen, done) }}
+	onGrid(t, isa.Usable()[0], o, func(_ testing.TB, _ *mpi.Comm, g *dense.Grid) {
+		must(dense.Factor(must(dense.Scatter(g, random(rand.New(rand.NewPCG(1, 1)), 32, 32), 0))))
+	})
+	if want := []float64{0.875, 1}; !slices.Equal(seen, want) {
+		t.Errorf("got %v, want %v", seen, want)
+	}
+}

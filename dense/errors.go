@@ -3,6 +3,7 @@ package dense
 import (
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/parley-mpi/parley/mpi"
@@ -35,7 +36,7 @@ func agree(c *mpi.Comm, own error) error {
 	if err != nil || first == c.Size() {
 		return err
 	}
-	kinds := []error{ErrShape, ErrSingular, ErrNotFinite, ErrTooLarge}
+	kinds := []error{ErrShape, ErrSingular, ErrNotFinite, ErrTooLarge, mpi.ErrArg}
 	var news struct {
 		Kind int
 		Text string
@@ -59,6 +60,26 @@ func same(c *mpi.Comm, what string, values ...int) error {
 	}
 	if !slices.Equal(first, values) {
 		err = fmt.Errorf("%w: rank 0 gives %s as %v, and rank %d as %v", ErrShape, what, first, c.Rank(), values)
+	}
+	return agree(c, err)
+}
+
+// checkVector returns an error, on every rank, unless all give the same x, of the wanted length.
+// Without it, a vector that only one rank has filled in would give a wrong result.
+func checkVector(c *mpi.Comm, name string, x []float64, length int) error {
+	var hash uint64
+	for _, v := range x {
+		hash = (hash ^ math.Float64bits(v)) * 0x9e3779b97f4a7c15
+		hash ^= hash >> 32
+	}
+	first, err := mpi.BcastValue(c, hash, 0)
+	switch {
+	case err != nil:
+		return err
+	case len(x) != length:
+		err = fmt.Errorf("%w: %s has %d elements on rank %d, not %d", ErrShape, name, len(x), c.Rank(), length)
+	case hash != first:
+		err = fmt.Errorf("dense: %w: %s differs between ranks 0 and %d, which must each hold all of it", mpi.ErrArg, name, c.Rank())
 	}
 	return agree(c, err)
 }

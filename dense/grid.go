@@ -101,7 +101,7 @@ func (g *Grid) rank(row, col int) int { return row*g.row.Size() + col }
 // so sides of equal length always conform.
 //
 // Larger blocks make products faster. Smaller ones balance the load, shorten the panels,
-// and keep the two that a rank holds below an eighth of its share of the matrix.
+// and keep the two that a rank holds to about a tenth of its share of the matrix.
 func (g *Grid) blockFor(n int) int {
 	const unit, largest, onePanel = 48, 240, 192
 	if g.block > 0 {
@@ -113,7 +113,7 @@ func (g *Grid) blockFor(n int) int {
 		}
 		return min(max(n/8/unit, 1)*unit, largest)
 	}
-	block := n / (16 * max(g.Dims()))
+	block := n / (20 * max(g.Dims()))
 	if block < unit {
 		return max(block&^15, 16)
 	}

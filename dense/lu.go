@@ -34,7 +34,8 @@ func Factor(a *Matrix) (*LU, error) {
 }
 
 // Pivots returns the swaps that make up P, as gonum's lapack64.Getrf gives them:
-// row i was swapped with row pivots[i], for each i in turn. It is local.
+// row i was swapped with row pivots[i], for each i in turn. Of candidates that are
+// equally large, any may have been the pivot. It is local.
 func (lu *LU) Pivots() []int { return slices.Clone(lu.pivots) }
 
 func (m *Matrix) checkSquare() error {

@@ -80,7 +80,7 @@ func share[T linalg.Float](c *mpi.Comm, root int, block linalg.Mat[T], buffer *[
 
 // MulVec returns the product of the matrix and x.
 func (m *Matrix) MulVec(x []float64) ([]float64, error) {
-	if err := agree(m.grid.all, checkLength("x", x, m.cols.n)); err != nil {
+	if err := checkVector(m.grid.all, "x", x, m.cols.n); err != nil {
 		return nil, err
 	}
 	own, sums := make([]float64, m.cols.count()), make([]float64, m.local.Rows)
@@ -102,11 +102,4 @@ func (m *Matrix) addRows(terms []float64) ([]float64, error) {
 		return nil, err
 	}
 	return totals, nil
-}
-
-func checkLength(name string, x []float64, want int) error {
-	if len(x) != want {
-		return fmt.Errorf("%w: %s has %d elements, not %d", ErrShape, name, len(x), want)
-	}
-	return nil
 }

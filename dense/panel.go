@@ -32,7 +32,7 @@ func (p *panel[T]) start(k int, pivots []int) error {
 	if !alone {
 		stride := linalg.Stride[T](width)
 		if p.memory == nil {
-			// No later panel is wider, but on a rank without the diagonal one may be as tall.
+			// No later panel is wider or taller.
 			p.memory = mpi.Make[T](p.grid.all, height*stride)
 		}
 		p.block = linalg.Mat[T]{Data: p.memory[:height*stride], Rows: height, Cols: width, Stride: stride}

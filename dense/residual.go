@@ -16,7 +16,7 @@ const epsilon = 0x1p-53
 // in the infinity norm, where ε is 2⁻⁵³. HPL accepts a solution if that is below 16.
 // NaN anywhere gives NaN, so write the test as !(r < 16).
 func Residual(a *Matrix, x, b []float64) (float64, error) {
-	if err := agree(a.grid.all, checkLength("b", b, a.rows.n)); err != nil {
+	if err := checkVector(a.grid.all, "b", b, a.rows.n); err != nil {
 		return 0, err
 	}
 	norm, err := a.norm(nil)

@@ -1,8 +1,8 @@
 package dense
 
 import (
-	"cmp"
 	"fmt"
+	"iter"
 	"math"
 	"slices"
 
@@ -59,7 +59,7 @@ func (lu *LU) Solve(b *Matrix) error {
 }
 
 // substitutions yields the start of each block going down, with true, and then going up, with false.
-func substitutions(x axis) func(yield func(k int, lower bool) bool) {
+func substitutions(x axis) iter.Seq2[int, bool] {
 	return func(yield func(int, bool) bool) {
 		blocks := (x.n + x.block - 1) / x.block
 		for step := range 2 * blocks {
@@ -123,7 +123,10 @@ func substitute[T linalg.Float](a *part[T], pivots []int, x []T) error {
 }
 
 func (m *Matrix) checkRightSide(b []float64) error {
-	return agree(m.grid.all, cmp.Or(checkLength("b", b, m.rows.n), checkFinite("b", b)))
+	if err := checkVector(m.grid.all, "b", b, m.rows.n); err != nil {
+		return err
+	}
+	return checkFinite("b", b)
 }
 
 // checkFinite looks at this rank's part.
