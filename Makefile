@@ -56,7 +56,7 @@ check: ## all that CI checks
 	.ci/run
 
 generate: ## the assembly kernels, and what derives from the table of the ABI
-	go generate ./internal/kernel ./capi
+	go generate ./internal/kernel/... ./capi
 
 compare: ## Parley against other MPIs; see bench/README.md
 	bench/compare
