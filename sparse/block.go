@@ -36,16 +36,25 @@ func (b *block) users(width int) block {
 	return t
 }
 
+// Rows are packed in batches, within which they may be sorted by length. A larger
+// batch needs less padding, and more of the vectors in the cache at once.
+const (
+	productBatch = 64
+	coloredBatch = 256 // whose rows lie in a few ranges, one for each colour
+	plainBatch   = 32  // whose rows lie far apart, along a wavefront
+)
+
 // A packer puts chosen rows of a block into the form that the kernels sweep.
 type packer struct {
 	from     *block
 	divisors []float64 // or nil
 	to       *sell.Packer
 	batch    []sell.Row
+	most     int // rows in a batch
 }
 
-func newPacker(from *block, width int, divisors []float64) *packer {
-	return &packer{from: from, divisors: divisors, to: sell.NewPacker(width, divisors != nil)}
+func newPacker(from *block, width, batch int, divisors []float64) *packer {
+	return &packer{from: from, most: batch, divisors: divisors, to: sell.NewPacker(width, divisors != nil)}
 }
 
 // add appends row i, which must not need the result of a row that was added
@@ -56,7 +65,7 @@ func (p *packer) add(i int32) {
 	if p.divisors != nil {
 		row.Divisor = p.divisors[i]
 	}
-	if p.batch = append(p.batch, row); len(p.batch) == sell.Batch {
+	if p.batch = append(p.batch, row); len(p.batch) == p.most {
 		p.flush()
 	}
 }

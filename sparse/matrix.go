@@ -30,7 +30,7 @@ type part struct {
 // newMatrix packs p.
 func newMatrix(p *part) (*Matrix, error) {
 	a := &Matrix{part: *p}
-	own, ghost := newPacker(&p.own, p.cols.held(), nil), newPacker(&p.ghost, len(p.halo.ghosts), nil)
+	own, ghost := newPacker(&p.own, p.cols.held(), productBatch, nil), newPacker(&p.ghost, len(p.halo.ghosts), productBatch, nil)
 	for i := range int32(p.rows.held()) {
 		own.add(i)
 		if p.ghost.length(i) > 0 {

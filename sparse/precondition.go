@@ -106,7 +106,7 @@ func (a *Matrix) ILU() (Preconditioner, error) {
 			}
 			b.endRow()
 		}
-		return schedule(b, diagonal, d)
+		return schedule(b, diagonal, d, plainBatch)
 	}
 	m := new(factors)
 	var err error

@@ -3,7 +3,6 @@ package sparse
 import (
 	"slices"
 
-	"github.com/parley-mpi/parley/internal/kernel/sell"
 	"github.com/parley-mpi/parley/mpi"
 )
 
@@ -11,17 +10,16 @@ import (
 //
 // Any order in which a row follows those that it needs gives the same result. So
 // a rank does not go colour by colour, which would take the vectors through the
-// cache once for each. It reads through its rows once, and does each as soon as
-// it can; what waits for another rank falls to a later stage.
+// cache once for each. It always does the first rows that it can, and so goes
+// through the vectors once; what waits for another rank falls to a later stage.
 type scheduler struct {
 	*part
 	direction  direction
 	ownUsers   block
 	ghostUsers block
 
-	waits []int32 // for each row: its unknown operands, and 1 until it has been read
-	read  int     // rows
-	ready []int32
+	waits []int32   // for each row: its unknown operands
+	ready heap      // the rows that wait for nothing, times the direction
 	done  []float64 // for each row, the number of its stage from 1, or 0
 	left  int       // rows
 
@@ -29,7 +27,8 @@ type scheduler struct {
 }
 
 // schedule returns the triangle whose entries off the diagonal, negated, b has.
-func schedule(b *builder, diagonal []float64, d direction) (*Triangle, error) {
+// The direction, which says what rows are the first, matters only to the speed.
+func schedule(b *builder, diagonal []float64, d direction, batch int) (*Triangle, error) {
 	p, err := b.finish()
 	if err != nil {
 		return nil, err
@@ -38,10 +37,11 @@ func schedule(b *builder, diagonal []float64, d direction) (*Triangle, error) {
 	s := &scheduler{
 		part: p, direction: d, ownUsers: p.own.users(rows), ghostUsers: p.ghost.users(ghosts),
 		waits: make([]int32, rows), done: make([]float64, rows), left: rows,
-		ownPacker: newPacker(&p.own, rows, diagonal), ghostPacker: newPacker(&p.ghost, ghosts, nil),
+		ownPacker: newPacker(&p.own, rows, batch, diagonal), ghostPacker: newPacker(&p.ghost, ghosts, batch, nil),
 	}
 	for i := range int32(rows) {
 		s.waits[i] = int32(p.own.length(i) + p.ghost.length(i) + 1)
+		s.release(i)
 	}
 	t := &Triangle{comm: p.comm, rows: rows, ghosts: make([]float64, ghosts)}
 	for number, left := 1, 1; left > 0; number++ {
@@ -63,20 +63,11 @@ func schedule(b *builder, diagonal []float64, d direction) (*Triangle, error) {
 // work does all the rows that it can, in batches of rows that are ready together.
 func (s *scheduler) work(number int) stage {
 	needsGhosts := number > 1
-	s.sort(s.ready)
-	for {
-		for ; len(s.ready) < sell.Batch && s.read < len(s.waits); s.read++ {
-			if s.direction == forward {
-				s.release(int32(s.read))
-			} else {
-				s.release(int32(len(s.waits) - 1 - s.read))
-			}
+	var batch []int32
+	for len(s.ready) > 0 {
+		for batch = batch[:0]; len(s.ready) > 0 && len(batch) < s.ownPacker.most; {
+			batch = append(batch, s.ready.pop()*int32(s.direction))
 		}
-		if len(s.ready) == 0 {
-			return stage{ghost: s.ghostPacker.finish(), own: s.ownPacker.finish(), needsGhosts: needsGhosts}
-		}
-		batch := s.ready[:min(len(s.ready), sell.Batch)]
-		s.ready = s.ready[len(batch):]
 		slices.Sort(batch)
 		for _, i := range batch {
 			s.ownPacker.add(i)
@@ -89,20 +80,14 @@ func (s *scheduler) work(number int) stage {
 		s.ownPacker.flush()
 		s.left -= len(batch)
 	}
-}
-
-func (s *scheduler) sort(rows []int32) {
-	slices.Sort(rows)
-	if s.direction == backward {
-		slices.Reverse(rows)
-	}
+	return stage{ghost: s.ghostPacker.finish(), own: s.ownPacker.finish(), needsGhosts: needsGhosts}
 }
 
 // release gives each of the rows one thing less to wait for.
 func (s *scheduler) release(rows ...int32) {
 	for _, i := range rows {
 		if s.waits[i]--; s.waits[i] == 0 {
-			s.ready = append(s.ready, i)
+			s.ready.push(i * int32(s.direction))
 		}
 	}
 }
@@ -143,4 +128,33 @@ func (s *scheduler) share(number int) (exchange, error) {
 		e.in = add(e.in, l.rank, places)
 	}
 	return e, nil
+}
+
+// A heap gives the least of its numbers. Unlike container/heap it does not
+// allocate for each.
+type heap []int32
+
+func (h *heap) push(x int32) {
+	*h = append(*h, x)
+	s, i := *h, len(*h)-1
+	for ; i > 0 && x < s[(i-1)/2]; i = (i - 1) / 2 {
+		s[i] = s[(i-1)/2]
+	}
+	s[i] = x
+}
+
+func (h *heap) pop() int32 {
+	s, n := *h, len(*h)-1
+	least, last, i := s[0], s[n], 0
+	for child := 1; child < n; i, child = child, 2*child+1 {
+		if child+1 < n && s[child+1] < s[child] {
+			child++
+		}
+		if last <= s[child] {
+			break
+		}
+		s[i] = s[child]
+	}
+	s[i], *h = last, s[:n]
+	return least
 }

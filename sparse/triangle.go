@@ -87,7 +87,11 @@ func (a *Matrix) triangle(colors []int, d direction) (*Triangle, error) {
 		}
 		b.endRow()
 	}
-	return schedule(b, diagonal, d)
+	if len(colors) > 0 {
+		// Rows wait only for a few colours, whichever way they go, and memory is quicker upwards.
+		return schedule(b, diagonal, forward, coloredBatch)
+	}
+	return schedule(b, diagonal, d, plainBatch)
 }
 
 // diagonal returns this rank's part of a diagonal that has no zero.

@@ -110,6 +110,9 @@ func (s *session) refine(m method, solve solver, b []float64) (x []float64, resi
 	n := float64(s.n)
 	// HPL's test grows lax with n, so an iteration that is cut short must pass a stricter one.
 	goal, strict := epsilon*min(n, 100), epsilon*maxResidual*min(n, 100)
+	if m.iterations == nil {
+		goal = epsilon * min(n, 8) // since a step costs little
+	}
 	x = make([]float64, s.n)
 	r, backward := b, math.Inf(1)
 	for step := 0; step < 10 && backward > goal && err == nil; step++ {

@@ -3,7 +3,6 @@ package solve
 import (
 	"errors"
 	"fmt"
-	"math"
 	"strings"
 
 	"github.com/parley-mpi/parley/sparse"
@@ -55,9 +54,7 @@ func (s *session) iterative(k krylov, v *view, short, preconditioner string, cos
 		s.persevere = func(r sparse.Result) bool {
 			*m.iterations++
 			s.spent += cost
-			if stalled := p.stalls(r); stalled {
-				reason = fmt.Errorf("the residual stalls at %.1e after %s", p.best, plural(r.Iterations, "iteration"))
-			} else if !s.mayIterate() {
+			if reason = p.follow(r); reason == nil && !s.mayIterate() {
 				reason = fmt.Errorf("after %s, a direct method is quicker", plural(*m.iterations, "iteration"))
 			}
 			return reason == nil
@@ -83,7 +80,7 @@ func reword(err error) error {
 	case errors.Is(err, sparse.ErrZeroPivot):
 		return errors.New("the preconditioner meets a zero pivot")
 	case errors.Is(err, sparse.ErrNoConvergence):
-		return errors.New(strings.TrimPrefix(err.Error(), "sparse: "))
+		return errors.New(strings.TrimPrefix(err.Error(), "sparse: no convergence: "))
 	}
 	return err
 }
@@ -94,11 +91,17 @@ type progress struct {
 	at   int
 }
 
-// stalls reports whether the residual has exploded, or has not halved for long.
-// The longer an iteration has made progress, the longer a plateau it may cross.
-func (p *progress) stalls(r sparse.Result) bool {
+// follow returns an error once the residual has exploded, or has not halved for
+// long. The longer an iteration has made progress, the longer a plateau it may cross.
+func (p *progress) follow(r sparse.Result) error {
 	if p.at == 0 || r.Residual < p.best/2 {
 		p.best, p.at = r.Residual, r.Iterations
 	}
-	return r.Iterations-p.at > 400+p.at/2 || !(r.Residual < 1e12*math.Min(p.best, 1))
+	switch {
+	case !(r.Residual < 1e12*min(p.best, 1)):
+		return errors.New("the residual diverges")
+	case r.Iterations-p.at > 400+p.at/2:
+		return fmt.Errorf("the residual stalls at %.1e after %s", p.best, plural(r.Iterations, "iteration"))
+	}
+	return nil
 }

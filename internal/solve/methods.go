@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/parley-mpi/parley/dense"
 	"github.com/parley-mpi/parley/internal/graph"
@@ -81,8 +82,8 @@ func (s *session) directMethods() []method {
 	if s.isDense() || err == nil && s.n <= 2000 { // where its greater stability costs next to nothing
 		return p.methods
 	}
-	if sparseLU, err := s.sparseLU(); p.admits(err) {
-		p.methods = append(p.methods, sparseLU)
+	if sparseLUs, err := s.sparseLUs(); p.admits(err) {
+		p.methods = append(p.methods, sparseLUs...)
 	}
 	slices.SortFunc(p.methods, func(a, b method) int { return cmp.Compare(a.seconds, b.seconds) })
 	return p.methods
@@ -104,27 +105,34 @@ func (s *session) denseLU() (method, error) {
 	return m, s.room.admit(m.short, 0, 1.15*8*n*n)
 }
 
-func (s *session) sparseLU() (method, error) {
-	const entryBytes = 14
-	m := method{short: "sparse LU", view: s.matched}
-	n, entries := float64(s.n), float64(s.a.NonZeros())
-	overhead := 200*n + 16*entries
-	if err := s.room.admit(m.short, overhead, 0); err != nil {
-		return m, err
+// sparseLUs returns the method with lax pivoting, and with strict.
+func (s *session) sparseLUs() ([]method, error) {
+	const short, entryBytes = "sparse LU", 14
+	v := s.matched
+	overhead := 200*float64(s.n) + 16*float64(s.a.NonZeros())
+	if err := s.room.admit(short, overhead, 0); err != nil {
+		return nil, err
 	}
 	plan, ok := graph.New(s.n, func(join func(i, j int32)) {
-		m.view.DoNonZero(func(i, j int, _ float64) { join(int32(i), int32(j)) })
+		v.DoNonZero(func(i, j int, _ float64) { join(int32(i), int32(j)) })
 	}).MinimumDegree(maxSparseFlops)
 	if !ok {
-		return m, fmt.Errorf("%s would take more than its limit of %.0e operations", m.short, maxSparseFlops)
+		return nil, fmt.Errorf("%s would take more than its limit of %.0e operations", short, maxSparseFlops)
 	}
-	m.seconds = plan.Flops/sparseFlopRate + 20*plan.Entries/entryRate
-	m.name = "sparse: LU in minimum-degree order, on rank 0" + warnOfWait(m.seconds)
-	m.prepare = func() (solver, error) {
-		lu, err := factorSparse(m.view, plan.Order, (s.room.spareOnFirst()-overhead)/entryBytes, maxSparseFlops)
-		return func(b []float64, _ float64) ([]float64, error) { return lu.solve(b), nil }, err
+	with := func(short string, threshold, seconds float64) method {
+		prepare := func() (solver, error) {
+			lu, err := factorSparse(v, plan.Order, threshold, (s.room.spareOnFirst()-overhead)/entryBytes, maxSparseFlops)
+			if threshold == laxThreshold && errors.Is(err, errSingular) {
+				err = errors.New("it meets a zero pivot") // which growth may have caused
+			}
+			return func(b []float64, _ float64) ([]float64, error) { return lu.solve(b), nil }, err
+		}
+		name := "sparse: " + strings.TrimPrefix(short, "sparse ") + " in minimum-degree order, on rank 0" + warnOfWait(seconds)
+		return method{short: short, name: name, view: v, prepare: prepare, seconds: seconds}
 	}
-	return m, s.room.admit(m.short, overhead+entryBytes*plan.Entries, 0)
+	seconds := plan.Flops/sparseFlopRate + 20*plan.Entries/entryRate
+	methods := []method{with(short, laxThreshold, seconds), with(short+" with strict pivoting", strictThreshold, 10*seconds)}
+	return methods, s.room.admit(short, overhead+entryBytes*plan.Entries, 0)
 }
 
 func warnOfWait(seconds float64) string {

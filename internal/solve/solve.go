@@ -104,5 +104,5 @@ func (s *session) run(task Task) (*mat.Dense, error) {
 		s.say("", "gave up: %v", err)
 		failures = append(failures, fmt.Sprintf("%s gave up: %v", m.short, err))
 	}
-	return nil, fmt.Errorf("no method solves this system:\n  %s", strings.Join(append(failures, s.plans.obstacles...), "\n  "))
+	return nil, fmt.Errorf("the system may have a solution, but none of these methods finds it:\n  %s", strings.Join(append(failures, s.plans.obstacles...), "\n  "))
 }

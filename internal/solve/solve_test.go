@@ -256,7 +256,7 @@ func TestMatchingAndSparseLUAgreeWithGonum(t *testing.T) {
 		for k, i := range r.Perm(n) {
 			order[k] = int32(i)
 		}
-		lu, err := factorSparse(v, order, math.Inf(1), math.Inf(1))
+		lu, err := factorSparse(v, order, strictThreshold, math.Inf(1), math.Inf(1))
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -25,8 +25,12 @@ type sparseRow struct {
 }
 
 // A pivot stays on the diagonal, where the order expects it, unless it is smaller
-// than this share of the greatest candidate. Refinement makes up for the growth.
-const pivotThreshold = 0.01
+// than such a share of the greatest candidate. Each that leaves adds fill, so the
+// first try is lax, and counts on refinement to make up for the growth.
+const (
+	laxThreshold    = 1e-6
+	strictThreshold = 0.05
+)
 
 var errFill = errors.New("pivoting fills the factors beyond their budget")
 
@@ -42,7 +46,7 @@ type eliminator struct {
 	stack    []hop
 }
 
-func factorSparse(v *view, order []int32, maxEntries, maxFlops float64) (*sparseLU, error) {
+func factorSparse(v *view, order []int32, threshold, maxEntries, maxFlops float64) (*sparseLU, error) {
 	n := len(order)
 	e := &eliminator{
 		sparseLU: sparseLU{order, make([]int32, n), make([]float64, n), make([]sparseRow, n), make([]sparseRow, n)},
@@ -57,7 +61,7 @@ func factorSparse(v *view, order []int32, maxEntries, maxFlops float64) (*sparse
 			e.reach(j, k)
 		})
 		flops += e.eliminate(k)
-		if !e.pivot(k) {
+		if !e.pivot(k, threshold) {
 			return nil, fmt.Errorf("%w: row %d is a combination of others", errSingular, v.rows[order[k]]+1)
 		}
 		e.prune(k)
@@ -107,7 +111,7 @@ func (e *eliminator) eliminate(k int32) (flops int) {
 }
 
 // pivot chooses a pivot and stores the rest of the row, unless that is all zeros.
-func (e *eliminator) pivot(k int32) bool {
+func (e *eliminator) pivot(k int32, threshold float64) bool {
 	best, greatest := int32(unmatched), 0.0
 	for _, j := range e.open {
 		if size := math.Abs(e.work[j]); !(size <= greatest) {
@@ -117,7 +121,7 @@ func (e *eliminator) pivot(k int32) bool {
 	if best == unmatched {
 		return false
 	}
-	if diagonal := e.order[k]; e.stepOf[diagonal] == unmatched && math.Abs(e.work[diagonal]) > pivotThreshold*greatest {
+	if diagonal := e.order[k]; e.stepOf[diagonal] == unmatched && math.Abs(e.work[diagonal]) > threshold*greatest {
 		best = diagonal
 	}
 	e.stepOf[best], e.pivotCols[k], e.pivots[k] = k, best, e.work[best]

@@ -5,10 +5,6 @@ import (
 	"slices"
 )
 
-// Batch is a good number of rows to give to [Packer.Add]: enough to find rows of
-// like length, and few enough that their parts of the vectors stay in the cache.
-const Batch = 256
-
 const (
 	// The streams are made in pieces of up to this many values, so that they
 	// are never copied in order to grow.

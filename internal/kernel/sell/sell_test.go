@@ -47,7 +47,7 @@ func fill(r *rand.Rand, x []float64) []float64 {
 
 func pack(rows []Row, width int, divide bool) Matrix {
 	p := NewPacker(width, divide)
-	for batch := range slices.Chunk(slices.Clone(rows), Batch) {
+	for batch := range slices.Chunk(slices.Clone(rows), 128) {
 		p.Add(batch)
 	}
 	return p.Matrix()

@@ -63,6 +63,11 @@ func (e *x86) function(name string) {
 	e.load(element(b, first), sum)
 	e.JMP(label("begun"))
 	e.Label("listed")
+	for l := range lanes {
+		row := e.word(head, 3+l)
+		e.PREFETCHT0(element(y, row).Offset(vectorAhead))
+		e.PREFETCHT0(element(b, row).Offset(vectorAhead)) // which cannot fault, even if b is nil
+	}
 	e.ADDQ(operand.U8(4*lanes), e.index)
 	e.TESTQ(b, b)
 	e.JZ(label("begun"))
@@ -70,7 +75,10 @@ func (e *x86) function(name string) {
 	e.Label("begun")
 
 	e.steps("run", e.word(head, 0), 1, sum, func(c column) { e.load(element(x, e.word(e.index, 0)), c) })
-	e.steps("gather", e.word(head, 1), lanes, sum, func(c column) { e.gather(x, at(e.index, 0), c) })
+	e.steps("gather", e.word(head, 1), lanes, sum, func(c column) {
+		e.PREFETCHT0(element(x, e.word(e.index, 0)).Offset(vectorAhead))
+		e.gather(x, at(e.index, 0), c)
+	})
 
 	e.TESTB(divide, divide)
 	e.JZ(label("store"))

@@ -61,7 +61,10 @@ func assembleARM64() []byte {
 		e.line("MOVW (%s), %s", rIndex, rAddress)
 		e.line("VLD1 (%s), %s", e.address(rX, rAddress), four(vX))
 	})
-	e.steps("gather", rGathers, lanes, func() { e.eachLane("VLD1 (%s), %s", rX, rIndex, vX) })
+	e.steps("gather", rGathers, lanes, func() {
+		e.eachLane("VLD1 (%s), %s", rX, rIndex, vX)
+		e.line("PRFM %d(%s), PLDL1KEEP", vectorAhead, rAddress)
+	})
 
 	e.line("CBZ %s, store", rDivide)
 	e.nextValues()

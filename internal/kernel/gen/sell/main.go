@@ -15,10 +15,12 @@ const (
 
 	lanes = 8
 
-	// The processor's own prefetching stops at each page, so the kernels ask
-	// for both streams this many bytes ahead.
-	valuesAhead = 2048
-	indexAhead  = 1024
+	// The processor's own prefetching stops at each page, and cannot follow a
+	// gather. So the kernels ask for memory this many bytes ahead: in both
+	// streams, and in the vectors, through which rows and columns mostly move upwards.
+	valuesAhead = 8192
+	indexAhead  = 4096
+	vectorAhead = 4096
 )
 
 func main() {
