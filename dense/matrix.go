@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/parley-mpi/parley/internal/kernel/huge"
 	"github.com/parley-mpi/parley/internal/kernel/linalg"
 	"github.com/parley-mpi/parley/internal/transport/shm"
 )
@@ -58,7 +59,7 @@ func checkRoom(rows, cols int) error {
 
 func newPart[T linalg.Float](g *Grid, rows, cols axis, k *linalg.Kernels[T]) part[T] {
 	stride := linalg.Stride[T](cols.count())
-	local := linalg.Mat[T]{Data: linalg.Make[T](rows.count() * stride), Rows: rows.count(), Cols: k.Pad(cols.count()), Stride: stride}
+	local := linalg.Mat[T]{Data: huge.Make[T](rows.count() * stride), Rows: rows.count(), Cols: k.Pad(cols.count()), Stride: stride}
 	return part[T]{g, rows, cols, k, local}
 }
 

@@ -5,11 +5,12 @@ import (
 	"math/rand/v2"
 	"testing"
 
+	"github.com/parley-mpi/parley/internal/kernel/huge"
 	"github.com/parley-mpi/parley/internal/kernel/isa"
 )
 
 func randomMat[T Float](rows, cols int) Mat[T] {
-	m := Mat[T]{Make[T](rows * Stride[T](cols)), rows, cols, Stride[T](cols)}
+	m := Mat[T]{huge.Make[T](rows * Stride[T](cols)), rows, cols, Stride[T](cols)}
 	rng := rand.New(rand.NewPCG(1, 1))
 	for i := range m.Data {
 		m.Data[i] = T(rng.Float64()-0.5) / 64

@@ -11,7 +11,10 @@
 // The program in ../gen/linalg writes the files named kernels_*.
 package linalg
 
-import "github.com/parley-mpi/parley/internal/kernel/isa"
+import (
+	"github.com/parley-mpi/parley/internal/kernel/huge"
+	"github.com/parley-mpi/parley/internal/kernel/isa"
+)
 
 //go:generate go run -C ../gen ./linalg -dir ../linalg
 
@@ -81,7 +84,7 @@ func (k *Kernels[T]) width() int { return tileVectors * max(k.lanes, 1) }
 // Grow returns n elements of *scratch, which it replaces if that is too short.
 func Grow[T Float](scratch *[]T, n int) []T {
 	if len(*scratch) < n {
-		*scratch = Make[T](n)
+		*scratch = huge.Make[T](n)
 	}
 	return (*scratch)[:n]
 }

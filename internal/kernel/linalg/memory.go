@@ -2,30 +2,6 @@ package linalg
 
 import "unsafe"
 
-// Invariant: addresses here are only compared and measured, and the bytes of a
-// slice are only named to the system, never read.
-
-const (
-	cacheLine = 64
-	hugePage  = 2 << 20
-)
+const cacheLine = 64
 
 func sizeOf[T Float]() int { return int(unsafe.Sizeof(T(0))) }
-
-// Make returns n zeros that start at a cache line, on huge pages if there are
-// enough of them and the system has some.
-func Make[T Float](n int) []T {
-	size := sizeOf[T]()
-	x := make([]T, n+cacheLine/size)
-	x = x[gap(x, cacheLine)/size:][:n:n]
-	bytes := unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(x))), n*size)
-	if skip := gap(x, hugePage); len(bytes)-skip >= hugePage {
-		adviseHugePages(bytes[skip:][:(len(bytes)-skip)&^(hugePage-1)])
-	}
-	return x
-}
-
-// gap returns the bytes from the start of x to the next multiple of a power of two.
-func gap[T Float](x []T, unit uintptr) int {
-	return int(-uintptr(unsafe.Pointer(unsafe.SliceData(x))) & (unit - 1))
-}

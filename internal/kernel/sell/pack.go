@@ -3,11 +3,13 @@ package sell
 import (
 	"cmp"
 	"slices"
+
+	"github.com/parley-mpi/parley/internal/kernel/huge"
 )
 
 const (
 	// The streams are made in pieces of up to this many values, so that they
-	// are never copied in order to grow.
+	// need not be copied as they grow.
 	pieceValues = 1 << 18
 
 	runBytes    = 8*lanes + 4
@@ -73,7 +75,23 @@ func (p *Packer) Matrix() Matrix {
 	p.closeSegment()
 	m := p.m
 	p.m = Matrix{divide: m.divide}
+	join(m.segments, func(s *segment) *[]int32 { return &s.index })
+	join(m.segments, func(s *segment) *[]float64 { return &s.values })
 	return m
+}
+
+// join moves the pieces of a stream into one run of huge pages.
+func join[T int32 | float64](segments []segment, stream func(*segment) *[]T) {
+	total := 0
+	for i := range segments {
+		total += len(*stream(&segments[i]))
+	}
+	rest := huge.Make[T](total)
+	for i := range segments {
+		piece := stream(&segments[i])
+		n := copy(rest, *piece)
+		*piece, rest = rest[:n:n], rest[n:]
+	}
 }
 
 // measure returns which of the rows is longest, and their total length.
