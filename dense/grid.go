@@ -100,10 +100,10 @@ func (g *Grid) rank(row, col int) int { return row*g.row.Size() + col }
 // blockFor returns the block for a side of n. It depends on nothing else about a matrix,
 // so sides of equal length always conform.
 //
-// Larger blocks make products faster. Smaller ones balance the load, shorten the panels,
-// and keep the two that a rank holds to about a tenth of its share of the matrix.
+// Products are near their best from blocks of 96 on, and slow below 48. Small blocks balance
+// the load, and keep the two panels that a rank holds to about a twentieth of its share of the matrix.
 func (g *Grid) blockFor(n int) int {
-	const unit, largest, onePanel = 48, 240, 192
+	const vector, tile, largest, onePanel = 16, 48, 240, 384
 	if g.block > 0 {
 		return g.block
 	}
@@ -111,11 +111,11 @@ func (g *Grid) blockFor(n int) int {
 		if n <= onePanel {
 			return onePanel
 		}
-		return min(max(n/8/unit, 1)*unit, largest)
+		return min(n/8/tile*tile, largest)
 	}
-	block := n / (20 * max(g.Dims()))
-	if block < unit {
-		return max(block&^15, 16)
+	share := n / max(g.Dims())
+	if share < 20*tile {
+		return max(share/20/vector, 1) * vector
 	}
-	return min(block/unit*unit, largest)
+	return min(max(share/40/tile, 1)*tile, largest)
 }

@@ -51,6 +51,12 @@ func (m *Matrix) checkSquare() error {
 func factor[T linalg.Float](a *part[T]) (pivots []int, err error) {
 	n := a.cols.n
 	pivots = make([]int, n)
+	if a.grid.all.Size() == 1 && n <= a.cols.block {
+		// Setting up a pipeline would take as long as a small matrix does.
+		a.kernels.Factor(a.local, pivots, nil)
+		a.reportProgress(n)
+		return pivots, checkPivots(a.local, 0, n)
+	}
 	swaps := swapper[T]{part: a}
 	current, next := &panel[T]{part: a}, &panel[T]{part: a}
 	defer func() {
@@ -86,10 +92,7 @@ func factor[T linalg.Float](a *part[T]) (pivots []int, err error) {
 		if err := swaps.swap(k, current.pivots, 0, a.cols.before(k)); err != nil {
 			return nil, err
 		}
-		if a.grid.progress != nil {
-			left := float64(n-end) / float64(n)
-			a.grid.progress(1 - left*left*left)
-		}
+		a.reportProgress(end)
 		current, next = next, current
 	}
 	// Until here each pivot has counted from the start of its block.
@@ -99,6 +102,14 @@ func factor[T linalg.Float](a *part[T]) (pivots []int, err error) {
 		}
 	}
 	return pivots, nil
+}
+
+// reportProgress tells the grid's user that so many columns are factored.
+func (p *part[T]) reportProgress(columns int) {
+	if p.grid.progress != nil {
+		left := 1 - float64(columns)/float64(p.cols.n)
+		p.grid.progress(1 - left*left*left)
+	}
 }
 
 // checkPivots looks at the diagonal of the factored block that starts at column k.
