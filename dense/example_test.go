@@ -18,7 +18,6 @@ func Example() {
 		if err != nil {
 			return err
 		}
-		defer grid.Free()
 
 		const n = 100
 		a, err := dense.New(grid, n, n)
@@ -38,10 +37,13 @@ func Example() {
 			return err
 		}
 		residual, err := dense.Residual(a, x, b)
-		if err == nil && world.Rank() == 0 {
+		if err != nil {
+			return err
+		}
+		if world.Rank() == 0 {
 			fmt.Printf("x starts %.1f, and passes: %t\n", x[:2], residual < 16)
 		}
-		return err
+		return grid.Free()
 	})
 	if err != nil {
 		log.Fatal(err)
@@ -56,12 +58,11 @@ func withMatrix(a mat.Matrix, f func(rank int, grid *dense.Grid, a *dense.Matrix
 		if err != nil {
 			return err
 		}
-		defer grid.Free()
 		spread, err := dense.Scatter(grid, a, 0)
 		if err != nil {
 			return err
 		}
-		return f(world.Rank(), grid, spread)
+		return errors.Join(f(world.Rank(), grid, spread), grid.Free())
 	})
 	if err != nil {
 		log.Fatal(err)

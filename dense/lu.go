@@ -1,7 +1,7 @@
 package dense
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -45,63 +45,62 @@ func (m *Matrix) checkSquare() error {
 	return nil
 }
 
-// factor is the right-looking factorization, a block of columns at a time. It is pipelined:
-// the ranks that hold the next panel bring it up to date, factor it and send it off before
-// they update their other columns, so it is there when the others want it.
-func factor[T linalg.Float](a *part[T]) (pivots []int, err error) {
+// factor overwrites a with its factors, and returns the pivots.
+func factor[T linalg.Float](a *part[T]) ([]int, error) {
 	n := a.cols.n
-	pivots = make([]int, n)
+	pivots := make([]int, n)
 	if a.grid.all.Size() == 1 && n <= a.cols.block {
 		// Setting up a pipeline would take as long as a small matrix does.
 		a.kernels.Factor(a.local, pivots, nil)
 		a.reportProgress(n)
 		return pivots, checkPivots(a.local, 0, n)
 	}
-	swaps := swapper[T]{part: a}
-	current, next := &panel[T]{part: a}, &panel[T]{part: a}
-	defer func() {
-		if released := errors.Join(current.release(), next.release()); err == nil {
-			err = released
-		}
-	}()
-
-	if err := current.start(0, pivots); err != nil {
+	one, other := &panel[T]{part: a}, &panel[T]{part: a}
+	if err := cmp.Or(pipeline(a, pivots, one, other), one.release(), other.release()); err != nil {
 		return nil, err
 	}
-	for k := 0; k < n; k = a.cols.end(k) {
+	for i := range pivots {
+		pivots[i] += i - i%a.cols.block
+	}
+	return pivots, nil
+}
+
+// pipeline is the right-looking factorization, a block of columns at a time. The ranks that hold
+// the next panel bring it up to date, factor it and send it off before they update their other
+// columns, so it is there when the others want it.
+//
+// Each pivot counts from the start of its block. They may be in transit until the panels are released.
+func pipeline[T linalg.Float](a *part[T], pivots []int, current, next *panel[T]) error {
+	swaps := swapper[T]{part: a}
+	if err := current.start(0, pivots); err != nil {
+		return err
+	}
+	for k := 0; k < a.cols.n; k = a.cols.end(k) {
 		if err := current.await(); err != nil {
-			return nil, err
+			return err
 		}
 		end := a.cols.end(k)
-		if end < n {
-			from := a.cols.before(end)
-			if a.cols.owns(end) {
-				to := a.cols.before(a.cols.end(end))
-				if err := swaps.eliminate(current, from, to); err != nil {
-					return nil, err
+		if end < a.cols.n {
+			from, rest := a.cols.before(end), a.cols.before(a.cols.end(end))
+			if from < rest {
+				if err := swaps.eliminate(current, from, rest); err != nil {
+					return err
 				}
-				from = to
 			}
 			if err := next.start(end, pivots); err != nil {
-				return nil, err
+				return err
 			}
-			if err := swaps.eliminateRest(current, from, next); err != nil {
-				return nil, err
+			if err := swaps.eliminateRest(current, rest, next); err != nil {
+				return err
 			}
 		}
 		if err := swaps.swap(k, current.pivots, 0, a.cols.before(k)); err != nil {
-			return nil, err
+			return err
 		}
 		a.reportProgress(end)
 		current, next = next, current
 	}
-	// Until here each pivot has counted from the start of its block.
-	for k := a.cols.block; k < n; k += a.cols.block {
-		for i := k; i < a.cols.end(k); i++ {
-			pivots[i] += k
-		}
-	}
-	return pivots, nil
+	return nil
 }
 
 // reportProgress tells the grid's user that so many columns are factored.

@@ -30,7 +30,10 @@ func (p *panel[T]) start(k int, pivots []int) error {
 	height := width + p.local.Rows - below
 	alone := p.grid.all.Size() == 1
 	if !alone {
-		stride := linalg.Stride[T](width)
+		stride := width
+		if p.rows.ranks > 1 {
+			stride = linalg.Stride[T](width) // since it is factored there
+		}
 		if p.memory == nil {
 			// No later panel is wider or taller.
 			p.memory = mpi.Make[T](p.grid.all, height*stride)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"runtime/debug"
 	"strconv"
 	"strings"
 	"time"
@@ -79,6 +80,7 @@ func (l linpack) prepare(config Config, _ int) (measurement, error) {
 		if err != nil {
 			return err
 		}
+		defer debug.FreeOSMemory() // or the next test would find the memory half full
 		return l.run(world, order, config, r)
 	}, nil
 }
