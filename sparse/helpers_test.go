@@ -22,6 +22,9 @@ import (
 func everyWay(t *testing.T, f func(t testing.TB, c *mpi.Comm, r *rand.Rand)) {
 	for i, set := range isa.Usable() {
 		for ranks := 1; ranks <= 9; ranks++ {
+			if testing.Short() && set == isa.Go {
+				continue // under emulation, which is there for the other set
+			}
 			t.Run(fmt.Sprintf("%s/%d", set, ranks), func(t *testing.T) {
 				defer sell.Force(set)()
 				mpitest.Run(t, ranks, func(t testing.TB, c *mpi.Comm) {

@@ -46,6 +46,7 @@ func runConfined(restriction, value string, args []string) {
 	exitIfUnavailable(map[string]func(string) error{
 		"cpus":     keepCPUs,
 		"shm-size": shrinkShm,
+		"meminfo":  replaceMeminfo,
 		"scratch":  redirectScratch,
 		"no-names": blockNameLookups,
 	}[restriction](value))

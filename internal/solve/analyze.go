@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/parley-mpi/parley/sparse/mtx"
 )
 
 var (
@@ -43,9 +45,7 @@ func (s *system) analyze() error {
 			rows, _ = v.greatest()
 		}
 	default:
-		shrink(v.rowScale, rows, 1)
-		_, cols = v.greatest()
-		shrink(v.colScale, cols, 1)
+		v = equilibrate(s.a, rows, cols)
 	}
 	s.scaled, s.matched = v, v
 	if !slices.Contains(diagonal, 0) {
@@ -57,6 +57,27 @@ func (s *system) analyze() error {
 	}
 	s.matched = &view{v.a, v.rowScale, v.colScale, order}
 	return nil
+}
+
+// equilibrate scales first the rows or first the columns, given the greatest
+// magnitudes in them. Either leaves no entry much above 1, so the one with the
+// greater determinant is the farther from singular.
+func equilibrate(a *mtx.Matrix, rows, cols []float64) *view {
+	byRows, byCols := unscaled(a), unscaled(a)
+	shrink(byRows.rowScale, rows, 1)
+	shrink(byCols.colScale, cols, 1)
+	_, cols = byRows.greatest()
+	rows, _ = byCols.greatest()
+	shrink(byRows.colScale, cols, 1)
+	shrink(byCols.rowScale, rows, 1)
+	gain := 0.0
+	for i := range rows {
+		gain += math.Logb(byCols.rowScale[i]) + math.Logb(byCols.colScale[i]) - math.Logb(byRows.rowScale[i]) - math.Logb(byRows.colScale[i])
+	}
+	if gain > 0 {
+		return byCols
+	}
+	return byRows
 }
 
 // classify finds whether the matrix is symmetric, up to what its assembly may

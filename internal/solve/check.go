@@ -56,6 +56,8 @@ func (s *session) attempt(m method) (x *mat.Dense, err error) {
 	}
 	if condition > 1e10 {
 		s.say("note", "the condition number is over %.0e, so x may have only a few right digits", condition)
+	} else if floats.Max(m.view.colScale) > 1e10*floats.Min(m.view.colScale) {
+		s.say("note", "some columns are far smaller than others, and their elements of x may have only a few right digits")
 	}
 	return x, nil
 }

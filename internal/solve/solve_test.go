@@ -120,6 +120,9 @@ func TestEachKindOfMatrixFindsItsMethod(t *testing.T) {
 		"rows of any scale": {meshFile(0.01, 2, func(add adder) adder {
 			return func(i, j int, v float64) { add(i, j, v*math.Pow(10, float64(i%200-100))) }
 		}), "BiCGStab", 1e-10},
+		"columns of any scale": {meshFile(0.01, 2, func(add adder) adder {
+			return func(i, j int, v float64) { add(i, j, v*math.Pow(10, float64(shuffled[j]%60))) }
+		}), "far smaller than others", math.Inf(1)},
 		"no diagonal": {meshFile(-1, 0.5, func(add adder) adder {
 			return func(i, j int, v float64) { add(shuffled[i], j, v) }
 		}), "sparse: LU", 1e-4},
