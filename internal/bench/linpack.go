@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize"
+
 	"github.com/parley-mpi/parley/dense"
 	"github.com/parley-mpi/parley/internal/hostmem"
 	"github.com/parley-mpi/parley/internal/report"
@@ -90,8 +92,8 @@ func (l linpack) order(asked int, quick bool, ranks, room int) (int, error) {
 	// fitting returns the order of a matrix that takes a share of the room.
 	fitting := func(share float64) int { return int(math.Sqrt(share * float64(room) * float64(ranks) / 8)) }
 	if largest := fitting(1 / l.memory); asked > largest {
-		return 0, fmt.Errorf("order %d needs %.3g GB for each rank, and the tightest host has %.3g GB for each: the largest that fits is %d",
-			asked, l.memory*8*float64(asked)*float64(asked)/float64(ranks)/1e9, float64(room)/1e9, largest)
+		return 0, fmt.Errorf("order %d needs %s for each rank, and the tightest host has %s for each: the largest that fits is %d",
+			asked, humanize.SIWithDigits(l.memory*8*float64(asked)*float64(asked)/float64(ranks), 1, "B"), humanize.SIWithDigits(float64(room), 1, "B"), largest)
 	}
 	n := max(1, fitting(matrixShare))
 	if quick {
