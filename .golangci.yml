@@ -8,6 +8,10 @@ linters:
     - unconvert
     - unparam
     - usetesting
+  settings:
+    errcheck:
+      exclude-functions:
+        - (*github.com/parley-mpi/parley/sparse.Matrix).Free # deferred, as Close is
   exclusions:
     presets:
       - std-error-handling

@@ -30,6 +30,9 @@ func FromRows(c *mpi.Comm, rows, cols int, row func(i int, add func(j int, value
 
 // create makes a matrix in slices, whose rows fill gives to the builder.
 func create(c *mpi.Comm, rows, cols int, fill func(*builder) error) (*Matrix, error) {
+	if c.IsInter() {
+		return nil, failf(ErrShape, "a matrix cannot lie on an intercommunicator")
+	}
 	if err := same(c, "the size", float64(rows), float64(cols)); err != nil {
 		return nil, err
 	}

@@ -190,7 +190,7 @@ func fromFortran(word []byte) string {
 	if i := bytes.IndexAny(word, "dD"); i > 0 {
 		return string(word[:i]) + "e" + string(word[i+1:])
 	}
-	if i := len(word) - 4; i > 0 && (word[i] == '-' || word[i] == '+') && bytes.IndexByte(word, '.') >= 0 && bytes.IndexAny(word, "eE") < 0 {
+	if i := len(word) - 4; i > 0 && (word[i] == '-' || word[i] == '+') && bytes.IndexByte(word, '.') >= 0 && !bytes.ContainsAny(word, "eE") {
 		return string(word[:i]) + "e" + string(word[i:])
 	}
 	return string(word)
