@@ -4,68 +4,55 @@
 package bench
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
-	"maps"
+	"runtime/debug"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/parley-mpi/parley/internal/report"
 	"github.com/parley-mpi/parley/mpi"
 )
 
-// defaultTest runs when none is named.
-const defaultTest = "echo"
-
 // A Config says what to measure. It must be the same on every rank.
 type Config struct {
-	Tests []string // by name
+	Tests []string // by name; see Standard for what none means
 	Size  string   // which each test reads in its own way; empty for its default
 	Quick bool     // take fewer samples, or a smaller problem
+	Dir   string   // where the disk test puts its files; empty for the working folder
+
+	// Preliminary says that a job of more ranks follows. That one makes the measurements
+	// between two ranks, and those for which this job is too small.
+	Preliminary bool
 
 	// Progress is called on rank 0, between measurements, with the fraction of the work that is done.
 	Progress func(done float64)
 }
 
-// A test is one thing that can be measured.
-type test struct {
-	summary string // a line for the command's help
-	size    string // what Config.Size means, with an example
+// Standard reports whether this is the standard run, in which the tests share less than a
+// minute. A size with no test is for echo.
+func (c Config) Standard() bool { return len(c.Tests) == 0 && c.Size == "" }
 
-	// prepare reads the configuration, and refuses what cannot run on so many ranks.
-	// It does no work, since the launcher calls it too. Config.Progress is never nil.
-	prepare func(config Config, ranks int) (measurement, error)
-}
-
-// A measurement is run by every rank, and adds its results to the report on rank 0.
-type measurement func(world *mpi.Comm, r *report.Report) error
-
-// tests is filled by init functions, and does not change after them.
-var tests = map[string]test{}
-
-func register(name string, t test) { tests[name] = t }
-
-// Names returns the names of the tests, sorted.
-func Names() []string { return slices.Sorted(maps.Keys(tests)) }
-
-// Help describes each test, and what it takes the size to be.
-func Help() string {
-	var text strings.Builder
-	for _, name := range Names() {
-		fmt.Fprintf(&text, "  %-15s%s\n  %15s--size is %s\n", name, tests[name].summary, "", tests[name].size)
-	}
-	return text.String()
+// Paired reports whether every chosen test is between two ranks.
+func (c Config) Paired() bool {
+	return !slices.ContainsFunc(c.chosen(), func(name string) bool { return !tests[name].pair })
 }
 
 // Check returns an error if the tests cannot run as configured on so many ranks.
 func (c Config) Check(ranks int) error {
-	_, err := c.prepare(ranks)
+	_, err := c.plan(ranks)
 	return err
 }
 
 // chosen returns the names of the tests to run, in the order given and once each.
 func (c Config) chosen() []string {
-	if len(c.Tests) == 0 {
-		return []string{defaultTest}
+	switch {
+	case c.Standard():
+		return slices.DeleteFunc(Names(), func(name string) bool { return tests[name].standard == 0 })
+	case len(c.Tests) == 0:
+		return []string{"echo"}
 	}
 	var names []string
 	for _, name := range c.Tests {
@@ -76,33 +63,60 @@ func (c Config) chosen() []string {
 	return names
 }
 
-// prepare returns a measurement for each chosen test, with its share of the progress.
-func (c Config) prepare(ranks int) ([]measurement, error) {
+// A step is a test that is ready to run.
+type step struct {
+	name    string
+	measure measurement
+}
+
+// A plan is what one job does.
+type plan struct {
+	steps    []step
+	tooSmall []string // tests that are left out, since they need more ranks
+}
+
+func (c Config) plan(ranks int) (*plan, error) {
+	var p plan
+	var total time.Duration
 	names := c.chosen()
-	measurements := make([]measurement, len(names))
-	for i, name := range names {
-		t, ok := tests[name]
-		if !ok {
+	for _, name := range names {
+		t, known := tests[name]
+		switch {
+		case !known:
 			return nil, fmt.Errorf("unknown test %q: want %s", name, strings.Join(Names(), ", "))
+		case c.Size != "" && t.size == "":
+			return nil, fmt.Errorf("the %s test takes no --size", name)
+		case c.Preliminary && (t.pair || ranks < t.minRanks):
+			continue
+		case ranks < t.minRanks && c.Standard():
+			p.tooSmall = append(p.tooSmall, name)
+			continue
+		case ranks < t.minRanks:
+			return nil, fmt.Errorf("the %s test needs at least %d ranks, not %d", name, t.minRanks, ranks)
 		}
-		own := c
+		own, before, share := c, total, cmp.Or(t.standard, time.Second)
+		total += share
 		own.Progress = func(done float64) {
 			if c.Progress != nil {
-				c.Progress((float64(i) + done) / float64(len(names)))
+				c.Progress((before.Seconds() + done*share.Seconds()) / total.Seconds())
 			}
 		}
-		var err error
-		if measurements[i], err = t.prepare(own, ranks); err != nil {
+		measure, err := t.prepare(own, ranks)
+		if err != nil {
 			return nil, err
 		}
+		p.steps = append(p.steps, step{name, measure})
 	}
-	return measurements, nil
+	return &p, nil
 }
 
 // Run runs the tests. Every rank calls it; rank 0 gets the report, and the others nil.
 // After an error the caller must end the job, since other ranks may be waiting.
 func Run(world *mpi.Comm, config Config) (*report.Report, error) {
-	measurements, err := config.prepare(world.Size())
+	if world.Rank() != 0 {
+		config.Progress = nil
+	}
+	p, err := config.plan(world.Size())
 	if err != nil {
 		return nil, err
 	}
@@ -110,10 +124,18 @@ func Run(world *mpi.Comm, config Config) (*report.Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	for i, name := range config.chosen() {
-		if err := measurements[i](world, r); err != nil {
-			return nil, fmt.Errorf("%s test: %w", name, err)
+	if len(p.tooSmall) > 0 {
+		r.Notef("These tests need more ranks, and were left out: %s.", strings.Join(p.tooSmall, ", "))
+	}
+	for _, s := range p.steps {
+		err := s.measure(world, r)
+		if _, ok := errors.AsType[obstacle](err); ok && config.Standard() {
+			r.Notef("The %s test was left out: %v.", s.name, err)
+		} else if err != nil {
+			return nil, fmt.Errorf("%s test: %w", s.name, err)
 		}
+		// The next test should find the memory free, and the collector idle.
+		debug.FreeOSMemory()
 		if err := world.Barrier(); err != nil {
 			return nil, err
 		}

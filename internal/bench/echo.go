@@ -32,19 +32,18 @@ func init() {
 	register("echo", test{
 		summary: "latency and bandwidth between ranks 0 and 1",
 		size:    "the largest message, such as 4096, 1MB or 64MiB (default 16MiB)",
+		group:   communication, minRanks: 2, pair: true, standard: echoTime,
 		prepare: prepareEcho,
 	})
 }
 
-func prepareEcho(config Config, ranks int) (measurement, error) {
+func prepareEcho(config Config, _ int) (measurement, error) {
 	size, err := humanize.ParseBytes(cmp.Or(config.Size, "16MiB"))
 	switch {
 	case err != nil:
 		return nil, fmt.Errorf("--size is %q: want bytes, such as 4096, 1MB or 64MiB", config.Size)
 	case size < minEchoSize || size > maxEchoSize:
 		return nil, fmt.Errorf("the size is %d bytes: want %d bytes to %d GiB", size, minEchoSize, maxEchoSize>>30)
-	case ranks < 2:
-		return nil, fmt.Errorf("the echo test needs at least 2 ranks, not %d", ranks)
 	}
 	return func(world *mpi.Comm, r *report.Report) error { return echo(world, int(size), config, r) }, nil
 }
