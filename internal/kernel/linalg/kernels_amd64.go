@@ -117,7 +117,7 @@ func generated(set isa.Set) (f32 assembly[float32], f64 assembly[float64]) {
 		f64.dots = dotsF64AVX2
 		f64.round = roundF64AVX2
 	}
-	return f32, f64
+	return
 }
 
 //go:noescape

@@ -69,7 +69,7 @@ func generated(set isa.Set) (f32 assembly[float32], f64 assembly[float64]) {
 		f64.dots = dotsF64NEON
 		f64.round = roundF64NEON
 	}
-	return f32, f64
+	return
 }
 
 //go:noescape

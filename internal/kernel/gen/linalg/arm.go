@@ -72,6 +72,8 @@ func (m arm) spread(v vector, bits scalar) {
 func (m arm) andVectors(v, x, y vector)     { m.bitwise("VAND", v, x, y) }
 func (m arm) addIntegers(v, x vector)       { m.typed("VADD", v, v, x) }
 func (m arm) addVectors(v, x vector)        { m.encoded("FADD", 0x4e20d400, v, v, x) }
+func (m arm) keepMaximum(v, x vector)       { m.encoded("FMAX", 0x4e20f400, v, v, x) }
+func (m arm) multiplyVectors(v, x vector)   { m.encoded("FMUL", 0x6e20dc00, v, v, x) }
 func (m arm) subtractFrom(v, x vector)      { m.encoded("FSUB", 0x4ea0d400, v, x, v) }
 func (m arm) addProduct(v, x, y vector)     { m.typed("VFMLA", v, x, y) }
 func (m arm) scale(v, f vector)             { m.encoded("FMUL by element", 0x4f809000, v, v, f) }

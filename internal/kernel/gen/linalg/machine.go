@@ -63,7 +63,9 @@ type machine interface {
 	takeMagnitude(v, x, mask vector)             // v keeps its sign; x is positive
 	addIntegers(v, x vector)
 	addVectors(v, x vector)
+	keepMaximum(v, x vector)
 	subtractFrom(v, x vector) // v = x - v
+	multiplyVectors(v, x vector)
 	addProduct(v, x, y vector)
 
 	// A factor is one number in a vector register, in the form that multiplies fastest.

@@ -1,5 +1,5 @@
-// Linalg writes the assembly of package linalg, its declarations, and the tables
-// that list it. Run it with go generate ./internal/kernel/linalg.
+// Linalg writes the assembly of package linalg or probe, its declarations, and the
+// tables that list it. Run it with go generate in either package.
 //
 // Each routine is written once, against the few operations of a [machine].
 // It assigns its own registers, since a tile uses nearly all of them.
@@ -28,40 +28,58 @@ type instructionSet struct {
 	machine func(*output) machine
 }
 
+// A target is a package of kernels.
+type target struct {
+	sizes []int // of its elements
+	// results are those of the function that returns a set's tables, and emit fills them in.
+	results string
+	emit    func(e routines, table *bytes.Buffer)
+}
+
+var targets = map[string]target{
+	"linalg": {[]int{4, 8}, "f32 assembly[float32], f64 assembly[float64]", routines.all},
+	"probe":  {[]int{8}, "f64 assembly", routines.probes},
+}
+
 func main() {
-	dir := flag.String("dir", "../linalg", "the directory of package linalg")
+	dir := flag.String("dir", "../linalg", "the directory of package linalg or probe")
 	flag.Parse()
 	log.SetFlags(0)
+	if _, ok := targets[filepath.Base(*dir)]; !ok {
+		log.Fatalf("linalg: %s is the directory of neither linalg nor probe", *dir)
+	}
 	for arch, sets := range map[string][]instructionSet{
 		"amd64": {{"AVX512", 64, 8, newX86}, {"AVX2", 32, 4, newX86}},
 		"arm64": {{"NEON", 16, 8, newARM}},
 	} {
-		if err := write(filepath.Join(*dir, "kernels_"+arch), sets); err != nil {
+		if err := write(*dir, arch, sets); err != nil {
 			log.Fatalf("linalg: %s: %v", arch, err)
 		}
 	}
 }
 
-func write(stem string, sets []instructionSet) error {
+func write(dir, arch string, sets []instructionSet) error {
+	name, stem := filepath.Base(dir), filepath.Join(dir, "kernels_"+arch)
+	t := targets[name]
 	text := bytes.NewBufferString(header + "#include \"textflag.h\"\n")
 	var declarations, table bytes.Buffer
 	for _, set := range sets {
 		fmt.Fprintf(&table, "case isa.%s:\n", set.name)
-		for _, size := range []int{4, 8} {
+		for _, size := range t.sizes {
 			o := &output{instructionSet: set, size: size, text: text, declarations: &declarations}
-			routines{o, set.machine(o)}.all(&table)
+			t.emit(routines{o, set.machine(o)}, &table)
 		}
 	}
-	source, err := format.Source(fmt.Appendf(nil, `%spackage linalg
+	source, err := format.Source(fmt.Appendf(nil, `%spackage %s
 
 import "github.com/parley-mpi/parley/internal/kernel/isa"
 
-func generated(set isa.Set) (f32 assembly[float32], f64 assembly[float64]) {
+func generated(set isa.Set) (%s) {
 switch set {
 %s}
-return f32, f64
+return
 }
-%s`, header, &table, &declarations))
+%s`, header, name, t.results, &table, &declarations))
 	if err != nil {
 		return err
 	}

@@ -80,6 +80,8 @@ func (m x86) zero(v vector)                     { m.do("VXORPS", sized(v, 16), s
 func (m x86) andVectors(v, x, y vector)         { m.do("VANDPS", y, x, v) }
 func (m x86) addIntegers(v, x vector)           { m.do(m.integers("VPADD"), x, v, v) }
 func (m x86) addVectors(v, x vector)            { m.do(m.floats("VADD"), x, v, v) }
+func (m x86) keepMaximum(v, x vector)           { m.do(m.floats("VMAX"), x, v, v) }
+func (m x86) multiplyVectors(v, x vector)       { m.scale(v, x) }
 func (m x86) subtractFrom(v, x vector)          { m.do(m.floats("VSUB"), v, x, v) }
 func (m x86) addProduct(v, x, y vector)         { m.do(m.floats("VFMADD231"), y, x, v) }
 func (m x86) loadFactor(f vector, from address) { m.do("VBROADCAST"+m.pick("SS", "SD"), from, f) }
