@@ -25,7 +25,7 @@ import (
 type benchCommand struct {
 	job    *jobFlags
 	config bench.Config
-	json   string
+	files  report.Files
 	relay  bool
 }
 
@@ -53,7 +53,7 @@ srun or mpiexec.`,
 	set.AddFlagSet(shared)
 	set.StringVar(&b.config.Size, "size", "", "the `SIZE` of the problem, as each test reads it")
 	set.BoolVar(&b.config.Quick, "quick", false, "take fewer samples, or a smaller problem")
-	set.StringVar(&b.json, "json", "", "also write the results to `FILE`; - is standard output")
+	b.files.AddFlags(set)
 	set.BoolVar(&b.relay, "relay", false, "write progress and results for another parley bench to show")
 	set.Lookup("relay").Hidden = true
 	cmd.RunE = b.run
@@ -64,9 +64,6 @@ func (b *benchCommand) run(cmd *cobra.Command, tests []string) error {
 	b.config.Tests = tests
 	if b.config.Size == "" && cmd.Flags().Changed("size") {
 		return errors.New(`--size is "": leave it out for the default`)
-	}
-	if b.json == "" && cmd.Flags().Changed("json") {
-		return errors.New("--json needs a file name, or - for standard output")
 	}
 	if !wireup.Launched() {
 		return b.launch()
@@ -98,7 +95,7 @@ func (b *benchCommand) launch() error {
 	fallback := runtime.GOOS != "linux" && !job.Goroutines && job.Hosts == nil && !slices.Contains(job.Env, "PARLEY_TRANSPORT=tcp")
 	job.Goroutines = job.Goroutines || fallback
 
-	display, err := report.NewDisplay(os.Stdout, os.Stderr, b.json)
+	display, err := report.NewDisplay(os.Stdout, os.Stderr, b.files)
 	if err != nil {
 		return err
 	}
@@ -130,7 +127,7 @@ func (b *benchCommand) measure(world *mpi.Comm) error {
 
 	var viewer report.Viewer = report.NewRelay(os.Stdout)
 	if !b.relay {
-		display, err := report.NewDisplay(os.Stdout, os.Stderr, b.json)
+		display, err := report.NewDisplay(os.Stdout, os.Stderr, b.files)
 		if err != nil {
 			return err
 		}

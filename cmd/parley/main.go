@@ -32,6 +32,7 @@ func newRootCommand() *cobra.Command {
 	})
 	root.AddCommand(newRunCommand())
 	root.AddCommand(newBenchCommand())
+	root.AddCommand(newReportCommand())
 	root.AddCommand(newSolveCommand())
 	root.AddCommand(newAgentCommand())
 	return root

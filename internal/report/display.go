@@ -1,7 +1,6 @@
 package report
 
 import (
-	"errors"
 	"io"
 	"os"
 
@@ -21,25 +20,22 @@ type Viewer interface {
 	Show(*Report) error
 }
 
-// A Display is the Viewer that a user sees: a progress bar on a terminal, then tables and JSON.
+// A Display is the Viewer that a user sees: a progress bar on a terminal, then tables and files.
 type Display struct {
 	stdout, stderr *os.File
-	jsonPath       string
+	files          Files
 
 	screen *mpb.Progress // nil without a terminal, and after Close
 	bar    *mpb.Bar
 }
 
-// NewDisplay returns a Display that also saves the results at jsonPath, unless that is empty. If it
-// is "-", the JSON goes to stdout and the tables to stderr. A path that cannot be written is refused
-// now, before any time is spent on measuring.
-func NewDisplay(stdout, stderr *os.File, jsonPath string) (*Display, error) {
-	if jsonPath != "" && jsonPath != "-" {
-		if err := canSave(jsonPath); err != nil {
-			return nil, err
-		}
+// NewDisplay returns a Display that also saves the results in files. One that cannot be written is
+// refused now, before any time is spent on measuring.
+func NewDisplay(stdout, stderr *os.File, files Files) (*Display, error) {
+	if err := files.Check(); err != nil {
+		return nil, err
 	}
-	d := &Display{stdout: stdout, stderr: stderr, jsonPath: jsonPath}
+	d := &Display{stdout: stdout, stderr: stderr, files: files}
 	if term.IsTerminal(int(stderr.Fd())) {
 		d.screen = mpb.New(mpb.WithOutput(stderr), mpb.WithWidth(40))
 		d.bar = d.screen.AddBar(barSteps+1, // never complete, so that only Close removes it
@@ -64,18 +60,10 @@ func (d *Display) Messages() io.Writer {
 	return d.stderr
 }
 
-// Show closes the display and writes the results. If one form fails, it still writes the other.
+// Show closes the display and writes the results. If one form fails, it still writes the others.
 func (d *Display) Show(r *Report) error {
 	d.Close()
-	switch d.jsonPath {
-	case "":
-		return r.writeTables(d.stdout)
-	case "-":
-		return errors.Join(r.writeTables(d.stderr), r.writeJSON(d.stdout))
-	default:
-		// The file comes first, since writing to a closed pipe ends the process.
-		return errors.Join(r.save(d.jsonPath), r.writeTables(d.stdout))
-	}
+	return d.files.Show(d.stdout, d.stderr, r, r.Page())
 }
 
 // Close removes the bar. Later calls do nothing.

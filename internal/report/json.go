@@ -3,42 +3,82 @@ package report
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
-
-	"github.com/moby/sys/atomicwriter"
+	"math"
 )
 
-const fileMode = 0o644
-
-// writeJSON writes the report as one JSON object.
-func (r *Report) writeJSON(w io.Writer) error {
+func writeJSON(w io.Writer, data Data) error {
 	encoder := json.NewEncoder(w)
 	encoder.SetIndent("", "  ")
-	return encoder.Encode(r)
+	return encoder.Encode(data)
 }
 
-// save writes the report to a JSON file, whole or not at all.
-func (r *Report) save(path string) error {
-	var text bytes.Buffer
-	if err := r.writeJSON(&text); err != nil {
-		return err
+// parseJSON reads what writeJSON wrote. It ignores fields that it does not know.
+func parseJSON(text []byte) (*Report, error) {
+	// The version is read alone, since the rest of a newer file may have any shape.
+	var head struct {
+		Format   *int
+		Compared json.RawMessage
 	}
-	return saveError(path, atomicwriter.WriteFile(path, text.Bytes(), fileMode))
+	switch err := json.Unmarshal(text, &head); {
+	case err != nil:
+		return nil, damage(text, err)
+	case head.Format == nil || *head.Format < 1:
+		return nil, errors.New(`this JSON is not Parley's: it lacks a "format" of 1 or more`)
+	case *head.Format > Format:
+		return nil, fmt.Errorf("its format is %d, and this parley reads %d: use a newer parley", *head.Format, Format)
+	case head.Compared != nil:
+		return nil, errors.New("this is a comparison: name the files that it was made from")
+	}
+
+	var r Report
+	if err := json.Unmarshal(text, &r); err != nil {
+		return nil, damage(text, err)
+	}
+	var given struct{ Results []struct{ Value *float64 } }
+	if err := json.Unmarshal(text, &given); err != nil || len(given.Results) == 0 {
+		return nil, errors.New("it holds no results")
+	}
+	for i, x := range r.Results {
+		fault := x.fault()
+		if given.Results[i].Value == nil {
+			fault = "has no value"
+		}
+		if fault != "" {
+			return nil, fmt.Errorf("it is damaged: result %d (%q, %q) %s", i+1, x.Test, x.Metric, fault)
+		}
+		if x.Params == nil {
+			r.Results[i].Params = Params{}
+		}
+	}
+	return &r, nil
 }
 
-// canSave returns the error that save would meet in creating path, and leaves the path as it is.
-func canSave(path string) error {
-	file, err := atomicwriter.New(path, fileMode)
-	if err == nil {
-		err = file.Close() // with nothing written, this discards the temporary file
+// fault says what makes the result impossible, if anything does.
+func (x Result) fault() string {
+	switch {
+	case x.Test == "" || x.Metric == "":
+		return "lacks its test or its metric"
+	case x.Samples < 0 || x.Params["bytes"] < 0 || x.Params["ranks"] < 0:
+		return "has a negative count"
+	case x.Value < 0 && (x.Metric == "time" || x.Metric == "latency" || x.Unit == "B/s" || x.Unit == "flop/s"):
+		return "is negative"
+	case math.Abs(x.Value) > 1e100:
+		return "is too large to be a measurement"
 	}
-	return saveError(path, err)
+	return ""
 }
 
-func saveError(path string, err error) error {
-	if err != nil {
-		return fmt.Errorf("cannot save results as %q: %w", path, err)
+// damage adds the line to an error from package json.
+func damage(text []byte, err error) error {
+	line := func(offset int64) int { return 1 + bytes.Count(text[:offset], []byte("\n")) }
+	if e, ok := errors.AsType[*json.SyntaxError](err); ok {
+		return fmt.Errorf("it is damaged at line %d: %w", line(e.Offset), err)
 	}
-	return nil
+	if e, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return fmt.Errorf("it is damaged at line %d: %q cannot be the %s that stands there", line(e.Offset), e.Field, e.Value)
+	}
+	return fmt.Errorf("it is damaged: %w", err)
 }

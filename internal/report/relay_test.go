@@ -46,7 +46,7 @@ func FuzzFollower(f *testing.F) {
 			t.Errorf("wrote %d of %d bytes without an error", n, len(stream))
 		}
 		if r, err := follower.Report(); err == nil {
-			if err := r.writeTables(new(bytes.Buffer)); err != nil {
+			if err := r.Page().WriteText(new(bytes.Buffer)); err != nil {
 				t.Error(err)
 			}
 		}

@@ -1,11 +1,18 @@
-// Package report holds the results of measurements, and presents them as JSON and as tables.
+// Package report holds the results of measurements. It saves them as JSON and CSV, reads them back
+// or from OSU's output, compares them, and lays them out as a [page.Page].
+//
+// Any result gets a table, and a chart if its parameters vary. A test need only add results.
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
+
+	"github.com/parley-mpi/parley/internal/report/page"
 )
 
 // Format is the version of the JSON shape. Adding a field does not change it.
@@ -20,6 +27,8 @@ type Report struct {
 	Ranks     int      `json:"ranks"`
 	Notes     []string `json:"notes,omitempty"` // what a reader must know to judge the figures
 	Results   []Result `json:"results"`
+
+	About map[string]string `json:"about,omitempty"` // what each test measures, in a phrase
 }
 
 // A Machine is the host of rank 0.
@@ -46,6 +55,7 @@ type Result struct {
 	Value  float64 `json:"value"`
 	Unit   string  `json:"unit"`
 	Spread
+	Transport string `json:"transport,omitempty"` // what carried the data, if not the report's transport
 }
 
 // Params tell apart the results that share a test and a metric.
@@ -55,9 +65,47 @@ type Params map[string]int
 func (p Params) String() string {
 	var pairs []string
 	for _, name := range slices.Sorted(maps.Keys(p)) {
-		pairs = append(pairs, fmt.Sprintf("%s %d", name, p[name]))
+		pairs = append(pairs, p.describe(name))
 	}
 	return strings.Join(pairs, ", ")
+}
+
+// describe formats one parameter with its name, which a plain size does not need.
+func (p Params) describe(name string) string {
+	if name == "bytes" {
+		return p.format(name)
+	}
+	return strings.TrimSuffix(name, "_bytes") + " " + p.format(name)
+}
+
+func (p Params) format(name string) string {
+	if strings.HasSuffix(name, "bytes") {
+		return page.Size(p[name])
+	}
+	return strconv.Itoa(p[name])
+}
+
+// without returns a copy that lacks the named parameters.
+func (p Params) without(names ...string) Params {
+	rest := maps.Clone(p)
+	for _, name := range names {
+		delete(rest, name)
+	}
+	return rest
+}
+
+// only returns a copy that has just the named parameters.
+func (p Params) only(names []string) Params {
+	kept := Params{}
+	for _, name := range names {
+		kept[name] = p[name]
+	}
+	return kept
+}
+
+func (p Params) has(name string) bool {
+	_, ok := p[name]
+	return ok
 }
 
 // A Spread describes the samples behind a value, in the value's unit.
@@ -75,11 +123,58 @@ func (r *Report) Notef(format string, args ...any) {
 
 // Select returns the results of a test that have the given metric, in order.
 func (r *Report) Select(test, metric string) []Result {
-	var selected []Result
-	for _, result := range r.Results {
-		if result.Test == test && result.Metric == metric {
-			selected = append(selected, result)
+	return filter(r.Results, func(x Result) bool { return x.Test == test && x.Metric == metric })
+}
+
+// path says what carried the job's messages.
+func (r *Report) path() string {
+	path := cmp.Or(r.Transport, "an unknown transport")
+	n := r.Network
+	if n == nil {
+		return path
+	}
+	if n.Interface != "" {
+		path += " on " + n.Interface
+	}
+	if n.Encrypted {
+		return path + ", encrypted"
+	}
+	return path + ", not encrypted"
+}
+
+// pathOf says what carried the data of one result.
+func (r *Report) pathOf(x Result) string { return cmp.Or(x.Transport, r.path()) }
+
+// groups divides items by their keys, and keeps the order in which the keys first appear.
+func groups[T any, K comparable](items []T, key func(T) K) [][]T {
+	var all [][]T
+	index := map[K]int{}
+	for _, item := range items {
+		k := key(item)
+		i, ok := index[k]
+		if !ok {
+			i, index[k], all = len(all), len(all), append(all, nil)
+		}
+		all[i] = append(all[i], item)
+	}
+	return all
+}
+
+// filter returns the results that keep accepts.
+func filter(results []Result, keep func(Result) bool) []Result {
+	var kept []Result
+	for _, x := range results {
+		if keep(x) {
+			kept = append(kept, x)
 		}
 	}
-	return selected
+	return kept
+}
+
+func withMetric(results []Result, metric string) []Result {
+	return filter(results, func(x Result) bool { return x.Metric == metric })
+}
+
+func byTest(results []Result) [][]Result {
+	return groups(results, func(x Result) string { return x.Test })
 }

@@ -2,6 +2,7 @@ package report
 
 import (
 	"encoding/json"
+	"io"
 	"math"
 	"os"
 	"path/filepath"
@@ -20,14 +21,14 @@ func example() *Report {
 		Ranks:     2,
 		Notes:     []string{"2 ranks outnumber the cores."},
 		Results: []Result{
-			{"echo", Params{}, "latency", 35e-6, "s", Spread{}},
-			{"echo", Params{}, "bandwidth", 35e6, "B/s", Spread{}},
-			{"echo", Params{}, "n_half", 1260, "B", Spread{}},
-			{"echo", Params{"bytes": 0}, "time", 36e-6, "s", Spread{35e-6, 35.5e-6, 120e-6, 100}},
-			{"echo", Params{"bytes": 1 << 20}, "time", 0.03, "s", Spread{0.029, 0.03, 1.5, 10}},
-			{"echo", piece, "alpha", 36e-6, "s", Spread{}},
-			{"echo", piece, "beta", 1 / 35e6, "s/B", Spread{}},
-			{"echo", piece, "n_half", 1260, "B", Spread{}},
+			{Test: "echo", Params: Params{}, Metric: "latency", Value: 35e-6, Unit: "s"},
+			{Test: "echo", Params: Params{}, Metric: "bandwidth", Value: 35e6, Unit: "B/s"},
+			{Test: "echo", Params: Params{}, Metric: "n_half", Value: 1260, Unit: "B"},
+			{Test: "echo", Params: Params{"bytes": 0}, Metric: "time", Value: 36e-6, Unit: "s", Spread: Spread{35e-6, 35.5e-6, 120e-6, 100}},
+			{Test: "echo", Params: Params{"bytes": 1 << 20}, Metric: "time", Value: 0.03, Unit: "s", Spread: Spread{0.029, 0.03, 1.5, 10}},
+			{Test: "echo", Params: piece, Metric: "alpha", Value: 36e-6, Unit: "s"},
+			{Test: "echo", Params: piece, Metric: "beta", Value: 1 / 35e6, Unit: "s/B"},
+			{Test: "echo", Params: piece, Metric: "n_half", Value: 1260, Unit: "B"},
 		},
 	}
 }
@@ -35,24 +36,26 @@ func example() *Report {
 func TestTables(t *testing.T) {
 	const want = `node1: POWER2 aix/ppc, 1 core
 
+echo: 2 ranks over shared memory
 Echo between ranks 0 and 1, one way
     size      time   minimum    median   99th pct        rate
      0 B   36.0 µs   35.0 µs   35.5 µs     120 µs           -
    1 MiB   30.0 ms   29.0 ms   30.0 ms     1.50 s   35.0 MB/s
 
 Fit of time = alpha + beta*size
-   from      to     alpha        beta      1/beta    n_half
-    0 B   1 MiB   36.0 µs   28.6 ns/B   35.0 MB/s   1.26 kB
+   from      to     alpha        beta      1/beta    n_half   scatter
+    0 B   1 MiB   36.0 µs   28.6 ns/B   35.0 MB/s   1.26 kB       ±0%
 
-2 ranks over shared memory
-   latency     35.0 µs     half the shortest round trip of 0 bytes
-   bandwidth   35.0 MB/s   asymptotic: 1/beta of the last piece
-   n_half      1.26 kB     the size that reaches half that bandwidth
+   latency       35.0 µs   -0% +243%   half the shortest round trip of 0 bytes
+   bandwidth   35.0 MB/s   ±0% (fit)   asymptotic: 1/beta of the last piece
+   n_half        1.26 kB   ±0% (fit)   the size that reaches half that bandwidth
 
-Note: 2 ranks outnumber the cores.
+Notes
+   - 2 ranks outnumber the cores.
+   - A spread runs from the least sample to the 99th percentile.
 `
 	var got strings.Builder
-	if err := example().writeTables(&got); err != nil {
+	if err := example().Page().WriteText(&got); err != nil {
 		t.Fatal(err)
 	}
 	if diff := cmp.Diff(want, got.String()); diff != "" {
@@ -60,20 +63,9 @@ Note: 2 ranks outnumber the cores.
 	}
 }
 
-func TestQuantity(t *testing.T) {
-	for x, want := range map[float64]string{
-		0: "0 s", 1: "1.00 s", 1e-6: "1.00 µs", 1e-8: "10.0 ns", 1e-7: "100 ns",
-		999.4e-9: "999 ns", 999.6e-9: "1.00 µs", 9.996e-3: "10.0 ms", 1e3: "1.00 ks", 1e9: "1.00 Gs",
-	} {
-		if got := quantity(x, "s"); got != want {
-			t.Errorf("quantity(%g) = %q, want %q", x, got, want)
-		}
-	}
-}
-
 func TestJSONShape(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "results.json")
-	if err := example().save(path); err != nil {
+	if err := save(Files{JSON: path}, example()); err != nil {
 		t.Fatal(err)
 	}
 	text, err := os.ReadFile(path)
@@ -106,12 +98,12 @@ func TestOldFileSurvives(t *testing.T) {
 	if err := os.WriteFile(path, []byte("old"), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	if err := canSave(path); err != nil {
+	if err := (Files{JSON: path}).Check(); err != nil {
 		t.Error(err)
 	}
 	broken := example()
 	broken.Results[1].Value = math.Inf(1)
-	if err := broken.save(path); err == nil {
+	if err := save(Files{JSON: path}, broken); err == nil {
 		t.Error("saved an infinite figure")
 	}
 	text, _ := os.ReadFile(path)
@@ -121,11 +113,72 @@ func TestOldFileSurvives(t *testing.T) {
 	}
 }
 
-func TestCanSaveRefuses(t *testing.T) {
+func save(files Files, r *Report) error { return files.Save(io.Discard, r, r.Page()) }
+
+func TestCheckRefuses(t *testing.T) {
 	dir := t.TempDir()
-	for _, path := range []string{"", dir, filepath.Join(dir, "missing", "results.json")} {
-		if err := canSave(path); err == nil {
-			t.Errorf("canSave(%q) = nil, want an error", path)
+	input := writeFile(t, "input.json", "{}")
+	for want, files := range map[string]Files{
+		"cannot save":                   {JSON: dir},
+		"missing":                       {HTML: filepath.Join(dir, "missing", "report.html")},
+		`--json and --csv are both "-"`: {JSON: "-", CSV: "-"},
+		"--csv and --html are both":     {CSV: dir + "/a", HTML: dir + "/./a"},
+		"would overwrite the input":     {HTML: input},
+	} {
+		wantError(t, files.Check(input), want)
+	}
+}
+
+func TestOneFailureSparesTheOtherFiles(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "report.html")
+	var stdout, stderr strings.Builder
+	r := example()
+	err := Files{JSON: filepath.Join(path, "below"), CSV: "-", HTML: path}.Show(&stdout, &stderr, r, r.Page())
+	wantError(t, err, "cannot save")
+	if _, err := os.Stat(path); err != nil || !strings.HasPrefix(stdout.String(), "host,") || !strings.HasPrefix(stderr.String(), "node1:") {
+		t.Errorf("HTML: %v; stdout %q; stderr %q", err, &stdout, &stderr)
+	}
+}
+
+func TestCSV(t *testing.T) {
+	r := example()
+	r.Results = []Result{r.Results[0], r.Results[3], {Test: "udp", Metric: "drift", Value: -2, Transport: "UDP, bare"}}
+	const want = `host,transport,test,metric,value,unit,min,median,p99,samples,bytes
+node1,shared memory,echo,latency,3.5e-05,s,,,,,
+node1,shared memory,echo,time,3.6e-05,s,3.5e-05,3.55e-05,0.00012,100,0
+node1,"UDP, bare",udp,drift,-2,,,,,,
+`
+	var got strings.Builder
+	if err := r.writeCSV(&got); err != nil || got.String() != want {
+		t.Errorf("got %v and\n%s", err, &got)
+	}
+}
+
+func TestTextStaysTextInASpreadsheet(t *testing.T) {
+	for _, s := range []string{"=1+1", "+a", "-a", "@SUM(A1)", "\t=a", " =a", "\r=a", "007", "1e5", "10-1", "1.10"} {
+		if got := csvText(s); got != "'"+s {
+			t.Errorf("csvText(%q) = %q", s, got)
 		}
+	}
+	for _, s := range []string{"", "node-1", "e1", "10.0.0.1", "1/s", "a=b", "<script>"} {
+		if got := csvText(s); got != s {
+			t.Errorf("csvText(%q) = %q", s, got)
+		}
+	}
+}
+
+func writeFile(t *testing.T, name, text string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), name)
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+func wantError(t *testing.T, err error, want string) {
+	t.Helper()
+	if err == nil || !strings.Contains(err.Error(), want) {
+		t.Errorf("got error %v, want one with %q", err, want)
 	}
 }

@@ -1,0 +1,93 @@
+package report
+
+import (
+	"math"
+	"math/rand/v2"
+	"strings"
+	"testing"
+)
+
+// runsOf returns a run for each value of one figure, whose samples scatter by the given share.
+func runsOf(name, unit string, scatter float64, values ...float64) *Runs {
+	runs := &Runs{Name: name}
+	for _, value := range values {
+		x := Result{Test: "test", Metric: "figure", Value: value, Unit: unit}
+		if scatter > 0 {
+			x.Spread = Spread{Min: value * (1 - scatter), Median: value, P99: value * (1 + scatter), Samples: 100}
+		}
+		runs.reports = append(runs.reports, &Report{Results: []Result{x}})
+	}
+	return runs
+}
+
+func TestVerdicts(t *testing.T) {
+	for _, test := range []struct {
+		unit          string
+		scatter       float64
+		before, after []float64
+		want          Verdict
+	}{
+		{"s", 0.01, []float64{100}, []float64{105}, Same},
+		{"s", 0.01, []float64{100}, []float64{130}, Worse},
+		{"s", 0.01, []float64{130}, []float64{100}, Better},
+		{"B/s", 0.01, []float64{100}, []float64{130}, Better},
+		{"B", 0.01, []float64{100}, []float64{130}, Changed},
+		{"s", 0.2, []float64{100}, []float64{130}, Same},
+		{"s", 0, []float64{100}, []float64{130}, Unsure},
+		{"s", 0, []float64{100}, []float64{100}, Same},
+		{"s", 0.01, []float64{100, 140}, []float64{150}, Same},
+		// Repeated runs show a small change through wide samples, and that a large one is noise.
+		{"s", 0.2, []float64{100, 101, 99}, []float64{106, 105, 107}, Worse},
+		{"s", 0.01, []float64{100, 200, 100}, []float64{200, 200, 100}, Same},
+		{"s", 0, []float64{100, 101, 99}, []float64{50}, Better},
+	} {
+		c := Compare([]*Runs{runsOf("a", test.unit, test.scatter, test.before...), runsOf("b", test.unit, test.scatter, test.after...)})
+		if got := c.Results[1].Verdict; got != test.want || c.Results[0].Verdict != "" {
+			t.Errorf("%+v: got %q", test, got)
+		}
+	}
+}
+
+func TestNoiseIsSeldomCalledAChange(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	draw := func(mean float64) *Runs {
+		values := make([]float64, 5)
+		for i := range values {
+			values[i] = mean * math.Exp(0.05*random.NormFloat64())
+		}
+		return runsOf("", "s", 0, values...)
+	}
+	const trials = 1000
+	var alarms, found int
+	for range trials {
+		c := Compare([]*Runs{draw(1), draw(1), draw(1.25)})
+		if c.Results[1].Verdict != Same {
+			alarms++
+		}
+		if c.Results[2].Verdict == Worse {
+			found++
+		}
+	}
+	if alarms > 0.02*trials || found < 0.95*trials {
+		t.Errorf("in %d trials, %d false alarms, and a change of 25%% was found in %d", trials, alarms, found)
+	}
+}
+
+func TestComparisonNamesTheChange(t *testing.T) {
+	slower := example()
+	slower.Results[4].Value, slower.Results[4].Min = 0.09, 0.089
+	c := Compare([]*Runs{{Name: "old", reports: []*Report{example()}}, {Name: "=new", reports: []*Report{slower}}, runsOf("other", "s", 0, 1)})
+	var text, csv strings.Builder
+	if err := (Files{CSV: stdio}).Show(&csv, &text, c, c.Page()); err != nil {
+		t.Fatal(err)
+	}
+	words := strings.Join(strings.Fields(text.String()), " ")
+	for _, want := range []string{"=new, against old: 1 worse, 3 within noise.", "echo time 1 MiB 90.0 ms", "3.00x", "other has no figure in common with old"} {
+		if !strings.Contains(words, want) {
+			t.Errorf("want %q in\n%s", want, &text)
+		}
+	}
+	if strings.Count(csv.String(), ",worse,") != 1 || !strings.Contains(csv.String(), "\n'=new,") {
+		t.Errorf("got the CSV\n%s", &csv)
+	}
+}

@@ -1,0 +1,86 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/parley-mpi/parley/internal/report/page"
+)
+
+// A highlight is a figure that characterizes a machine.
+type highlight struct{ name, test, metric string }
+
+var highlights = []highlight{
+	{"Latency", "echo", "latency"},
+	{"Bandwidth", "echo", "bandwidth_1mb"},
+	{"LINPACK", "linpack", "rate"},
+}
+
+// overview is the first screen of a browser.
+func (r *Report) overview(results []Result) []page.Block {
+	var figures page.Figures
+	for _, h := range highlights {
+		found := filter(results, func(x Result) bool { return x.Test == h.test && x.Metric == h.metric })
+		if found == nil {
+			continue
+		}
+		x := found[len(found)-1] // that of the most ranks
+		figures = append(figures, page.Figure{Name: h.name, Value: x.quantity(), Spread: x.briefSpread(), Meaning: r.job([]Result{x})})
+	}
+	var blocks []page.Block
+	if len(byTest(results)) > 1 {
+		blocks = append(blocks, page.OnlyHTML{Block: figures})
+	}
+	if cores := r.Machine.Cores; r.Network == nil && 0 < cores && cores < r.Ranks {
+		blocks = append(blocks, page.OnlyHTML{Block: page.Note(fmt.Sprintf("There were %d ranks, and cores for only %d.", r.Ranks, cores))})
+	}
+	return append(blocks, latencyMap([]source{{r.Machine.Host, results}})...)
+}
+
+// scaling draws how the tests fare as ranks are added.
+func scaling(sources []source) []page.Block {
+	var blocks []page.Block
+	for _, figure := range []struct {
+		metric, label string
+		ideal         func(ranks, least float64) float64
+	}{
+		{"speedup", "speed-up", func(ranks, least float64) float64 { return ranks / least }},
+		{"efficiency", "efficiency", func(_, _ float64) float64 { return 1 }},
+		{"comm_ratio", "communication over computation", nil},
+		{"rate", "rate", nil},
+	} {
+		var curves []curve
+		for _, s := range sources {
+			for _, test := range byTest(withMetric(s.results, figure.metric)) {
+				for _, c := range columns(test) {
+					curves = append(curves, c.curves(s.name)...)
+				}
+			}
+		}
+		curves = slices.DeleteFunc(curves, func(c curve) bool {
+			return c.param != "ranks" || len(c.results) < 2 || figure.metric == "rate" && c.first().Unit != "flop/s"
+		})
+		if len(curves) == 0 {
+			continue
+		}
+		for _, some := range divide(curves) {
+			chart := chartOf(some)
+			chart.Title, chart.Y.Label, chart.X.Log = capital(figure.label), figure.label, true
+			if len(some) == 1 {
+				chart.Series[0].Name = some[0].first().Test
+			}
+			if figure.ideal != nil {
+				ideal := page.Series{Name: "ideal", Style: page.Dashed, Color: page.Grey}
+				for _, p := range chart.Series[0].Points {
+					ideal.Points = append(ideal.Points, page.Point{X: p.X, Y: figure.ideal(p.X, chart.Series[0].Points[0].X)})
+				}
+				chart.Series, chart.Y.Log = append(chart.Series, ideal), figure.metric == "speedup"
+			}
+			if figure.metric == "efficiency" {
+				chart.Y.Unit = "%"
+			}
+			blocks = append(blocks, chart)
+		}
+	}
+	return blocks
+}

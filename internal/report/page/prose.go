@@ -1,0 +1,93 @@
+package page
+
+import (
+	"bytes"
+	"strings"
+)
+
+// A Text is a paragraph.
+type Text string
+
+func (t Text) html() markup           { return el("p").text(string(t)) }
+func (t Text) text(out *bytes.Buffer) { line(out, string(t)) }
+
+// A Note is a paragraph that the reader must not miss.
+type Note string
+
+func (n Note) html() markup           { return el("p", "class", "note").text(string(n)) }
+func (n Note) text(out *bytes.Buffer) { line(out, "Note: "+string(n)) }
+
+// A List is sentences of equal standing.
+type List []string
+
+func (l List) html() markup {
+	var items []markup
+	for _, s := range l {
+		items = append(items, el("li").text(s))
+	}
+	if items == nil {
+		return ""
+	}
+	return el("ul", "class", "list").with(items...)
+}
+
+func (l List) text(out *bytes.Buffer) {
+	for _, s := range l {
+		line(out, gap+"- "+s)
+	}
+}
+
+// Code is shown line for line, in type of fixed width.
+type Code string
+
+func (c Code) lines() []string { return strings.Split(strings.TrimRight(string(c), "\n"), "\n") }
+
+func (c Code) html() markup {
+	var lines []markup
+	for _, s := range c.lines() {
+		lines = append(lines, escape(s), "\n")
+	}
+	return el("pre").with(lines...)
+}
+
+func (c Code) text(out *bytes.Buffer) {
+	for _, s := range c.lines() {
+		line(out, gap+s)
+	}
+}
+
+// Figures are the few numbers that matter most.
+type Figures []Figure
+
+// A Figure is a number with its name, and what a reader needs to judge it.
+type Figure struct{ Name, Value, Spread, Meaning string }
+
+func (figures Figures) html() markup {
+	var tiles []markup
+	for _, f := range figures {
+		tiles = append(tiles, el("div").with(
+			el("dt").text(f.Name), el("dd", "class", "value").text(f.Value), el("dd").optional(f.Spread), el("dd").optional(f.Meaning)))
+	}
+	if tiles == nil {
+		return ""
+	}
+	return el("dl", "class", "figures").with(tiles...)
+}
+
+func (figures Figures) text(out *bytes.Buffer) {
+	var t Table
+	for _, f := range figures {
+		t.Rows = append(t.Rows, []string{f.Name, f.Value, f.Spread, f.Meaning})
+	}
+	t.text(out)
+}
+
+// OnlyHTML keeps a block off the terminal.
+type OnlyHTML struct{ Block }
+
+func (OnlyHTML) text(*bytes.Buffer) {}
+
+// OnlyText keeps a block out of the HTML.
+type OnlyText struct{ Block }
+
+func (OnlyText) html() markup { return "" }

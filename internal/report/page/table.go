@@ -1,0 +1,125 @@
+package page
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/mattn/go-runewidth"
+)
+
+// gap parts the columns on a terminal.
+const gap = "   "
+
+// A Table is rows of text. Columns of numbers are aligned to the right.
+type Table struct {
+	Title  string
+	Header []string
+	Rows   [][]string
+	Folded bool                       // in a browser, until the reader opens it
+	Tone   func(row, column int) Tone // may be nil
+}
+
+// A Tone colours a cell in a browser. The cell's text should say the same, for a terminal has no tones.
+type Tone string
+
+// The tones, besides the empty one.
+const (
+	Good  Tone = "good"
+	Bad   Tone = "bad"
+	Quiet Tone = "quiet"
+)
+
+// numeric reports, for each column, whether most of its cells start like a number.
+func (t Table) numeric() []bool {
+	votes := make([]int, len(t.Header))
+	for _, row := range t.Rows {
+		for i, cell := range row {
+			if i == len(votes) {
+				votes = append(votes, 0)
+			}
+			digits := strings.TrimLeft(cell, "+-±<")
+			switch {
+			case digits == "":
+			case '0' <= digits[0] && digits[0] <= '9':
+				votes[i]++
+			default:
+				votes[i]--
+			}
+		}
+	}
+	numeric := make([]bool, len(votes))
+	for i, n := range votes {
+		numeric[i] = n > 0
+	}
+	return numeric
+}
+
+func (t Table) text(out *bytes.Buffer) {
+	if len(t.Rows) == 0 {
+		return
+	}
+	out.WriteByte('\n')
+	if t.Title != "" {
+		line(out, t.Title)
+	}
+	rows := t.Rows
+	if t.Header != nil {
+		rows = slices.Concat([][]string{t.Header}, rows)
+	}
+	numeric := t.numeric()
+	widths := make([]int, len(numeric))
+	for _, row := range rows {
+		for i, cell := range row {
+			widths[i] = max(widths[i], runewidth.StringWidth(printable(cell)))
+		}
+	}
+	for _, row := range rows {
+		var s string
+		for i, cell := range row {
+			fill := runewidth.FillRight
+			if numeric[i] {
+				fill = runewidth.FillLeft
+			}
+			if widths[i] > 0 {
+				s += gap + fill(printable(cell), widths[i])
+			}
+		}
+		line(out, s)
+	}
+}
+
+func (t Table) html() markup {
+	if len(t.Rows) == 0 {
+		return ""
+	}
+	numeric := t.numeric()
+	class := func(column int, tone Tone) string {
+		if numeric[column] {
+			return strings.TrimSpace("n " + string(tone))
+		}
+		return string(tone)
+	}
+	var header, rows []markup
+	for j, name := range t.Header {
+		header = append(header, el("th", "class", class(j, "")).text(name))
+	}
+	for i, row := range t.Rows {
+		var cells []markup
+		for j, cell := range row {
+			var tone Tone
+			if t.Tone != nil {
+				tone = t.Tone(i, j)
+			}
+			cells = append(cells, el("td", "class", class(j, tone)).text(cell))
+		}
+		rows = append(rows, el("tr").with(cells...), "\n")
+	}
+	table := el("div", "class", "scroll", "tabindex", "0").with(
+		el("table").with(el("thead").with(el("tr").with(header...)), el("tbody").with(rows...)))
+	if t.Folded {
+		return el("details").with(el("summary").text(cmp.Or(t.Title, "The figures")), table)
+	}
+	return el("h3").optional(t.Title) + table
+}

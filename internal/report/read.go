@@ -1,0 +1,66 @@
+package report
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// maxFileSize leaves room for every pair of a thousand hosts.
+const maxFileSize = 256 << 20
+
+// ReadFile returns the results in a file of Parley's JSON or of OSU's output. The path "-" is
+// standard input. If the file repeats a test, the runs are combined.
+func ReadFile(path string) (*Report, error) {
+	runs, err := readRuns(path)
+	if err != nil {
+		return nil, err
+	}
+	return combine(runs), nil
+}
+
+func readRuns(path string) ([]*Report, error) {
+	file, name := os.Stdin, "standard input"
+	if path != stdio {
+		var err error
+		if file, err = os.Open(path); err != nil {
+			return nil, err
+		}
+		defer file.Close()
+		name = filepath.Base(path)
+	}
+	runs, err := read(file, name)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read %s: %w", path, err)
+	}
+	return runs, nil
+}
+
+// read returns one run or more. The name stands for a host that the input does not give.
+func read(input io.Reader, name string) ([]*Report, error) {
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(input, unicode.BOMOverride(transform.Nop)), maxFileSize+1))
+	switch start := bytes.TrimSpace(text); {
+	case err != nil:
+		return nil, err
+	case len(text) > maxFileSize:
+		return nil, fmt.Errorf("it is larger than %d MiB", maxFileSize>>20)
+	case len(start) == 0:
+		return nil, errors.New("it is empty")
+	case start[0] == '{':
+		r, err := parseJSON(text)
+		if err != nil {
+			return nil, err
+		}
+		if r.Machine.Host == "" {
+			r.Machine.Host = name
+		}
+		return []*Report{r}, nil
+	}
+	return parseOSU(string(text), name)
+}

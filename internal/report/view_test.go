@@ -1,0 +1,100 @@
+package report
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+// varied returns a report with results of every shape, and the given text wherever a user's can stand.
+func varied(text string) *Report {
+	r := example()
+	r.Machine.Host, r.Machine.CPU, r.Notes, r.About = text, text, []string{text}, map[string]string{text: text}
+	add := func(test, metric string, value float64, unit string, params Params) {
+		spread := Spread{0.9 * value, value, 1.5 * value, 20}
+		r.Results = append(r.Results, Result{Test: test, Params: params, Metric: metric, Value: value, Unit: unit, Spread: spread})
+	}
+	add("echo", "bandwidth_1mb", 35e6, "B/s", Params{"bytes": 1e6})
+	for _, n := range []int{1, 2, 4} {
+		add("echo", "time", 36e-6+float64(n<<10)/35e6, "s", Params{"bytes": n << 10})
+		add("gauss", "speedup", 0.8*float64(n), "", Params{"ranks": n, "n": 100})
+		add(text, text, float64(n), text, Params{text: n})
+		add(text, "other", float64(n), text, Params{text: n})
+	}
+	return r
+}
+
+func TestAnyResultsGetTables(t *testing.T) {
+	r := &Report{Machine: Machine{Host: "node1"}, Ranks: 4, Transport: "TCP", Network: &Network{Interface: "eth0"}}
+	add := func(test, metric string, value float64, unit string, params Params, spread Spread) {
+		r.Results = append(r.Results, Result{Test: test, Params: params, Metric: metric, Value: value, Unit: unit, Spread: spread})
+	}
+	for _, n := range []int{1, 4} {
+		params := Params{"ranks": n, "n": 100}
+		add("solve", "time", 2/float64(n), "s", params, Spread{1.8 / float64(n), 0, 4 / float64(n), 5})
+		add("solve", "rate", 1e9*float64(n), "flop/s", params, Spread{})
+	}
+	add("solve", "residual", 0.0012, "", Params{}, Spread{})
+	for _, metric := range []string{"bcast", "gather", "scan"} {
+		add("many", metric, 1e-6, "s", Params{"bytes": 8}, Spread{1e-6, 1e-6, 2e-6, 9})
+		add("many", metric, 5e-6, "s", Params{"bytes": 1024}, Spread{4e-6, 5e-6, 6e-6, 9})
+	}
+	add("udp", "time", 5e-6, "s", Params{"bytes": 8}, Spread{4e-6, 5e-6, 6e-6, 9})
+	r.Results[len(r.Results)-1].Transport = "bare UDP"
+
+	const want = `node1
+
+solve: 1 to 4 ranks over TCP on eth0, not encrypted
+time, rate with n 100
+   ranks     time       spread           rate      spread
+       1   2.00 s   -10% +100%   1.00 Gflop/s   -50% +11%
+       4   500 ms   -10% +100%   4.00 Gflop/s   -50% +11%
+
+   residual   0.00120   one value
+
+many: 4 ranks over TCP on eth0, not encrypted
+time
+                8 B      spread     1 KiB      spread
+   bcast    1.00 µs   -0% +100%   5.00 µs   -20% +20%
+   gather   1.00 µs   -0% +100%   5.00 µs   -20% +20%
+   scan     1.00 µs   -0% +100%   5.00 µs   -20% +20%
+
+udp: 4 ranks over bare UDP
+   time   5.00 µs   4.00 µs to 6.00 µs, in 9 samples   (8 B over bare UDP)
+
+Notes
+   - A spread runs from the least sample to the 99th percentile.
+`
+	var got strings.Builder
+	if err := r.Page().WriteText(&got); err != nil {
+		t.Fatal(err)
+	}
+	if diff := cmp.Diff(want, got.String()); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+}
+
+func TestHTML(t *testing.T) {
+	var html, text strings.Builder
+	r := varied("<script>\"'&\x1b[2J")
+	if err := (Files{HTML: stdio}).Show(&html, &text, r, r.Page()); err != nil {
+		t.Fatal(err)
+	}
+	for _, want := range []string{
+		"<h1>&lt;script&gt;", "Time against size", "Bandwidth against size", ">fit<", "Speed-up", ">ideal<",
+		"Dongarra", "SPP1200 (sm 1-n): 92.0 MB/s at 2.2 µs", ": 35.0 MB/s at 35 µs",
+	} {
+		if !strings.Contains(html.String(), want) {
+			t.Errorf("the page lacks %q", want)
+		}
+	}
+	for _, unwanted := range []string{"<script", "\x1b", "NaN", "Inf", "http:", "https:"} {
+		if strings.Contains(html.String(), unwanted) {
+			t.Errorf("the page has %q", unwanted)
+		}
+	}
+	if strings.Contains(text.String(), "\x1b") {
+		t.Error("a name can steer the terminal")
+	}
+}
