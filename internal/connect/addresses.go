@@ -77,13 +77,19 @@ func merit(i net.Interface) int {
 	if i.Flags&net.FlagLoopback != 0 {
 		return -1
 	}
-	folder := "/sys/class/net/" + i.Name
-	_, hardware := os.Stat(folder + "/device")
-	_, bond := os.Stat(folder + "/bonding")
-	if hardware != nil && bond != nil {
-		return 0
+	if megabits, hardware := LinkSpeed(i.Name); hardware {
+		return max(megabits, 1)
 	}
+	return 0
+}
+
+// LinkSpeed returns an interface's speed in Mbit/s, or 0 where Linux does not tell
+// it, and whether hardware has negotiated it.
+func LinkSpeed(iface string) (megabits int, hardware bool) {
+	folder := "/sys/class/net/" + iface
+	_, device := os.Stat(folder + "/device")
+	_, bond := os.Stat(folder + "/bonding")
 	text, _ := os.ReadFile(folder + "/speed")
-	speed, _ := strconv.Atoi(strings.TrimSpace(string(text)))
-	return max(speed, 1)
+	megabits, _ = strconv.Atoi(strings.TrimSpace(string(text)))
+	return max(megabits, 0), device == nil || bond == nil
 }

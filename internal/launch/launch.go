@@ -9,6 +9,7 @@ package launch
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -122,6 +123,12 @@ var ErrDryRun = errors.New("the job was described and not run")
 // Run handles this process's signals while it lasts. If Stdin is a terminal, or
 // rank 0 is on another host, one read of it may outlast Run.
 func Run(job Job) error {
+	f := NewFleet()
+	defer f.Close()
+	return f.run(context.Background(), job, true)
+}
+
+func (f *Fleet) run(ctx context.Context, job Job, takeSignals bool) error {
 	if job.Env == nil {
 		job.Env = os.Environ()
 	}
@@ -135,8 +142,7 @@ func Run(job Job) error {
 	hub, processes := newHub(sites)
 	out := newOutput(job, processes)
 	s := newSupervisor(job, processes, out)
-	shipper := newShipper(job)
-	defer shipper.hold.Close()
+	shipper := &shipper{f, job}
 	for i, site := range sites {
 		site.Streams = len(out.sinks())
 		if site.local {
@@ -152,7 +158,7 @@ func Run(job Job) error {
 			s.add(&remote{site: site, shipper: shipper, output: out, serveHub: hub.server(i)}, site.Name, site.Ranks)
 		}
 	}
-	if failure := s.run(); failure != nil {
+	if failure := s.run(ctx, takeSignals); failure != nil {
 		return failure
 	}
 	return nil

@@ -30,17 +30,8 @@ type parcel struct {
 
 // A shipper prepares a job's shipments.
 type shipper struct {
-	job    Job
-	hold   cargo.Hold
-	logins chan struct{} // holds a token for each login under way
-}
-
-// maxLogins keeps a large job from swamping this machine, or a host that all
-// its connections jump through.
-const maxLogins = 64
-
-func newShipper(job Job) *shipper {
-	return &shipper{job: job, logins: make(chan struct{}, maxLogins)}
+	*Fleet
+	job Job
 }
 
 func (s *shipper) ship(p plan, to cargo.Platform) (shipment, error) {

@@ -53,7 +53,7 @@ func (job Job) sites() ([]*site, error) {
 	err = job.place(func(program int, h hostlist.Host) {
 		s := byLogin[h.Login()]
 		if s == nil {
-			s = &site{Host: h, local: isLocal(h), plan: plan{Size: size, Goroutines: job.Goroutines, Bind: job.Bind}}
+			s = &site{Host: h, local: IsLocal(h), plan: plan{Size: size, Goroutines: job.Goroutines, Bind: job.Bind}}
 			switch {
 			case s.local && local != nil: // by another of its names
 				s = local
@@ -111,9 +111,9 @@ func (job Job) place(assign func(program int, h hostlist.Host)) error {
 	return nil
 }
 
-// isLocal reports whether h is this machine. It asks no resolver, which may be
+// IsLocal reports whether h is this machine. It asks no resolver, which may be
 // slow, and knows nothing of ssh's aliases.
-func isLocal(h hostlist.Host) bool {
+func IsLocal(h hostlist.Host) bool {
 	if h.User != "" || h.Port != 0 {
 		return false
 	}

@@ -114,9 +114,11 @@ func (s *supervisor) startHosts() (_ <-chan hostReport, stop func()) {
 	}
 }
 
-func (s *supervisor) run() *Failure {
+func (s *supervisor) run(ctx context.Context, takeSignals bool) *Failure {
 	signals := make(chan os.Signal, 16)
-	defer catchSignals(signals)()
+	if takeSignals {
+		defer catchSignals(signals)()
+	}
 	defer catchBrokenPipes()()
 	reports, stop := s.startHosts()
 	defer stop()
@@ -131,6 +133,8 @@ func (s *supervisor) run() *Failure {
 		select {
 		case r := <-reports:
 			s.handleReport(r.from, r.report)
+		case <-ctx.Done():
+			return asFailure(context.Cause(ctx))
 		case sig := <-signals:
 			s.handleSignal(sig.(syscall.Signal))
 		case err := <-s.output.errs:

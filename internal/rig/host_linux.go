@@ -27,6 +27,8 @@ func (h *Host) boot(sharedHome bool) {
 		mount --bind %[2]s/hosts /etc/hosts
 		mount --bind %[2]s/%[1]s.passwd /etc/passwd
 		for dir in /tmp /run /dev/shm; do mount -t tmpfs tmpfs $dir; done
+		mkdir /run/sys; mount -t sysfs sysfs /run/sys
+		for dir in class/net devices/virtual/net; do mount --bind /run/sys/$dir /sys/$dir; done
 		%[3]t || mount -t tmpfs -o mode=700 tmpfs %[4]s`, h.Name, r.Dir, sharedHome, r.Home))
 	r.bridge.configure(fmt.Sprintf("ip link add %s up master br0 type veth peer name eth0 netns %d", h.Name, h.inside.pid))
 	h.inside.configure("ip link set lo up", "ip address add "+h.Address+"/24 dev eth0", "ip link set eth0 up")

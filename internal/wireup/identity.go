@@ -27,6 +27,7 @@ type identity struct {
 	socket     string       // where the machine's server listens; empty for a process that is alone
 	site       site.Library // nil unless the site's MPI connects the ranks
 	meeting    *meeting     // nil unless the ranks must find each other by themselves
+	failure    int          // as in JoinFailingWith
 }
 
 // processes returns how many processes the job has.

@@ -10,6 +10,7 @@
 package wireup
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -62,6 +63,7 @@ type Job struct {
 	DeadlockTimeout time.Duration
 	ProfileDir      string
 
+	failure             int // if not 0, the exit status if the job fails
 	onTimeout           atomic.Pointer[func() string]
 	onEnd               atomic.Pointer[func() error]
 	prepared, adjourned sync.Once
@@ -82,7 +84,11 @@ type Job struct {
 // process is not taken for the rank. A rank can join only once. From its
 // admission until Leave, the process exits if the job fails or its server
 // vanishes.
-func Join() (*Job, error) {
+func Join() (*Job, error) { return JoinFailingWith(0) }
+
+// JoinFailingWith is Join for a program whose exit statuses have their own meanings.
+// If the job fails, the process exits with the given one, unless that is 0.
+func JoinFailingWith(status int) (*Job, error) {
 	settings, err := ReadSettings()
 	if err != nil {
 		return nil, err
@@ -98,13 +104,14 @@ func Join() (*Job, error) {
 	if err := errors.Join(settings.PrepareProfileDir(), os.Unsetenv(envProfileDir)); err != nil {
 		return nil, err
 	}
+	id.failure = status
 	return joinAs(id, settings)
 }
 
 func joinAs(id identity, settings Settings) (*Job, error) {
 	j := &Job{
 		Rank: id.rank, Size: id.size, Goroutines: id.goroutines, Site: id.site, InPlace: settings.InPlace,
-		Strict: settings.Strict, DeadlockTimeout: settings.DeadlockTimeout, ProfileDir: settings.ProfileDir,
+		Strict: settings.Strict, DeadlockTimeout: settings.DeadlockTimeout, ProfileDir: settings.ProfileDir, failure: id.failure,
 	}
 	if err := j.join(id, settings); err != nil {
 		return nil, fmt.Errorf("rank %d cannot join its job: %w", id.rank, err)
@@ -233,7 +240,7 @@ func (j *Job) Abort(rank, status int, cause string) {
 func (j *Job) exit(status int) {
 	j.exiting.Lock()
 	j.PrepareExit()
-	os.Exit(j.adjourn(status))
+	os.Exit(j.adjourn(cmp.Or(j.failure, status)))
 }
 
 // UsableCores returns the number of cores that this process can keep busy,

@@ -49,6 +49,15 @@ type port struct {
 	iface     string   // of the first
 }
 
+// OpenPort listens as a rank does, and returns the addresses at which others can call.
+func OpenPort(iface string) (net.Listener, []string, error) {
+	p, err := openPort(iface)
+	if err != nil {
+		return nil, nil, err
+	}
+	return p, p.addresses, nil
+}
+
 // openPort listens on the given interface or network alone, or else on all.
 func openPort(iface string) (*port, error) {
 	addresses, err := connect.Addresses(iface)
