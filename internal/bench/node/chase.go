@@ -2,11 +2,10 @@ package node
 
 import (
 	"fmt"
-	"math"
 	"math/rand/v2"
 	"time"
 
-	"github.com/parley-mpi/parley/internal/kernel/linalg"
+	"github.com/parley-mpi/parley/internal/kernel/huge"
 )
 
 const (
@@ -18,17 +17,17 @@ const (
 	warmSteps = 1 << 18
 )
 
-// A chain is links in a random cycle. Each has the index of the next, in the bits of a float.
+// A chain is links in a random cycle. Each has the index of the next.
 type chain struct {
-	words     []float64
+	words     []uint64
 	order     []int // of the links
 	at, steps int
 }
 
 func newChain(links int) *chain {
-	c := &chain{words: linalg.Make[float64](links * linkWords), order: rand.New(rand.NewPCG(1, 1)).Perm(links)}
+	c := &chain{words: huge.Make[uint64](links * linkWords), order: rand.New(rand.NewPCG(1, 1)).Perm(links)}
 	for i, link := range c.order {
-		c.words[link*linkWords] = math.Float64frombits(uint64(c.order[(i+1)%links] * linkWords))
+		c.words[link*linkWords] = uint64(c.order[(i+1)%links] * linkWords)
 	}
 	c.at = c.order[0] * linkWords
 	return c
@@ -37,7 +36,7 @@ func newChain(links int) *chain {
 func (c *chain) follow(steps int) {
 	words, at := c.words, uint64(c.at)
 	for i := 0; i < steps && at < uint64(len(words)); i++ {
-		at = math.Float64bits(words[at])
+		at = words[at]
 	}
 	c.at, c.steps = int(at), c.steps+steps
 }

@@ -57,7 +57,7 @@ func TestChainVisitsEveryLinkAndSeesDamage(t *testing.T) {
 	if err := c.check(); err != nil || len(seen) != 100 {
 		t.Errorf("visited %d links: %v", len(seen), err)
 	}
-	c.words[c.order[50]*linkWords] = 1
+	c.words[c.order[50]*linkWords] = 1 << 40
 	if c.follow(77); c.check() == nil {
 		t.Error("a wild link went unseen")
 	}

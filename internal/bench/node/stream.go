@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/parley-mpi/parley/internal/kernel/linalg"
+	"github.com/parley-mpi/parley/internal/kernel/huge"
 	"github.com/parley-mpi/parley/internal/kernel/probe"
 )
 
@@ -42,7 +42,7 @@ type Stream struct {
 func NewStream(n int) *Stream {
 	s := &Stream{kernels: probe.Fastest(), want: [3]float64{1, 2, 0}}
 	for i, value := range s.want {
-		s.arrays[i] = linalg.Make[float64](n)
+		s.arrays[i] = huge.Make[float64](n)
 		s.kernels.Affine(s.arrays[i], s.arrays[i], 0, value)
 	}
 	return s

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/parley-mpi/parley/internal/kernel/huge"
 	"github.com/parley-mpi/parley/internal/kernel/linalg"
 	"github.com/parley-mpi/parley/internal/kernel/probe"
 )
@@ -38,7 +39,7 @@ type Vectors struct {
 func NewVectors(n int) *Vectors {
 	// One block with odd gaps keeps the vectors from meeting in the same sets of a cache.
 	stride := linalg.Stride[float64](n + 64)
-	all := linalg.Make[float64](4 * stride)
+	all := huge.Make[float64](4 * stride)
 	v := &Vectors{probe.Fastest(), all[:n], all[stride:][:n], all[2*stride:][:n], all[3*stride:][:n]}
 	for i := range n {
 		v.x[i], v.y[i], v.z[i] = float64(i*37%1009), float64(i%7-2), float64(i%11)

@@ -14,7 +14,7 @@ const (
 
 // Make returns n zeros that start at a cache line, on huge pages if there are
 // enough of them and the system has some.
-func Make[T ~float32 | ~float64 | ~int32](n int) []T {
+func Make[T ~float32 | ~float64 | ~int32 | ~uint64](n int) []T {
 	size := int(unsafe.Sizeof(T(0)))
 	x := make([]T, n+cacheLine/size)
 	x = x[gap(x, cacheLine)/size:][:n:n]
