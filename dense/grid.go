@@ -6,6 +6,7 @@ import (
 
 	"github.com/parley-mpi/parley/internal/kernel/isa"
 	"github.com/parley-mpi/parley/internal/kernel/linalg"
+	"github.com/parley-mpi/parley/internal/work"
 	"github.com/parley-mpi/parley/mpi"
 )
 
@@ -31,6 +32,7 @@ type Grid struct {
 	row, column *mpi.Comm // those of this rank
 	block       int
 	progress    func(done float64)
+	meter       work.Meter
 	set         isa.Set
 	kernels     *linalg.Kernels[float64]
 }
@@ -41,7 +43,7 @@ func NewGrid(c *mpi.Comm, options Options) (*Grid, error) {
 	if err != nil {
 		return nil, err
 	}
-	g := &Grid{all: all, block: options.Block, progress: options.Progress}
+	g := &Grid{all: all, block: options.Block, progress: options.Progress, meter: work.On(all)}
 	g.use(isa.Usable()[0])
 	if err := g.arrange(options); err != nil {
 		return nil, errors.Join(err, all.Free())

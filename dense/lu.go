@@ -51,7 +51,7 @@ func factor[T linalg.Float](a *part[T]) ([]int, error) {
 	pivots := make([]int, n)
 	if a.grid.all.Size() == 1 && n <= a.cols.block {
 		// Setting up a pipeline would take as long as a small matrix does.
-		a.kernels.Factor(a.local, pivots, nil)
+		a.grid.meter.Do(2*float64(n*n*n)/3, func() { a.kernels.Factor(a.local, pivots, nil) })
 		a.reportProgress(n)
 		return pivots, checkPivots(a.local, 0, n)
 	}

@@ -49,7 +49,9 @@ func (p *panel[T]) start(k int, pivots []int) error {
 		}
 	default:
 		own := p.local.Slice(k, p.local.Rows, j, p.padded(j+width))
-		p.kernels.Factor(own.Slice(0, height, 0, min(own.Cols, p.kernels.Pad(width))), p.pivots, nil)
+		p.grid.meter.Do(float64(width*width)*(float64(height)-float64(width)/3), func() {
+			p.kernels.Factor(own.Slice(0, height, 0, min(own.Cols, p.kernels.Pad(width))), p.pivots, nil)
+		})
 		if own.Cols = width; alone {
 			p.block = own
 		} else {

@@ -36,15 +36,16 @@ func (s *swapper[T]) eliminate(p *panel[T], from, to int) error {
 	first, end := s.rows.before(p.k), s.rows.before(p.k+len(p.pivots))
 	own := s.local.Slice(first, end, from, s.padded(to))
 	below := s.local.Slice(end, s.local.Rows, from, s.padded(to))
+	flops := float64(len(p.pivots)*(to-from)) * float64(len(p.pivots)+2*below.Rows)
 	if s.rows.ranks == 1 {
-		s.kernels.Eliminate(p.block, own, below, p.pivots)
+		s.grid.meter.Do(flops, func() { s.kernels.Eliminate(p.block, own, below, p.pivots) })
 		return nil
 	}
 	top, err := s.exchange(p.k, p.pivots, from, to)
 	if err != nil {
 		return err
 	}
-	s.kernels.Eliminate(p.block, top, below, nil)
+	s.grid.meter.Do(flops, func() { s.kernels.Eliminate(p.block, top, below, nil) })
 	own.Copy(top)
 	return nil
 }
@@ -52,7 +53,7 @@ func (s *swapper[T]) eliminate(p *panel[T], from, to int) error {
 // swap exchanges row k+i with row k+pivots[i], for each i in turn, in columns [from, to).
 func (s *swapper[T]) swap(k int, pivots []int, from, to int) error {
 	if s.rows.ranks == 1 {
-		s.kernels.Swap(s.local.Slice(k, s.local.Rows, from, to), pivots)
+		s.grid.meter.Do(0, func() { s.kernels.Swap(s.local.Slice(k, s.local.Rows, from, to), pivots) })
 		return nil
 	}
 	for ; from < to; from += batchCols {

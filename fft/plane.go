@@ -2,6 +2,7 @@ package fft
 
 import (
 	"cmp"
+	"math"
 
 	"github.com/parley-mpi/parley/internal/kernel/isa"
 	"github.com/parley-mpi/parley/mpi"
@@ -10,13 +11,14 @@ import (
 // A plane is what real and complex 2-D transforms have in common: everything but
 // the transform of the rows.
 type plane struct {
-	team             *team
-	order            Order
-	height           int
-	cols, width      int // of the data, and of the spectrum
-	ownRows, ownCols int // how many of the spectrum's the caller works on
-	exchange         *exchange
-	columns          *perDirection[transform] // in Transposed order, into rows and back
+	team               *team
+	order              Order
+	height             int
+	cols, width        int     // of the data, and of the spectrum
+	ownRows, ownCols   int     // how many of the spectrum's the caller works on
+	rowFlops, colFlops float64 // in transforming those
+	exchange           *exchange
+	columns            *perDirection[transform] // in Transposed order, into rows and back
 }
 
 func newPlane(set isa.Set, c *mpi.Comm, rows, cols, width int, order Order) (*plane, error) {
@@ -29,6 +31,13 @@ func newPlane(set isa.Set, c *mpi.Comm, rows, cols, width int, order Order) (*pl
 		return nil, err
 	}
 	p := &plane{team: t, order: order, height: rows, cols: cols, width: width, ownRows: t.own(rows).len(), ownCols: t.own(width).len()}
+	// The customary count is 5 n log2 n for n complex numbers, and half that for real ones.
+	share := 1.0
+	if width < cols {
+		share = 0.5
+	}
+	p.rowFlops = share * 5 * float64(p.ownRows*cols) * math.Log2(float64(cols))
+	p.colFlops = 5 * float64(p.ownCols*rows) * math.Log2(float64(rows))
 	stride := width
 	if !p.inDestination() {
 		if err := p.connect(); err != nil {
@@ -73,22 +82,22 @@ func (p *plane) checkLens(d direction, dst, src int) error {
 
 // rowsFirst has transformRows store the caller's transformed rows, and then transforms the columns into dst.
 func (p *plane) rowsFirst(d direction, dst []complex128, transformRows func(dst matrix)) error {
-	columns, x := p.columns.get(d), p.exchange
+	columns, x, meter := p.columns.get(d), p.exchange, p.team.meter
 	if p.inDestination() {
 		m := packed(dst, p.width)
-		transformRows(m)
-		columns.run(m, m, p.width)
+		meter.Do(p.rowFlops, func() { transformRows(m) })
+		meter.Do(p.colFlops, func() { columns.run(m, m, p.width) })
 		return nil
 	}
-	transformRows(x.rows)
+	meter.Do(p.rowFlops, func() { transformRows(x.rows) })
 	if err := x.toColumns(); err != nil {
 		return err
 	}
 	if p.order == Transposed {
-		columns.run(packed(dst, p.height), x.cols, p.ownCols)
+		meter.Do(p.colFlops, func() { columns.run(packed(dst, p.height), x.cols, p.ownCols) })
 		return nil
 	}
-	columns.run(x.cols, x.cols, p.ownCols)
+	meter.Do(p.colFlops, func() { columns.run(x.cols, x.cols, p.ownCols) })
 	if err := x.toRows(); err != nil {
 		return err
 	}
@@ -101,23 +110,23 @@ func (p *plane) columnsFirst(src []complex128, transformRows func(src matrix)) e
 	if err := p.connect(); err != nil {
 		return err
 	}
-	columns, x := p.columns.get(inverse), p.exchange
+	columns, x, meter := p.columns.get(inverse), p.exchange, p.team.meter
 	switch {
 	case p.order == Transposed:
-		columns.run(x.cols, packed(src, p.height), p.ownCols)
+		meter.Do(p.colFlops, func() { columns.run(x.cols, packed(src, p.height), p.ownCols) })
 	case p.team.alone():
-		columns.run(x.cols, packed(src, p.width), p.width)
+		meter.Do(p.colFlops, func() { columns.run(x.cols, packed(src, p.width), p.width) })
 	default:
 		copyRows(x.rows, packed(src, p.width), p.ownRows, p.width)
 		if err := x.toColumns(); err != nil {
 			return err
 		}
-		columns.run(x.cols, x.cols, p.ownCols)
+		meter.Do(p.colFlops, func() { columns.run(x.cols, x.cols, p.ownCols) })
 	}
 	if err := x.toRows(); err != nil {
 		return err
 	}
-	transformRows(x.rows)
+	meter.Do(p.rowFlops, func() { transformRows(x.rows) })
 	return nil
 }
 

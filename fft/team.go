@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/parley-mpi/parley/internal/work"
 	"github.com/parley-mpi/parley/mpi"
 )
 
@@ -30,6 +31,7 @@ func (s span) within(t span) span {
 type team struct {
 	comm       *mpi.Comm // nil for the caller alone
 	rank, size int
+	meter      work.Meter
 	freed      bool
 	votes      [7]int
 }
@@ -38,7 +40,7 @@ func teamOf(c *mpi.Comm) *team {
 	if c == nil {
 		return &team{size: 1}
 	}
-	return &team{comm: c, rank: c.Rank(), size: c.Size()}
+	return &team{comm: c, rank: c.Rank(), size: c.Size(), meter: work.On(c)}
 }
 
 // newTeam returns a team with a communicator of its own, if all ranks agree as in [team.agree].

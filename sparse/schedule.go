@@ -3,6 +3,7 @@ package sparse
 import (
 	"slices"
 
+	"github.com/parley-mpi/parley/internal/work"
 	"github.com/parley-mpi/parley/mpi"
 )
 
@@ -43,7 +44,7 @@ func schedule(b *builder, diagonal []float64, d direction, batch int) (*Triangle
 		s.waits[i] = int32(p.own.length(i) + p.ghost.length(i) + 1)
 		s.release(i)
 	}
-	t := &Triangle{comm: p.comm, rows: rows, ghosts: make([]float64, ghosts)}
+	t := &Triangle{comm: p.comm, meter: work.On(p.comm), rows: rows, ghosts: make([]float64, ghosts)}
 	for number, left := 1, 1; left > 0; number++ {
 		before := s.left
 		next := s.work(number)
@@ -62,7 +63,7 @@ func schedule(b *builder, diagonal []float64, d direction, batch int) (*Triangle
 
 // work does all the rows that it can, in batches of rows that are ready together.
 func (s *scheduler) work(number int) stage {
-	needsGhosts := number > 1
+	needsGhosts, flops := number > 1, 0
 	var batch []int32
 	for len(s.ready) > 0 {
 		for batch = batch[:0]; len(s.ready) > 0 && len(batch) < s.ownPacker.most; {
@@ -74,13 +75,14 @@ func (s *scheduler) work(number int) stage {
 			if needsGhosts {
 				s.ghostPacker.add(i)
 			}
+			flops += 2*(s.own.length(i)+s.ghost.length(i)) + 1
 			s.done[i] = float64(number)
 			s.release(s.ownUsers.columns(i)...)
 		}
 		s.ownPacker.flush()
 		s.left -= len(batch)
 	}
-	return stage{ghost: s.ghostPacker.finish(), own: s.ownPacker.finish(), needsGhosts: needsGhosts}
+	return stage{ghost: s.ghostPacker.finish(), own: s.ownPacker.finish(), needsGhosts: needsGhosts, flops: float64(flops)}
 }
 
 // release gives each of the rows one thing less to wait for.

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/parley-mpi/parley/internal/kernel/sell"
+	"github.com/parley-mpi/parley/internal/work"
 	"github.com/parley-mpi/parley/mpi"
 )
 
@@ -12,6 +13,7 @@ import (
 // arranged for substitution. It takes about 12 bytes an entry and 16 a row.
 type Triangle struct {
 	comm   *mpi.Comm
+	meter  work.Meter
 	rows   int
 	stages []stage
 	ghosts []float64
@@ -22,7 +24,16 @@ type Triangle struct {
 type stage struct {
 	ghost, own  sell.Matrix
 	needsGhosts bool
+	flops       float64
 	results     exchange
+}
+
+func (s *stage) sweep(x, b, ghosts []float64) {
+	if s.needsGhosts {
+		s.ghost.Sweep(x, b, ghosts)
+		b = x
+	}
+	s.own.Sweep(x, b, x)
 }
 
 // Lower returns the lower triangle of a square matrix, for forward substitution.
@@ -125,12 +136,7 @@ func (t *Triangle) Solve(x, b []float64) error {
 	for i := range t.stages {
 		s := &t.stages[i]
 		s.results.receive()
-		if s.needsGhosts {
-			s.ghost.Sweep(x, b, t.ghosts)
-			s.own.Sweep(x, x, x)
-		} else {
-			s.own.Sweep(x, b, x)
-		}
+		t.meter.Do(s.flops, func() { s.sweep(x, b, t.ghosts) })
 		s.results.send(x)
 		if err := s.results.wait(); err != nil {
 			return err
