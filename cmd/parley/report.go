@@ -45,8 +45,8 @@ func showResults(names []string, files report.Files) error {
 		if err != nil {
 			return err
 		}
-		if slices.Contains(names[:i], name) {
-			side.Name = fmt.Sprintf("%s (%d)", name, i+1)
+		if slices.ContainsFunc(sides, func(earlier *report.Runs) bool { return earlier.Name == side.Name }) {
+			side.Name = fmt.Sprintf("%s (%d)", side.Name, i+1)
 		}
 		sides, inputs = append(sides, side), append(inputs, side.Paths...)
 	}

@@ -37,7 +37,7 @@ const (
 	Better  Verdict = "better"
 	Worse   Verdict = "worse"
 	Changed Verdict = "changed"       // of a figure that has no better direction
-	Unsure  Verdict = "noise unknown" // of a difference between single values
+	Unsure  Verdict = "noise unknown" // of a large difference between single values
 )
 
 // direction is 1 if more is better, -1 if less is, and otherwise 0.
@@ -80,7 +80,7 @@ func (c *Compared) judge(change, noise float64) {
 		c.Noise = math.Expm1(min(noise, maxLog))
 	}
 	switch gain := change * float64(c.direction()); {
-	case math.Abs(change) <= noise || change == 0:
+	case math.Abs(change) <= noise || math.IsNaN(noise) && math.Abs(change) <= leastSingleChange:
 		c.Verdict = Same
 	case math.IsNaN(noise):
 		c.Verdict = Unsure

@@ -34,7 +34,7 @@ func TestVerdicts(t *testing.T) {
 		{"B", 0.01, []float64{100}, []float64{130}, Changed},
 		{"s", 0.2, []float64{100}, []float64{130}, Same},
 		{"s", 0, []float64{100}, []float64{130}, Unsure},
-		{"s", 0, []float64{100}, []float64{100}, Same},
+		{"s", 0, []float64{100}, []float64{104}, Same},
 		{"s", 0.01, []float64{100, 140}, []float64{150}, Same},
 		// Repeated runs show a small change through wide samples, and that a large one is noise.
 		{"s", 0.2, []float64{100, 101, 99}, []float64{106, 105, 107}, Worse},
@@ -73,6 +73,31 @@ func TestNoiseIsSeldomCalledAChange(t *testing.T) {
 	}
 }
 
+func TestOSUCurvesShowTheirOwnNoise(t *testing.T) {
+	side := func(alpha float64) *Runs { return &Runs{reports: []*Report{mustRead(t, osuLatency(alpha))}} }
+	got := map[int]Verdict{}
+	for _, x := range Compare([]*Runs{side(2), side(3)}).Results {
+		if x.Metric == "time" {
+			got[x.Params["bytes"]] = x.Verdict
+		}
+	}
+	if got[8] != Worse || got[4<<20] != Same {
+		t.Errorf("with a longer start-up, the verdicts by size are %v", got)
+	}
+}
+
+func TestStem(t *testing.T) {
+	for paths, want := range map[string]string{
+		"a/site-ib.latency.txt,a/site-ib.bw.txt": "a/site-ib",
+		"old_1.json,old_2.json":                  "old",
+		"x.y/a.json,x.y/b.json":                  "x.y/a.json and others",
+	} {
+		if got := stem(strings.Split(paths, ",")); got != want {
+			t.Errorf("%s: got %q, want %q", paths, got, want)
+		}
+	}
+}
+
 func TestComparisonNamesTheChange(t *testing.T) {
 	slower := example()
 	slower.Results[4].Value, slower.Results[4].Min = 0.09, 0.089
@@ -82,7 +107,7 @@ func TestComparisonNamesTheChange(t *testing.T) {
 		t.Fatal(err)
 	}
 	words := strings.Join(strings.Fields(text.String()), " ")
-	for _, want := range []string{"=new, against old: 1 worse, 3 within noise.", "echo time 1 MiB 90.0 ms", "3.00x", "other has no figure in common with old"} {
+	for _, want := range []string{"=new, against old: 1 worse, 3 within noise.", "echo time 1 MiB 3.00x worse", "other has no figure in common with old"} {
 		if !strings.Contains(words, want) {
 			t.Errorf("want %q in\n%s", want, &text)
 		}

@@ -16,13 +16,13 @@ func (c *Comparison) Page() *page.Page {
 	p := &page.Page{Title: "Comparison", Subtitle: strings.Join(c.Compared[1:], ", ") + " against " + c.Compared[0]}
 	sides := page.Table{Header: []string{"source", "runs", "host", "machine", "job"}}
 	var sources []source
-	var sentences []string
+	var remarks []remark
 	for _, side := range c.sides {
 		r := side.Report()
 		sides.Rows = append(sides.Rows, []string{side.Name, strconv.Itoa(side.count()), r.Machine.Host, r.Machine.describe(), r.job(r.Results)})
 		sources = append(sources, source{side.Name, withSpreads(r.Results)})
 		for _, note := range r.Notes {
-			sentences = append(sentences, side.Name+": "+note)
+			remarks = append(remarks, remark{side.Name, note})
 		}
 	}
 	verdict := c.verdict()
@@ -46,13 +46,33 @@ func (c *Comparison) Page() *page.Page {
 			p.Add(test[0].Test, append(drawn, table)...)
 		}
 	}
-	p.Add("Notes", notes(sentences, true))
+	p.Add("Notes", notes(c.sentences(remarks), true))
 	var last []page.Block
 	for _, block := range verdict {
 		last = append(last, page.OnlyText{Block: block})
 	}
 	p.Add("Verdict", last...)
 	return p
+}
+
+// A remark is a note of one side.
+type remark struct{ side, note string }
+
+// sentences gives each note once, and names its sides unless all have it.
+func (c *Comparison) sentences(remarks []remark) []string {
+	var all []string
+	for _, same := range groups(remarks, func(r remark) string { return r.note }) {
+		var sides []string
+		for _, r := range same {
+			sides = append(sides, r.side)
+		}
+		if len(sides) < len(c.sides) {
+			all = append(all, strings.Join(sides, ", ")+": "+same[0].note)
+		} else {
+			all = append(all, same[0].note)
+		}
+	}
+	return all
 }
 
 // count is how often the most repeated figure was measured.
@@ -120,13 +140,14 @@ func (v Verdict) tone() page.Tone {
 func (c *Comparison) verdict() []page.Block {
 	const longestList = 10
 	var blocks []page.Block
+	few := false
 	for _, side := range c.sides[1:] {
 		counts := map[Verdict]int{}
 		var changes []Compared
 		for _, x := range c.Results {
 			if x.Source == side.Name {
 				counts[x.Verdict]++
-				if x.Verdict == Better || x.Verdict == Worse || x.Verdict == Changed {
+				if x.Verdict != "" && x.Verdict != Same {
 					changes = append(changes, x)
 				}
 			}
@@ -143,19 +164,24 @@ func (c *Comparison) verdict() []page.Block {
 			continue
 		}
 		blocks = append(blocks, page.Text(fmt.Sprintf("Of the figures of %s, against %s: %s.", side.Name, c.Compared[0], strings.Join(parts, ", "))))
-		if side.count()+c.sides[0].count() < 4 {
-			blocks = append(blocks, page.Note("Single runs do not show how much one run differs from the next. "+
-				"For a surer verdict, put three or more of each in a directory, and compare the directories."))
-		}
+		few = few || side.count()+c.sides[0].count() < enoughRuns
 
 		size := func(x Compared) float64 { return math.Abs(math.Log1p(x.Change)) }
 		slices.SortStableFunc(changes, func(a, b Compared) int { return cmp.Compare(size(b), size(a)) })
-		t := page.Table{Title: "The largest changes", Header: []string{"test", "figure", "value", "spread", "change", "noise", ""}}
+		t := page.Table{Title: "The largest changes", Header: []string{"test", "figure", "change", "", "noise", "value", "spread"}}
 		for _, x := range changes[:min(len(changes), longestList)] {
-			t.Rows = append(t.Rows, []string{x.Test, x.name(), x.quantity(), x.briefSpread(), x.change(), fmt.Sprintf("±%.0f%%", 100*x.Noise), string(x.Verdict)})
+			noise := "-"
+			if x.Noise > 0 {
+				noise = fmt.Sprintf("%.0f%%", 100*x.Noise)
+			}
+			t.Rows = append(t.Rows, []string{x.Test, x.name(), x.change(), string(x.Verdict), noise, x.quantity(), x.briefSpread()})
 		}
 		t.Tone = func(i, j int) page.Tone { return Verdict(t.Rows[i][j]).tone() }
 		blocks = append(blocks, t)
+	}
+	if few {
+		blocks = append(blocks, page.Note("Single runs do not show how much one run differs from the next. "+
+			"For a surer verdict, put three or more of each in a directory, and compare the directories."))
 	}
 	return blocks
 }

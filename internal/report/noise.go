@@ -17,6 +17,8 @@ const (
 	leastSingleChange = 0.10
 	// confidence is high, for a comparison has hundreds of figures.
 	confidence = 0.99
+	// enoughRuns, of two sides together, give an estimate of their variance that is of some use.
+	enoughRuns = 4
 )
 
 // A sample is one figure in each of some runs.
@@ -58,7 +60,8 @@ func (x Result) noise() float64 {
 	return math.Abs(math.Log(x.Value / low))
 }
 
-// typicalNoise stands in for that of figures that were derived from the others.
+// typicalNoise is the median noise of a test's figures. If none has a spread, as with OSU, it is
+// how far they lie from their neighbours' mean, on curves that should be smooth.
 func typicalNoise(test []Result) float64 {
 	var noises []float64
 	for _, x := range test {
@@ -67,21 +70,37 @@ func typicalNoise(test []Result) float64 {
 		}
 	}
 	if noises == nil {
+		noises = roughness(filter(test, Result.isComparable))
+	}
+	if noises == nil {
 		return math.NaN()
 	}
 	slices.Sort(noises)
 	return noises[len(noises)/2]
 }
 
+func roughness(test []Result) (misses []float64) {
+	const fewest = 8 // on a shorter curve, bends would pass for noise
+	for _, column := range columns(test) {
+		for _, c := range column.curves("") {
+			for i := 2; i < len(c.results) && len(c.results) >= fewest; i++ {
+				before, at, after := c.results[i-2].Value, c.results[i-1].Value, c.results[i].Value
+				misses = append(misses, math.Abs(math.Log(at)-(math.Log(before)+math.Log(after))/2))
+			}
+		}
+	}
+	return misses
+}
+
 // difference returns how far b lies above a, and how far noise could put it, or NaN if nothing tells.
 //
-// With four runs or more between them that is Student's test on the runs' values. With fewer it
+// With enough runs between them that is Student's test on the runs' values. With fewer it
 // rests on the samples within each run.
 func difference(a, b *sample) (change, noise float64) {
 	meanA, meanB := stat.Mean(a.logs, nil), stat.Mean(b.logs, nil)
 	na, nb := float64(len(a.logs)), float64(len(b.logs))
 	freedom := na + nb - 2
-	if freedom < 2 {
+	if na+nb < enoughRuns {
 		between := max(slices.Max(a.logs)-slices.Min(a.logs), slices.Max(b.logs)-slices.Min(b.logs))
 		return meanB - meanA, max(a.within+b.within, between, leastSingleChange)
 	}

@@ -172,7 +172,7 @@ func (o *osuReader) runs(name string) ([]*Report, error) {
 	}
 	runs[0].Notes = append(runs[0].Notes, notes...)
 	if o.skipped != nil {
-		runs[0].Notef("Rows that are damaged, or that failed validation, are left out: see line %s of %s.", skipped, name)
+		runs[0].Notef("Rows that are damaged, or that failed validation, are left out: see line %s of the file with %s.", skipped, o.tables[0].title)
 	}
 	for _, title := range o.others {
 		runs[0].Notef("%s is left out.", title)

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -15,25 +14,15 @@ import (
 // maxFileSize leaves room for every pair of a thousand hosts.
 const maxFileSize = 256 << 20
 
-// ReadFile returns the results in a file of Parley's JSON or of OSU's output. The path "-" is
-// standard input. If the file repeats a test, the runs are combined.
-func ReadFile(path string) (*Report, error) {
-	runs, err := readRuns(path)
-	if err != nil {
-		return nil, err
-	}
-	return combine(runs), nil
-}
-
-func readRuns(path string) ([]*Report, error) {
-	file, name := os.Stdin, "standard input"
+// readRuns reads a file of Parley's JSON or of OSU's output. The path "-" is standard input.
+func readRuns(path, name string) ([]*Report, error) {
+	file := os.Stdin
 	if path != stdio {
 		var err error
 		if file, err = os.Open(path); err != nil {
 			return nil, err
 		}
 		defer file.Close()
-		name = filepath.Base(path)
 	}
 	runs, err := read(file, name)
 	if err != nil {

@@ -120,7 +120,7 @@ func TestOSUTellsOfDamagedRows(t *testing.T) {
 		"invalid": strings.Replace(clean, "421.43", "421.43 Fail", 1),
 	} {
 		r := mustRead(t, text)
-		if n := len(r.Select("echo", "time")); n != 22 || !strings.Contains(strings.Join(r.Notes, ""), "line 26 of file") {
+		if n := len(r.Select("echo", "time")); n != 22 || !strings.Contains(strings.Join(r.Notes, ""), "line 26 of") {
 			t.Errorf("%s: got %d rows and the notes %q", name, n, r.Notes)
 		}
 	}

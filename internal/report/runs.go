@@ -27,14 +27,31 @@ func ReadRuns(name string) (*Runs, error) {
 	} else if err == nil || slices.Contains(runs.Paths, "") {
 		runs.Paths = []string{name}
 	}
+	if name == stdio {
+		runs.Name = "standard input"
+	} else if len(runs.Paths) > 1 && strings.HasPrefix(name, runs.Paths[0]+",") {
+		runs.Name = stem(runs.Paths)
+	}
 	for _, path := range runs.Paths {
-		reports, err := readRuns(path)
+		reports, err := readRuns(path, filepath.Base(runs.Name))
 		if err != nil {
 			return nil, err
 		}
 		runs.reports = append(runs.reports, reports...)
 	}
 	return runs, nil
+}
+
+// stem names files by the words that they begin with, as site.latency and site.bw by "site".
+func stem(paths []string) string {
+	first := paths[0]
+	for i := len(first) - 1; i > len(first)-len(filepath.Base(first)); i-- {
+		foreign := func(path string) bool { return !strings.HasPrefix(path, first[:i+1]) }
+		if strings.IndexByte(".-_", first[i]) >= 0 && !slices.ContainsFunc(paths, foreign) {
+			return first[:i]
+		}
+	}
+	return first + " and others"
 }
 
 func jsonFiles(dir string) ([]string, error) {

@@ -31,7 +31,7 @@ const (
 	Quiet Tone = "quiet"
 )
 
-// numeric reports, for each column, whether most of its cells start like a number.
+// numeric reports, for each column, whether most of its cells are a number with at most a few words.
 func (t Table) numeric() []bool {
 	votes := make([]int, len(t.Header))
 	for _, row := range t.Rows {
@@ -42,7 +42,7 @@ func (t Table) numeric() []bool {
 			digits := strings.TrimLeft(cell, "+-±<")
 			switch {
 			case digits == "":
-			case '0' <= digits[0] && digits[0] <= '9':
+			case '0' <= digits[0] && digits[0] <= '9' && strings.Count(cell, " ") < 3:
 				votes[i]++
 			default:
 				votes[i]--
