@@ -172,7 +172,7 @@ func isWide(values []float64) bool {
 // ratesOf turns a chart of time against size into one of bandwidth.
 func ratesOf(times page.Chart) page.Chart {
 	rates := times
-	rates.Title, rates.Y, rates.Series = "Bandwidth against size", page.Axis{Label: "size / time", Unit: "B/s", Log: true}, nil
+	rates.Title, rates.Y, rates.Series = "Bandwidth against size", page.Axis{Label: "bandwidth", Unit: "B/s", Log: true}, nil
 	for _, s := range times.Series {
 		s.Points = slices.Clone(s.Points)
 		for i, p := range s.Points {

@@ -47,13 +47,13 @@ func echoHeadlines(results []Result) page.Figures {
 	var figures page.Figures
 	for _, metric := range []string{"latency", "bandwidth", "n_half", "bandwidth_1mb", "bandwidth_peak"} {
 		for _, x := range filter(results, func(x Result) bool { return x.Metric == metric && !x.ofPiece() }) {
-			f := page.Figure{Name: metric, Value: x.quantity(), Spread: x.briefSpread()}
+			f := page.Figure{Name: metric, Value: x.quantity(), Spread: x.spread()}
 			switch metric {
 			case "latency":
 				f.Meaning = "half the mean round trip of the smallest message"
 				if len(times) > 0 && times[0].hasSpread() {
 					f.Meaning, x.Spread = "half the shortest round trip of 0 bytes", times[0].Spread
-					f.Spread = x.briefSpread()
+					f.Spread = x.spread()
 				}
 			case "bandwidth", "n_half":
 				f.Meaning = "asymptotic: 1/beta of the last piece"

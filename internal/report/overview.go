@@ -25,7 +25,7 @@ func (r *Report) overview(results []Result) []page.Block {
 			continue
 		}
 		x := found[len(found)-1] // that of the most ranks
-		figures = append(figures, page.Figure{Name: h.name, Value: x.quantity(), Spread: x.briefSpread(), Meaning: r.job([]Result{x})})
+		figures = append(figures, page.Figure{Name: h.name, Value: x.quantity(), Spread: x.spread(), Meaning: r.job([]Result{x})})
 	}
 	var blocks []page.Block
 	if len(byTest(results)) > 1 {

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dustin/go-humanize/english"
-
 	"github.com/parley-mpi/parley/internal/report/page"
 )
 
@@ -32,16 +30,15 @@ func (x Result) bounds() (low, high float64) {
 	return x.Min, high
 }
 
-// spread describes the samples in full.
+// spread gives the ends of the spread.
 func (x Result) spread() string {
-	if !x.hasSpread() {
+	switch {
+	case !x.hasSpread():
 		return noSpread
+	case x.P99 == 0:
+		return "from " + page.Quantity(x.Min, x.Unit)
 	}
-	samples := english.Plural(x.Samples, "sample", "")
-	if x.P99 == 0 {
-		return fmt.Sprintf("from %s, in %s", page.Quantity(x.Min, x.Unit), samples)
-	}
-	return fmt.Sprintf("%s to %s, in %s", page.Quantity(x.Min, x.Unit), page.Quantity(x.P99, x.Unit), samples)
+	return page.Quantity(x.Min, x.Unit) + " to " + page.Quantity(x.P99, x.Unit)
 }
 
 // briefSpread gives the ends of the spread as shares of the value, for a narrow column.
@@ -51,7 +48,7 @@ func (x Result) briefSpread() string {
 	}
 	low, high := x.bounds()
 	if x.Value <= 0 || low < 0 {
-		return page.Quantity(low, x.Unit) + " to " + page.Quantity(high, x.Unit)
+		return x.spread()
 	}
 	brief := fmt.Sprintf("-%.0f%%", 100*math.Abs(1-low/x.Value))
 	if x.P99 != 0 {

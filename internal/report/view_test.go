@@ -61,7 +61,7 @@ time
    scan     1.00 µs   -0% +100%   5.00 µs   -20% +20%
 
 udp: 4 ranks over bare UDP
-   time   5.00 µs   4.00 µs to 6.00 µs, in 9 samples   (8 B over bare UDP)
+   time   5.00 µs   4.00 µs to 6.00 µs   (8 B over bare UDP)
 
 Notes
    - A spread runs from the least sample to the 99th percentile.

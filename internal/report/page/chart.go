@@ -89,9 +89,13 @@ func (c Chart) html() markup {
 	if c.Large {
 		class = "chart large"
 	}
+	yLabel := c.Y.Label
+	if strings.HasPrefix(strings.ToLower(c.Title), strings.ToLower(yLabel)) {
+		yLabel = ""
+	}
 	return el("figure", "class", class).with(
 		el("h3").optional(c.Title),
-		el("div", "class", "y-label").text(c.Y.Label),
+		el("div", "class", "y-label").optional(yLabel),
 		el("div", "class", "plot").with(el("svg", "role", "img", "aria-label", cmp.Or(c.Title, c.Y.Label)).with(
 			p.grid(),
 			el("svg", "viewBox", "0 0 100 100", "preserveAspectRatio", "none").with(lines...),

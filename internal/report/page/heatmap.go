@@ -7,6 +7,8 @@ import (
 	"math"
 	"slices"
 	"strconv"
+
+	"github.com/mattn/go-runewidth"
 )
 
 const (
@@ -123,7 +125,9 @@ func (s shading) picture() markup {
 	for _, class := range slices.Sorted(maps.Keys(paths)) { // marks come last, and so on top
 		cells = append(cells, el("path", "class", class, "d", string(paths[class])).with())
 	}
+	longest := 0
 	for i := 0; i < len(s.Rows); i += (len(s.Rows)-1)/maxNames + 1 {
+		longest = max(longest, runewidth.StringWidth(s.Rows[i]))
 		y := percent(100 * (float64(i) + 0.5) / float64(len(s.Rows)))
 		names = append(names, el("text", "y", y, "dx", "-6", "dy", "4", "text-anchor", "end").text(s.Rows[i]))
 	}
@@ -134,7 +138,8 @@ func (s shading) picture() markup {
 	const rowHeight = 16
 	height := fmt.Sprintf("height:%dpx", rowHeight*min(len(s.Rows), maxNames))
 	viewBox := fmt.Sprintf("0 0 %d %d", len(s.Columns), len(s.Rows))
-	return el("div", "class", "plot").with(el("svg", "style", height, "role", "img", "aria-label", s.Title).with(
+	margin := fmt.Sprintf("padding-left:min(40%%,%dpx)", (letterWidth+1)*(longest+2))
+	return el("div", "class", "plot", "style", margin).with(el("svg", "style", height, "role", "img", "aria-label", s.Title).with(
 		el("svg", "viewBox", viewBox, "preserveAspectRatio", "none").with(cells...), el("g", "class", "grid").with(names...)))
 }
 

@@ -15,6 +15,7 @@ const letterWidth, labelHeight, dotRadius = 6, 12, 4
 type layout struct {
 	class         string
 	width, height float64
+	clearance     int // round a label, so that in a crowd it is plain whose it is
 }
 
 // labels names as many points as fit: few on a phone, and more on a wider screen.
@@ -22,7 +23,7 @@ func (p plot) labels() markup {
 	if !p.Large {
 		return ""
 	}
-	return p.labelsAt(layout{"narrow", 240, 420}) + p.labelsAt(layout{"medium", 520, 520}) + p.labelsAt(layout{"wide", 860, 520})
+	return p.labelsAt(layout{"narrow", 240, 420, 3}) + p.labelsAt(layout{"medium", 520, 520, 1}) + p.labelsAt(layout{"wide", 900, 520, 0})
 }
 
 // labelsAt gives each label the first side of its point where it covers nothing. Later series
@@ -53,7 +54,7 @@ func (p plot) labelsAt(l layout) markup {
 				if !box.In(frame) || slices.ContainsFunc(taken, box.Overlaps) {
 					continue
 				}
-				taken = append(taken, box)
+				taken = append(taken, box.Inset(-l.clearance))
 				left, top := p.place(point.X, point.Y)
 				labels = append(labels, el("text", "class", s.class(i), "x", percent(left), "y", percent(top), "text-anchor", side.anchor,
 					"dx", strconv.Itoa(side.dx), "dy", strconv.Itoa(side.box.Max.Y-2)).text(point.Label))

@@ -23,7 +23,7 @@ type Page struct {
 
 // A Section is a part of a page.
 type Section struct {
-	Title  string // may be empty
+	Title  string // may be empty; a browser sets what follows a colon in smaller type
 	Blocks []Block
 }
 
@@ -76,9 +76,9 @@ func (p *Page) WriteHTML(w io.Writer) error {
 		}
 		id := "s" + strconv.Itoa(i)
 		if section.Title != "" {
-			name, _, _ := strings.Cut(section.Title, ":")
+			name, detail, _ := strings.Cut(section.Title, ": ")
 			links = append(links, el("a", "href", "#"+id).text(name))
-			body = el("h2").text(section.Title) + body
+			body = el("h2").with(escape(name+" "), el("small").optional(detail)) + body
 		}
 		sections = append(sections, el("section", "id", id).with(body))
 	}

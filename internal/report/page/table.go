@@ -116,8 +116,11 @@ func (t Table) html() markup {
 		}
 		rows = append(rows, el("tr").with(cells...), "\n")
 	}
+	if header != nil {
+		header = []markup{el("tr").with(header...)}
+	}
 	table := el("div", "class", "scroll", "tabindex", "0").with(
-		el("table").with(el("thead").with(el("tr").with(header...)), el("tbody").with(rows...)))
+		el("table").with(el("thead").with(header...), el("tbody").with(rows...)))
 	if t.Folded {
 		return el("details").with(el("summary").text(cmp.Or(t.Title, "The figures")), table)
 	}
