@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"strings"
 )
 
 func writeJSON(w io.Writer, data Data) error {
@@ -19,7 +20,7 @@ func writeJSON(w io.Writer, data Data) error {
 func parseJSON(text []byte) (*Report, error) {
 	// The version is read alone, since the rest of a newer file may have any shape.
 	var head struct {
-		Format   *int
+		Format   *int `json:"format"`
 		Compared json.RawMessage
 	}
 	switch err := json.Unmarshal(text, &head); {
@@ -41,7 +42,9 @@ func parseJSON(text []byte) (*Report, error) {
 	if err := json.Unmarshal(text, &given); err != nil || len(given.Results) == 0 {
 		return nil, errors.New("it holds no results")
 	}
-	for i, x := range r.Results {
+	for i := range r.Results {
+		x := &r.Results[i]
+		x.Test, x.Metric, x.Unit = strings.ToLower(strings.TrimSpace(x.Test)), strings.TrimSpace(x.Metric), strings.TrimSpace(x.Unit)
 		fault := x.fault()
 		if given.Results[i].Value == nil {
 			fault = "has no value"
@@ -50,7 +53,7 @@ func parseJSON(text []byte) (*Report, error) {
 			return nil, fmt.Errorf("it is damaged: result %d (%q, %q) %s", i+1, x.Test, x.Metric, fault)
 		}
 		if x.Params == nil {
-			r.Results[i].Params = Params{}
+			x.Params = Params{}
 		}
 	}
 	return &r, nil

@@ -45,6 +45,7 @@ func savedOtherwise(text string) map[string]string {
 
 func TestJSONComesBack(t *testing.T) {
 	text := strings.Replace(jsonOf(t, example()), "{", `{"added_later": [1],`, 1)
+	text = strings.Replace(text, `"echo"`, `" Echo"`, 1)
 	for name, text := range savedOtherwise(text) {
 		if diff := cmp.Diff(example(), mustRead(t, text)); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", name, diff)

@@ -60,7 +60,10 @@ func escape(s string) markup { return markup(html.EscapeString(printable(s))) }
 // printable replaces the characters that would steer a terminal, and bytes that are not UTF-8.
 func printable(s string) string {
 	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) {
+		switch {
+		case r == '\n' || r == '\r' || r == '\t':
+			return ' '
+		case unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r):
 			return unicode.ReplacementChar
 		}
 		return r
