@@ -55,3 +55,6 @@ func Latency(bytes int, duration time.Duration) ([]float64, error) {
 	c.follow(min(2*len(c.order), warmSteps))
 	return NewTimer(batchSpan, c.follow).Samples(duration), c.check()
 }
+
+// Chase returns a function that makes so many of the loads that Latency times, for a caller that times them itself.
+func Chase(bytes int) (follow func(steps int)) { return newChain(bytes / LinkBytes).follow }
