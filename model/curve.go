@@ -4,6 +4,11 @@
 // t = alpha + beta*n, each over its own range of sizes. Sizes and times may be in any units.
 package model
 
+import (
+	"math"
+	"slices"
+)
+
 // A Point is the time that an operation took at one size.
 type Point struct {
 	Size, Time float64
@@ -33,20 +38,45 @@ func (c Curve) Rate() float64 { return 1 / c[len(c)-1].Beta }
 //
 // For one line that is Alpha/Beta. For several it need not be the last piece's figure: past a
 // cache that piece has next to no start-up time, and half its rate was reached long before.
-func (c Curve) NHalf() float64 {
-	last := len(c) - 1
-	cost := 2 * c[last].Beta // the time for each unit of size at half the rate
-	for i, p := range c[:last] {
+func (c Curve) NHalf() float64 { return c.reaches(2 / c.Rate()) }
+
+// MeasuredNHalf is a steadier NHalf, for the points that c was fitted to, in order of size. For
+// points on one line the two are equal.
+//
+// Rates can run beside half of the asymptotic one over decades of size, and the least noise then
+// moves NHalf along them all. This is the geometric mean of the sizes at which the points first
+// reach each rate from a quarter to three quarters of it. The curve stands in where they do not.
+func (c Curve) MeasuredNHalf(points []Point) float64 {
+	const steps = 100
+	mean := 0.0
+	for step := range steps {
+		share := 0.25 + 0.5*(float64(step)+0.5)/steps
+		cost := 1 / (share * c.Rate())
+		excess := func(p Point) float64 { return p.Time - cost*p.Size }
+		n := c.reaches(cost)
+		if i := slices.IndexFunc(points, func(p Point) bool { return excess(p) <= 0 }); i > 0 {
+			slow, fast := points[i-1], points[i]
+			n = slow.Size + (fast.Size-slow.Size)*excess(slow)/(excess(slow)-excess(fast))
+		}
+		mean += math.Log(n) / steps
+	}
+	return math.Exp(mean)
+}
+
+// reaches returns the least size at which each unit of it costs at most the given time, which must
+// exceed the last piece's Beta.
+func (c Curve) reaches(cost float64) (n float64) {
+	for i, p := range c {
 		if p.Beta >= cost {
 			continue
 		}
+		if n = p.Alpha / (cost - p.Beta); len(c) > 1 {
+			n = max(n, p.From)
+		}
 		// A piece also stands for the unmeasured sizes up to the next one.
-		if n := p.Alpha / (cost - p.Beta); n < c[i+1].From {
-			return max(n, p.From)
+		if i+1 < len(c) && n < c[i+1].From {
+			break
 		}
 	}
-	if last == 0 {
-		return c[0].NHalf()
-	}
-	return max(c[last].NHalf(), c[last].From)
+	return n
 }

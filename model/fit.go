@@ -36,11 +36,10 @@ var ErrFlat = errors.New("model: time does not grow with size")
 // Fit needs 3 to 512 points of distinct sizes, in any order. Sizes must not be negative, and
 // times must be positive.
 func Fit(points []Point) (Curve, error) {
-	points = slices.SortedFunc(slices.Values(points), func(a, b Point) int { return cmp.Compare(a.Size, b.Size) })
-	if err := validate(points); err != nil {
+	s, err := newSeries(points)
+	if err != nil {
 		return nil, err
 	}
-	s := newSeries(points)
 	if !s.regress(0, len(points)).rises() {
 		return nil, ErrFlat
 	}
@@ -49,6 +48,26 @@ func Fit(points []Point) (Curve, error) {
 	cost := func(g segmentation) float64 { return g.squares + price*float64(len(g.curve)) }
 	best := slices.MinFunc(s.segmentations(), func(a, b segmentation) int { return cmp.Compare(cost(a), cost(b)) })
 	return best.curve, nil
+}
+
+// Refit returns the curve with the same ranges as c that is closest to other points. The curves
+// of repeated measurements then show how sure each of c's figures is. Each range needs three points.
+func (c Curve) Refit(points []Point) (Curve, error) {
+	s, err := newSeries(points)
+	if err != nil {
+		return nil, err
+	}
+	refitted := make(Curve, len(c))
+	for k, p := range c {
+		i, _ := slices.BinarySearch(s.size, p.From)
+		j, _ := slices.BinarySearch(s.size, math.Nextafter(p.To, math.Inf(1)))
+		if j-i < minPoints {
+			return nil, fmt.Errorf("model: %d points from size %g to %g; a piece takes %d", max(j-i, 0), p.From, p.To, minPoints)
+		}
+		refitted[k], _ = s.piece(i, j)
+		refitted[k].From, refitted[k].To = p.From, p.To
+	}
+	return refitted, nil
 }
 
 func validate(sorted []Point) error {
@@ -79,7 +98,11 @@ type series struct {
 	cheapest   float64   // the least time per unit of size
 }
 
-func newSeries(sorted []Point) *series {
+func newSeries(points []Point) (*series, error) {
+	sorted := slices.SortedFunc(slices.Values(points), func(a, b Point) int { return cmp.Compare(a.Size, b.Size) })
+	if err := validate(sorted); err != nil {
+		return nil, err
+	}
 	s := &series{cheapest: math.Inf(1)}
 	longest := slices.MaxFunc(sorted, func(a, b Point) int { return cmp.Compare(a.Time, b.Time) }).Time
 	for _, p := range sorted {
@@ -91,7 +114,7 @@ func newSeries(sorted []Point) *series {
 			s.cheapest = min(s.cheapest, p.Time/p.Size)
 		}
 	}
-	return s
+	return s, nil
 }
 
 // noise estimates the standard deviation of the times' relative errors, from how far each point

@@ -121,9 +121,42 @@ func TestLevelPieceBorrowsItsSlope(t *testing.T) {
 
 func TestNHalfAtAJump(t *testing.T) {
 	curve := model.Curve{{From: 0, To: 512, Alpha: 100, Beta: 5}, {From: 1024, To: 4096, Alpha: 100, Beta: 1}}
-	if got := curve.NHalf(); got != 1024 {
-		t.Errorf("NHalf() = %g, want 1024, where the faster piece starts", got)
+	near(t, "n_half, where the faster piece starts,", curve.NHalf(), 1024, 1e-9)
+}
+
+func ExampleCurve_MeasuredNHalf() {
+	// Up to 1 MiB the rate levels off just below, or just above, half of what it is afterwards.
+	for _, plateau := range []float64{2.04, 1.96} {
+		points := sample(func(n float64) float64 {
+			if n <= 1<<20 {
+				return 200 + plateau*n
+			}
+			return n
+		}, 0, 0)
+		curve, _ := model.Fit(points)
+		fmt.Printf("crossing at %.0f, and on the whole at %.0f\n", curve.NHalf(), curve.MeasuredNHalf(points))
 	}
+	// Output:
+	// crossing at 2097152, and on the whole at 26870
+	// crossing at 5000, and on the whole at 19170
+}
+
+func TestMeasuredNHalfOfALine(t *testing.T) {
+	points := sample(line, 0, 0)
+	for _, some := range [][]model.Point{points, points[:12], points[:8], points[14:]} {
+		near(t, "n_half", mustFit(t, some).MeasuredNHalf(some), 35*35, 1e-6)
+	}
+}
+
+func ExampleCurve_Refit() {
+	curve, _ := model.Fit(sample(ipsc860, 0, 0))
+	slower, _ := curve.Refit(sample(func(n float64) float64 { return ipsc860(n) + 10e-6 }, 0, 0))
+	fmt.Printf("%.0f µs and %.0f µs\n", slower[0].Alpha*1e6, slower[1].Alpha*1e6)
+	_, err := curve.Refit(sample(ipsc860, 0, 0)[:9])
+	fmt.Println(err)
+	// Output:
+	// 84 µs and 185 µs
+	// model: 1 points from size 128 to 1.6777216e+07; a piece takes 3
 }
 
 func TestOrderDoesNotMatter(t *testing.T) {
@@ -170,7 +203,8 @@ func TestFiguresAreAlwaysUsable(t *testing.T) {
 		} else if err != nil {
 			t.Fatal(err)
 		}
-		figures := []float64{curve.Rate(), curve.NHalf()}
+		slices.SortFunc(points, func(a, b model.Point) int { return int(a.Size - b.Size) })
+		figures := []float64{curve.Rate(), curve.NHalf(), curve.MeasuredNHalf(points)}
 		for _, p := range curve {
 			figures = append(figures, p.Alpha, p.Beta, 1/p.Beta, p.NHalf())
 		}
