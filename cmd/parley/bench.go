@@ -6,7 +6,6 @@ import (
 	"os"
 	"runtime"
 	"slices"
-	"strconv"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -24,6 +23,7 @@ import (
 // shows the findings.
 type benchCommand struct {
 	job    *jobFlags
+	counts rankCounts
 	config bench.Config
 	files  report.Files
 	relay  bool
@@ -32,28 +32,37 @@ type benchCommand struct {
 func newBenchCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "bench [flags] [TEST...]",
-		Short: "Measure messages and arithmetic, on this machine or between hosts",
-		Long: `Bench measures how fast this machine, or a cluster, passes messages and computes.
-With no test named, it runs echo. The tests are:
-
+		Short: "Measure the messages, arithmetic and disks of this machine or a cluster",
+		Long: `Bench measures how fast this machine, or a cluster, passes messages, computes and
+stores. With no test named it takes under a minute, and runs all but any marked *.
+With only a --size, it runs echo.
 ` + bench.Help() + `
 Bench starts its own ranks, unless it is already a rank of a job, as under
-srun or mpiexec.`,
-		Example: `  parley bench
+srun or mpiexec. Given several rank counts, it runs a job for each, and adds the
+speed-up and efficiency of the applications.`,
+		Example: `  parley bench --html machine.html
   parley bench --quick --goroutines
   parley bench -H a,b
   srun -N2 parley bench --plaintext
-  parley bench echo --size 256MiB --json machine.json`,
+  parley bench echo --size 256MiB --json machine.json
+  parley bench gauss fft2d -n 1,2,4,8
+  parley bench disk --dir /scratch`,
 		ValidArgs:             bench.Names(),
 		DisableFlagsInUseLine: true,
 	}
 	shared := pflag.NewFlagSet("", pflag.ContinueOnError)
-	b := &benchCommand{job: addJobFlags(shared, "2")}
+	b := &benchCommand{job: addJobFlags(shared, "")}
+	ranks := shared.Lookup("ranks")
+	ranks.Value, ranks.DefValue = &b.counts, ""
+	ranks.Usage = "start `N` ranks, or a job for each of 1,2,4 (default: 2 for tests of a pair, else one a core or slot)"
 	set := cmd.Flags()
 	set.AddFlagSet(shared)
 	set.StringVar(&b.config.Size, "size", "", "the `SIZE` of the problem, as each test reads it")
 	set.BoolVar(&b.config.Quick, "quick", false, "take fewer samples, or a smaller problem")
 	b.files.AddFlags(set)
+	set.StringVar(&b.config.Dir, "dir", "", "measure the disk that holds `DIR` (default: the working folder)")
+	set.BoolVar(&b.config.Preliminary, "preliminary", false, "leave to a larger job what it measures as well")
+	set.Lookup("preliminary").Hidden = true
 	set.BoolVar(&b.relay, "relay", false, "write progress and results for another parley bench to show")
 	set.Lookup("relay").Hidden = true
 	cmd.RunE = b.run
@@ -75,22 +84,31 @@ func (b *benchCommand) run(cmd *cobra.Command, tests []string) error {
 	return nil
 }
 
-// launch runs the tests in a job of its own.
+// launch runs the tests in jobs of their own, one for each number of ranks.
 func (b *benchCommand) launch() error {
 	self, err := os.Executable()
 	if err != nil {
 		return err
 	}
-	args := []string{self, "bench", "--relay", "--quick=" + strconv.FormatBool(b.config.Quick)}
-	if b.config.Size != "" {
-		args = append(args, "--size", b.config.Size)
+	defaultRanks := fillHosts
+	if b.config.Paired() {
+		defaultRanks = 2
 	}
-	job, err := b.job.job(2, append(args, b.config.Tests...)...)
+	job, err := b.job.job(defaultRanks, self)
 	if err != nil {
 		return err
 	}
-	if err := b.config.Check(job.Programs[0].Ranks); err != nil {
-		return err
+	counts := b.counts
+	if counts == nil {
+		counts = rankCounts{max(job.Programs[0].Ranks, 2)}
+	}
+	configs := make([]bench.Config, len(counts))
+	for i, ranks := range counts {
+		configs[i] = b.config
+		configs[i].Preliminary = i < len(counts)-1
+		if err := configs[i].Check(ranks); err != nil {
+			return err
+		}
 	}
 	fallback := runtime.GOOS != "linux" && !job.Goroutines && job.Hosts == nil && !slices.Contains(job.Env, "PARLEY_TRANSPORT=tcp")
 	job.Goroutines = job.Goroutines || fallback
@@ -100,19 +118,42 @@ func (b *benchCommand) launch() error {
 		return err
 	}
 	defer display.Close()
-	follower := report.NewFollower(display.Progress)
-	job.Stdin, job.Stdout, job.Stderr = nil, follower, display.Messages()
-	if err := launch.Run(job); err != nil {
-		return err
+	reports := make([]*report.Report, len(counts))
+	// The largest job is first, since it is the likeliest to be refused.
+	for i, ranks := range slices.Backward(counts) {
+		follower := report.NewFollower(func(done float64) {
+			display.Progress((float64(len(counts)-1-i) + done) / float64(len(counts)))
+		})
+		job.Programs[0].Args, job.Programs[0].Ranks = relayCommand(self, configs[i]), ranks
+		job.Stdin, job.Stdout, job.Stderr = nil, follower, display.Messages()
+		if err := launch.Run(job); errors.Is(err, launch.ErrDryRun) && i > 0 {
+			continue
+		} else if err != nil {
+			return err
+		}
+		if reports[i], err = follower.Report(); err != nil {
+			return err
+		}
 	}
-	r, err := follower.Report()
-	if err != nil {
-		return err
-	}
+	r := bench.Join(reports)
 	if fallback {
 		r.Notef("Processes share no memory on %s, so these ranks are goroutines.", runtime.GOOS)
 	}
 	return display.Show(r)
+}
+
+// relayCommand returns the command of a rank that measures for this process.
+func relayCommand(self string, c bench.Config) []string {
+	args := []string{self, "bench", "--relay"}
+	for _, flag := range []struct {
+		given bool
+		text  string
+	}{{c.Quick, "--quick"}, {c.Preliminary, "--preliminary"}, {c.Size != "", "--size=" + c.Size}, {c.Dir != "", "--dir=" + c.Dir}} {
+		if flag.given {
+			args = append(args, flag.text)
+		}
+	}
+	return append(args, c.Tests...)
 }
 
 // measure runs the tests as one rank of a job.

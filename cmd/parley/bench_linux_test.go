@@ -9,7 +9,10 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
+
+	"golang.org/x/sys/unix"
 
 	results "github.com/parley-mpi/parley/internal/report"
 	"github.com/parley-mpi/parley/internal/wireup"
@@ -123,6 +126,10 @@ func TestBenchRefusesBadInput(t *testing.T) {
 	}{
 		{benchArgs("eccho"), `unknown test "eccho"`},
 		{benchArgs("-n", "1"), "at least 2 ranks, not 1"},
+		{benchArgs("-n", "1,,2"), "several such as 1,2,4"},
+		{benchArgs("-n", "0,2"), "ranks from 1 to"},
+		{benchArgs("udp"), "to 65507 B"},
+		{benchArgs("disk", "--dir", missing), "no such file"},
 		{benchArgs("--size", "-4"), `--size is "-4"`},
 		{benchArgs("--size", "4"), "the size is 4 bytes"},
 		{benchArgs("--size", "2GiB"), "to 1 GiB"},
@@ -156,5 +163,46 @@ func TestBenchShowsProgressOnATerminal(t *testing.T) {
 	before, after, _ := strings.Cut(l.stdout.String(), "Echo between")
 	if !strings.Contains(before, "measuring") || strings.Contains(after, "measuring") {
 		t.Error("want a progress bar before the tables, and none after")
+	}
+}
+
+func TestBenchOverRankCounts(t *testing.T) {
+	l := prepare(t, []string{self(), "bench", "--quick", "udp", "fft2d", "-n", "3, 1,2,1", "--size", "64", "--json", "-"}).exits(0)
+	r := decodeReport(t, []byte(l.stdout.String()))
+	for figure, want := range map[[2]string][]int{
+		{"fft2d", "time"}: {1, 2, 3}, {"fft2d", "speedup"}: {1, 2, 3}, {"fft2d", "efficiency"}: {1, 2, 3}, {"udp", "latency"}: {3},
+	} {
+		var got []int
+		for _, x := range r.Select(figure[0], figure[1]) {
+			got = append(got, x.Params["ranks"])
+		}
+		if !slices.Equal(got, want) {
+			t.Errorf("%s: got ranks %v, want %v", figure, got, want)
+		}
+	}
+}
+
+func TestBenchKilledLeavesTheDiskAsItWas(t *testing.T) {
+	dir := t.TempDir()
+	var system unix.Statfs_t
+	if err := unix.Statfs(dir, &system); err != nil || system.Type == unix.TMPFS_MAGIC || system.Bavail*uint64(system.Frsize) < 3<<30 {
+		unavailable(t, "a temporary folder on a disk with room", err)
+	}
+	// The shell names the process of the only rank, and then becomes it.
+	l := parleyRun(t, "-n 1", sh(`echo pid $$; exec "$@"`, self(), "bench", "disk", "--size", "2GiB", "--dir", dir)...).start()
+	pid := l.awaitPIDs(1)[0]
+	l.await("an open file", func() bool {
+		links, _ := filepath.Glob(fmt.Sprintf("/proc/%d/fd/*", pid))
+		return slices.ContainsFunc(links, func(link string) bool {
+			path, _ := os.Readlink(link)
+			return strings.HasPrefix(path, dir)
+		})
+	})
+	if err := syscall.Kill(pid, syscall.SIGKILL); err != nil {
+		t.Fatal(err)
+	}
+	l.exits(128 + int(syscall.SIGKILL))
+	if files, _ := os.ReadDir(dir); len(files) > 0 {
+		t.Errorf("left %v", files)
 	}
 }

@@ -11,9 +11,9 @@ const (
 
 // A clock is a monotonic time source whose imperfections have been measured.
 type clock struct {
-	now  func() time.Duration
-	cost time.Duration // of one reading
-	step time.Duration // the least by which two readings differ
+	now   func() time.Duration
+	costs []float64     // the seconds of one reading, in several rounds
+	step  time.Duration // the least by which two readings differ
 }
 
 // systemTime returns the cheapest time source: unlike time.Now, it reads one system clock, not two.
@@ -25,7 +25,7 @@ func systemTime() func() time.Duration {
 func newClock(now func() time.Duration) clock {
 	// The least of several rounds leaves out interruptions.
 	const rounds, minReadings = 5, 200
-	c := clock{now: now, cost: time.Hour, step: time.Hour}
+	c := clock{now: now, step: time.Hour}
 	for range rounds {
 		start := now()
 		last, readings, steps := start, 0, 0
@@ -35,7 +35,7 @@ func newClock(now func() time.Duration) clock {
 				steps++
 			}
 		}
-		c.cost = min(c.cost, (last-start)/time.Duration(readings))
+		c.costs = append(c.costs, (last-start).Seconds()/float64(readings))
 	}
 	return c
 }

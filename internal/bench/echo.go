@@ -3,13 +3,11 @@ package bench
 import (
 	"cmp"
 	"errors"
-	"fmt"
+	"math"
 	"slices"
 	"time"
 
-	"github.com/dustin/go-humanize"
-	"gonum.org/v1/gonum/stat"
-
+	"github.com/parley-mpi/parley/internal/hostmem"
 	"github.com/parley-mpi/parley/internal/report"
 	"github.com/parley-mpi/parley/model"
 	"github.com/parley-mpi/parley/mpi"
@@ -18,34 +16,49 @@ import (
 const (
 	echoTime, quickEchoTime = 3 * time.Second, 300 * time.Millisecond
 
+	// usualEchoSize lies well beyond most caches. Within them the rate depends on where the
+	// two cores are, and says nothing of the asymptote.
+	usualEchoSize = 64 << 20
+
 	// busyRatio is more than the distance between cores can do to the time of an empty message.
 	busyRatio = 8
 
 	// megabyte is the size at which Dongarra and Dunigan quote bandwidth.
 	megabyte = 1_000_000
 
-	// The limits of the largest message.
-	minEchoSize, maxEchoSize = 8, 1 << 30
+	// Unless a size is asked for, the sizes end before one whose round trip would take this long.
+	longestTrip, quickLongestTrip = 200 * time.Millisecond, 30 * time.Millisecond
+
+	// echoParts is how many parts of the run are fitted alone, to give the fit's figures a spread.
+	echoParts = 8
 )
 
 func init() {
 	register("echo", test{
+		group: communication, minRanks: 2, pair: true, standard: echoTime,
 		summary: "latency and bandwidth between ranks 0 and 1",
-		size:    "the largest message, such as 4096, 1MB or 64MiB (default 16MiB)",
-		group:   communication, minRanks: 2, pair: true, standard: echoTime,
+		size:    "the largest message, such as 4096, 1MB or 1GiB (default 64MiB)",
 		prepare: prepareEcho,
 	})
 }
 
 func prepareEcho(config Config, _ int) (measurement, error) {
-	size, err := humanize.ParseBytes(cmp.Or(config.Size, "16MiB"))
-	switch {
-	case err != nil:
-		return nil, fmt.Errorf("--size is %q: want bytes, such as 4096, 1MB or 64MiB", config.Size)
-	case size < minEchoSize || size > maxEchoSize:
-		return nil, fmt.Errorf("the size is %d bytes: want %d bytes to %d GiB", size, minEchoSize, maxEchoSize>>30)
-	}
-	return func(world *mpi.Comm, r *report.Report) error { return echo(world, int(size), config, r) }, nil
+	size, err := config.bytes(usualEchoSize, minMessage, maxMessage)
+	return func(world *mpi.Comm, r *report.Report) error {
+		room, err := hostmem.Survey(world)
+		if err != nil {
+			return err
+		}
+		largest := size
+		// Each of the two ranks holds two copies, and they leave half the memory free.
+		for config.Size == "" && largest > 1<<20 && 8*largest > room.Here {
+			largest /= 2
+		}
+		if largest, err = mpi.AllreduceValue(world, largest, mpi.Min); err != nil {
+			return err
+		}
+		return echo(world, largest, config, r)
+	}, err
 }
 
 // echo is the test of Dongarra and Dunigan, "Message-Passing Performance of Various Computers":
@@ -70,53 +83,131 @@ func echo(world *mpi.Comm, largest int, config Config, r *report.Report) error {
 }
 
 func measureEcho(link link, clock clock, largest int, config Config, r *report.Report) error {
+	s := sweep{link: link, clock: clock, progress: config.Progress, longestTrip: longestTrip}
 	duration := echoTime
 	if config.Quick {
-		duration = quickEchoTime
+		duration, s.longestTrip = quickEchoTime, quickLongestTrip
 	}
-	s := sweep{link: link, clock: clock, progress: config.Progress}
+	if config.Size != "" {
+		s.longestTrip = math.MaxInt64
+	}
 	all, err := s.run(echoSizes(largest), duration)
 	if err != nil {
 		return err
 	}
-
-	times := make([]report.Result, len(all))
-	points := make([]model.Point, len(all))
-	for i, t := range all {
-		times[i] = t.oneWay()
-		points[i] = model.Point{Size: float64(t.size), Time: times[i].Value}
-	}
-	curve, err := model.Fit(points)
-	if err != nil && !errors.Is(err, model.ErrFlat) {
+	times := mapped(all, series.oneWay)
+	points := echoPoints(all, times, 0, 1)
+	curve, err := fitEcho(points)
+	if err != nil {
 		return err
 	}
 
-	r.Results = append(r.Results, echoResult("latency", times[0].Min, "s", report.Params{}))
-	r.Results = slices.Concat(r.Results, headlines(curve), measuredRates(points), times, pieces(curve))
-	r.Results = append(r.Results, echoResult("clock_cost", clock.cost.Seconds(), "s", report.Params{}))
+	results := func(params report.Params) row { return row{report: r, test: "echo", params: params} }
+	latency := slices.Min(times[0])
+	results(report.Params{}).addValue("latency", latency, times[0], "s")
+	if curve != nil {
+		parts := make([]echoFit, min(echoParts, len(all[0].samples)/all[0].burst))
+		for i := range parts {
+			parts[i].points = echoPoints(all, times, i, len(parts))
+			if parts[i].curve, err = curve.Refit(parts[i].points); err != nil {
+				return err
+			}
+		}
+		echoFit{points, curve}.addTo(results, parts)
+	}
+	peak := slices.MaxFunc(points, func(a, b model.Point) int { return cmp.Compare(a.Size/a.Time, b.Size/b.Time) })
+	for i, p := range points {
+		sized := results(report.Params{"bytes": all[i].size})
+		if p.Size == megabyte {
+			sized.addRate("bandwidth_1mb", p.Size, times[i], "B/s")
+		}
+		if p == peak {
+			sized.addRate("bandwidth_peak", p.Size, times[i], "B/s")
+		}
+		sized.add("time", times[i], "s")
+	}
+	results(report.Params{}).addValue("clock_cost", slices.Min(clock.costs), clock.costs, "s")
+
 	if group := all[0].group; group > 1 {
 		r.Notef("The clock moves in steps of %v, so a sample is the mean of up to %d round trips.", clock.step, group)
 	} else {
-		r.Notef("Each round trip includes one reading of the clock (%v), which is not subtracted.", clock.cost)
+		r.Notef("Each round trip of the echo includes one reading of the clock (%.0f ns), which is not subtracted.", 1e9*slices.Min(clock.costs))
 	}
-	if ratio := times[0].Value / times[0].Min; ratio > busyRatio {
+	if ratio := points[0].Time / latency; ratio > busyRatio {
 		r.Notef("Empty messages took %.0f times as long as the fastest one; other work may have had the cores.", ratio)
 	}
+	if all[len(all)-1].size < largest {
+		r.Notef(stoppedNote, "echo")
+	}
 	if doubt := doubtFit(curve, points[len(points)-1]); doubt != "" {
-		r.Notef("%s; try a larger --size.", doubt)
+		r.Notef("%s; try parley bench echo with a larger --size.", doubt)
 	}
 	return nil
 }
 
+// fitEcho returns nil if the times do not grow. If the rate falls at the end, too briefly for a
+// rugged curve to get a break there, the last sizes still get a piece: it gives the bandwidth.
+func fitEcho(points []model.Point) (model.Curve, error) {
+	const tail = 3
+	curve, err := model.Fit(points)
+	if errors.Is(err, model.ErrFlat) {
+		return nil, nil
+	}
+	last := len(points) - 1
+	if err != nil || len(points) < 2*tail || !fallsBehind(curve, points[last]) {
+		return curve, err
+	}
+	head, err := model.Fit(points[:len(points)-tail])
+	if err != nil { // those are flat
+		return curve, nil
+	}
+	return append(head, model.Piece{From: points[len(points)-tail].Size, To: points[last].Size}).Refit(points)
+}
+
+// fallsBehind reports whether the largest size is markedly slower than the curve's last piece.
+func fallsBehind(curve model.Curve, largest model.Point) bool {
+	const slack = 1.15
+	return largest.Time > slack*curve[len(curve)-1].Time(largest.Size)
+}
+
+// echoPoints returns the typical time of each size, in one of so many parts of the run.
+func echoPoints(all []series, times [][]float64, part, parts int) []model.Point {
+	points := make([]model.Point, len(all))
+	for i, t := range times {
+		points[i] = model.Point{Size: float64(all[i].size), Time: typical(t[part*len(t)/parts : (part+1)*len(t)/parts])}
+	}
+	return points
+}
+
+// An echoFit is the curve of a run, or of a part of one.
+type echoFit struct {
+	points []model.Point
+	curve  model.Curve
+}
+
+// addTo adds the figures of the fit. Those of the parts, which have the same breaks, give their spread.
+func (f echoFit) addTo(results func(report.Params) row, parts []echoFit) {
+	add := func(params report.Params, metric, unit string, figure func(echoFit) float64) {
+		results(params).addValue(metric, figure(f), mapped(parts, figure), unit)
+	}
+	add(report.Params{}, "bandwidth", "B/s", func(f echoFit) float64 { return f.curve.Rate() })
+	add(report.Params{}, "n_half", "B", func(f echoFit) float64 { return f.curve.MeasuredNHalf(f.points) })
+	for i, p := range f.curve {
+		params := report.Params{"piece": i, "from_bytes": int(p.From), "to_bytes": int(p.To)}
+		add(params, "alpha", "s", func(f echoFit) float64 { return f.curve[i].Alpha })
+		add(params, "beta", "s/B", func(f echoFit) float64 { return f.curve[i].Beta })
+		add(params, "n_half", "B", func(f echoFit) float64 { return f.curve[i].NHalf() })
+	}
+}
+
 // doubtFit says why the sizes may have been too small to show the asymptotic bandwidth, if they may.
 func doubtFit(curve model.Curve, largest model.Point) string {
-	const slack = 1.15
 	switch {
 	case curve == nil:
 		return "Time does not grow over these sizes, so there is no fit"
 	case curve[len(curve)-1].NHalf() > largest.Size:
 		return "The sizes reach less than half the bandwidth, which is a long extrapolation"
-	case largest.Time > slack*curve[len(curve)-1].Time(largest.Size):
+	case fallsBehind(curve, largest):
 		return "The rate is still falling at the largest size, as when messages outgrow a cache"
 	}
 	return ""
@@ -137,68 +228,7 @@ func echoSizes(largest int) []int {
 	return slices.Compact(slices.DeleteFunc(sizes, func(n int) bool { return n > largest }))
 }
 
-// oneWay summarizes half the time of the round trips.
-//
-// Its value is the mean of the middle half of the samples. Like the median, that ignores
-// interruptions. Unlike the median, it does not leap when a machine that alternates between two
-// speeds spends a little more of its time at one of them.
-func (t series) oneWay() report.Result {
-	seconds := make([]float64, len(t.samples))
-	for i, sample := range t.samples {
-		seconds[i] = sample.Seconds() / float64(2*t.group)
-	}
-	slices.Sort(seconds)
-	quarter := len(seconds) / 4
-	result := echoResult("time", stat.Mean(seconds[quarter:len(seconds)-quarter], nil), "s", report.Params{"bytes": t.size})
-	result.Spread = report.Spread{
-		Min:     seconds[0],
-		Median:  stat.Quantile(0.5, stat.Empirical, seconds, nil),
-		P99:     stat.Quantile(0.99, stat.Empirical, seconds, nil),
-		Samples: len(seconds),
-	}
-	return result
-}
-
-func headlines(curve model.Curve) []report.Result {
-	if curve == nil {
-		return nil
-	}
-	return []report.Result{
-		echoResult("bandwidth", curve.Rate(), "B/s", report.Params{}),
-		echoResult("n_half", curve.NHalf(), "B", report.Params{}),
-	}
-}
-
-// measuredRates returns the rates at a megabyte and at the fastest size.
-func measuredRates(points []model.Point) []report.Result {
-	rate := func(metric string, p model.Point) report.Result {
-		return echoResult(metric, p.Size/p.Time, "B/s", report.Params{"bytes": int(p.Size)})
-	}
-	var results []report.Result
-	peak := points[0]
-	for _, p := range points {
-		if p.Size == megabyte {
-			results = append(results, rate("bandwidth_1mb", p))
-		}
-		if p.Size/p.Time > peak.Size/peak.Time {
-			peak = p
-		}
-	}
-	return append(results, rate("bandwidth_peak", peak))
-}
-
-func pieces(curve model.Curve) []report.Result {
-	var results []report.Result
-	for i, p := range curve {
-		params := report.Params{"piece": i, "from_bytes": int(p.From), "to_bytes": int(p.To)}
-		results = append(results,
-			echoResult("alpha", p.Alpha, "s", params),
-			echoResult("beta", p.Beta, "s/B", params),
-			echoResult("n_half", p.NHalf(), "B", params))
-	}
-	return results
-}
-
-func echoResult(metric string, value float64, unit string, params report.Params) report.Result {
-	return report.Result{Test: "echo", Params: params, Metric: metric, Value: value, Unit: unit}
+// oneWay returns half the seconds of each round trip.
+func (t series) oneWay() []float64 {
+	return mapped(t.samples, func(sample time.Duration) float64 { return sample.Seconds() / float64(2*t.group) })
 }

@@ -3,12 +3,15 @@ package bench
 import (
 	"errors"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/parley-mpi/parley/internal/bench/payload"
 	"github.com/parley-mpi/parley/internal/report"
+	"github.com/parley-mpi/parley/model"
 	"github.com/parley-mpi/parley/mpi"
 )
 
@@ -100,9 +103,47 @@ func TestFiguresMatchTheLink(t *testing.T) {
 	} {
 		wantFigure(t, r, metric, want, 0.001)
 	}
-	wantNote(t, r, "one reading of the clock (20ns)")
+	wantSpreads(t, r)
+	wantNote(t, r, "one reading of the clock (20 ns)")
 	if len(r.Notes) != 1 {
 		t.Errorf("notes are %q, want no doubts", r.Notes)
+	}
+}
+
+// The iPSC/860 changes protocol above 100 bytes. Here every message also has 10% of noise, and one
+// in fifty is interrupted.
+func TestBothPiecesOfTheIPSC860(t *testing.T) {
+	random := rand.New(rand.NewPCG(8, 60))
+	r := (&wire{t: t, oneWay: func(size int, _ time.Duration) time.Duration {
+		ns := 175_000 + 360*float64(size)
+		if size <= 100 {
+			ns = 74_000 + 350*float64(size)
+		}
+		if random.IntN(50) == 0 {
+			ns += 5e6
+		}
+		return time.Duration(ns * (1 + 0.1*random.NormFloat64()))
+	}}).mustMeasure(8 << 10)
+	for metric, want := range map[string][2]float64{"alpha": {74e-6, 175e-6}, "beta": {0.35e-6, 0.36e-6}} {
+		got := r.Select("echo", metric)
+		if len(got) != 2 || got[0].Params["to_bytes"] != 64 {
+			t.Fatalf("got pieces %v, want two that part after 64 bytes", got)
+		}
+		for i, x := range got {
+			if math.Abs(x.Value/want[i]-1) > 0.05 || want[i] < x.Min || want[i] > x.P99 {
+				t.Errorf("got %+v, want %g within 5%% and within the spread", x, want[i])
+			}
+		}
+	}
+	wantFigure(t, r, "n_half", 486, 0.05)
+}
+
+func TestSlowLinkEndsTheSizesEarly(t *testing.T) {
+	w := &wire{t: t, oneWay: func(size int, _ time.Duration) time.Duration { return time.Millisecond + time.Duration(800*size) }}
+	r := w.mustMeasure(16 << 20)
+	wantFigure(t, r, "bandwidth", 1.25e6, 0.001)
+	if wantNote(t, r, "left out its largest sizes"); w.elapsed > 10*time.Second {
+		t.Errorf("it took %v", w.elapsed)
 	}
 }
 
@@ -171,6 +212,20 @@ func TestRateStillFalling(t *testing.T) {
 	wantNote(t, (&wire{t: t, oneWay: cached}).mustMeasure(1<<17), "still falling")
 }
 
+func TestBandwidthComesFromBeyondTheCache(t *testing.T) {
+	// These rates, in bytes a nanosecond, are those of a run between two dies.
+	rates := []float64{13, 18, 19, 25, 26, 26, 71, 56, 51, 36, 53, 52, 52, 39, 32, 25}
+	sizes := echoSizes(64 << 20)
+	points := mapped(sizes, func(n int) model.Point { return model.Point{Size: float64(n), Time: 400 + float64(n)/26} })
+	for i, rate := range rates {
+		p := &points[len(points)-len(rates)+i]
+		p.Time = p.Size / rate
+	}
+	if curve, err := fitEcho(points); err != nil || curve.Rate() < 25 || curve.Rate() > 39 {
+		t.Errorf("got %v, error %v", curve, err)
+	}
+}
+
 func TestBusyMachine(t *testing.T) {
 	busy := func(size int, now time.Duration) time.Duration {
 		if now < 200*time.Millisecond {
@@ -186,7 +241,7 @@ func TestServerChecksTheData(t *testing.T) {
 		if world.Rank() == server {
 			return serve(world, 64)
 		}
-		link, message := rankLink{world}, slices.Clone(newPattern(64).next(64))
+		link, message := rankLink{world}, slices.Clone(payload.New(64).Next(64))
 		message[9]++
 		return errors.Join(link.announce(64, 1), link.roundTrip(message, message), link.close())
 	})
@@ -212,8 +267,8 @@ func TestSpread(t *testing.T) {
 		s.samples = append(s.samples, 2*(100-i)*time.Second)
 	}
 	s.samples[0] = time.Hour
-	got := s.oneWay()
-	if want := (report.Spread{Min: 1, Median: 50, P99: 99, Samples: 100}); got.Value != 50.5 || got.Spread != want {
-		t.Errorf("got %+v, want 50.5 and %+v", got, want)
+	times := s.oneWay()
+	if want := (report.Spread{Min: 1, Median: 50, P99: 99, Samples: 100}); typical(times) != 50.5 || spread(times) != want {
+		t.Errorf("got %g and %+v, want 50.5 and %+v", typical(times), spread(times), want)
 	}
 }

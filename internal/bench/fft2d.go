@@ -30,6 +30,7 @@ const (
 
 func init() {
 	register("fft2d", test{
+		group:   application,
 		summary: "a complex 2-D Fourier transform, forward, across all ranks",
 		size:    "rows and columns, such as 128x256 (default 512x1024)",
 		prepare: prepareFFT,

@@ -3,6 +3,7 @@ package bench
 import (
 	"fmt"
 
+	"github.com/parley-mpi/parley/internal/bench/payload"
 	"github.com/parley-mpi/parley/mpi"
 )
 
@@ -47,7 +48,7 @@ func (l rankLink) close() error { return l.announce(0, 0) }
 // It checks the last message of each burst while the client does. Damage that the way back undoes
 // is then seen too, and neither rank falls asleep waiting for the other.
 func serve(comm *mpi.Comm, maxSize int) error {
-	buffer, pattern := make([]byte, maxSize), newPattern(maxSize)
+	buffer, pattern := make([]byte, maxSize), payload.New(maxSize)
 	next := make([]int64, 2)
 	for {
 		if _, err := mpi.Recv(comm, next, client, announceTag); err != nil {
@@ -65,7 +66,7 @@ func serve(comm *mpi.Comm, maxSize int) error {
 				return err
 			}
 		}
-		if err := check(message, pattern.next(len(message))); err != nil {
+		if err := payload.Check(message, pattern.Next(len(message))); err != nil {
 			return err
 		}
 	}

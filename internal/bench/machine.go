@@ -3,6 +3,7 @@ package bench
 import (
 	"errors"
 	"runtime"
+	"slices"
 
 	"github.com/parley-mpi/parley/internal/report"
 	"github.com/parley-mpi/parley/mpi"
@@ -15,28 +16,60 @@ func describeJob(world *mpi.Comm) (*report.Report, error) {
 	if n := world.Network(); n.Protocol != "" {
 		r.Network = (*report.Network)(&n)
 	}
+	hosts, err := hostNames(world)
+	if err != nil {
+		return nil, err
+	}
+	host := hosts[world.Rank()]
+	machine, err := world.Split(slices.Index(hosts, host), 0)
+	if err != nil {
+		return nil, err
+	}
+	own := load{Ranks: machine.Size()}
+	own.Cores, err = countCores(machine)
+	r.Machine = report.Machine{Host: host, CPU: cpuName(), Cores: own.Cores, OS: runtime.GOOS, Arch: runtime.GOARCH}
+	if machine.Rank() != 0 {
+		own = load{}
+	}
+	if err := errors.Join(err, machine.Free()); err != nil {
+		return nil, err
+	}
+	loads := make([]load, world.Size())
+	if err := mpi.Gather(world, []load{own}, loads, 0); err != nil {
+		return nil, err
+	}
+	noteCrowding(r, hosts, loads)
+	return r, nil
+}
+
+// A load is that of a host. Its first rank gives it.
+type load struct{ Ranks, Cores int }
+
+func (l load) crowded() bool { return l.Ranks > l.Cores }
+
+// noteCrowding names the first host whose ranks outnumber its cores, and counts the others.
+func noteCrowding(r *report.Report, hosts []string, loads []load) {
+	first := slices.IndexFunc(loads, load.crowded)
+	if first < 0 {
+		return
+	}
+	where := ""
+	if loads[first].Ranks < len(hosts) {
+		where = " on " + hosts[first]
+	}
+	r.Notef("The %d ranks%s outnumber the usable cores (%d), so the times include waiting for a core.", loads[first].Ranks, where, loads[first].Cores)
+	if n := len(slices.DeleteFunc(loads, func(l load) bool { return !l.crowded() })); n > 1 {
+		r.Notef("Ranks outnumber cores on %d hosts in all.", n)
+	}
+}
+
+// hostNames is collective, and returns the name of each rank's host.
+func hostNames(world *mpi.Comm) ([]string, error) {
 	host, err := world.ProcessorName()
 	if err != nil {
 		return nil, err
 	}
-	first, err := mpi.BcastValue(world, host, 0)
-	if err != nil {
-		return nil, err
-	}
-	color := 0
-	if host != first {
-		color = 1
-	}
-	machine, err := world.Split(color, 0)
-	if err != nil {
-		return nil, err
-	}
-	cores, err := countCores(machine)
-	r.Machine = report.Machine{Host: host, CPU: cpuName(), Cores: cores, OS: runtime.GOOS, Arch: runtime.GOARCH}
-	if machine.Size() > cores {
-		r.Notef("The %d ranks outnumber the usable cores (%d), so the times include waiting for a core.", machine.Size(), cores)
-	}
-	return r, errors.Join(err, machine.Free())
+	return mpi.AllgatherValue(world, host)
 }
 
 // shareMemory is called by every rank, and tells rank 0 whether it shares memory with rank 1.

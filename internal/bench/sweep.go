@@ -3,14 +3,19 @@ package bench
 import (
 	"slices"
 	"time"
+
+	"github.com/parley-mpi/parley/internal/bench/payload"
 )
 
 const (
 	// Warm-up gives each size this many trips, so that the engine sees its buffers reused and
-	// moves them to huge pages; on a slow link it stops at the time limit.
+	// moves them to huge pages; on a slow link it stops after a part of the sweep's duration.
 	warmTrips = 48
-	warmLimit = 250 * time.Millisecond
+	warmParts = 12
 	warmShare = 0.15 // of the progress reported
+
+	// alwaysUpTo is the size up to which a sweep goes on the slowest link.
+	alwaysUpTo = 4096
 
 	// A burst is one size's turn in a pass.
 	burstTime              = time.Millisecond
@@ -21,8 +26,9 @@ const (
 // A series is the timings of one message size.
 type series struct {
 	size    int
-	group   int // round trips in a sample: 1, unless the clock is coarse
-	burst   int // samples in a burst
+	group   int           // round trips in a sample: 1, unless the clock is coarse
+	burst   int           // samples in a burst
+	fastest time.Duration // of the round trips that ended the warm-up
 	samples []time.Duration
 }
 
@@ -34,8 +40,10 @@ type sweep struct {
 	link     link
 	clock    clock
 	progress func(done float64)
+	// longestTrip ends the sizes before one whose bytes would add more than this to a round trip.
+	longestTrip time.Duration
 
-	pattern *pattern
+	pattern *payload.Pattern
 	message []byte
 	stamps  []time.Duration
 }
@@ -43,13 +51,17 @@ type sweep struct {
 // run times the sizes, which are in ascending order, in passes that go on for about duration.
 func (s *sweep) run(sizes []int, duration time.Duration) ([]series, error) {
 	s.message = make([]byte, sizes[len(sizes)-1])
-	s.pattern = newPattern(len(s.message))
+	s.pattern = payload.New(len(s.message))
 	s.stamps = make([]time.Duration, maxSamples+1)
 
 	all := make([]series, len(sizes))
 	for i, size := range sizes {
+		if size > alwaysUpTo && float64(all[i-1].fastest-all[0].fastest)*float64(size)/float64(sizes[i-1]) > float64(s.longestTrip) {
+			all = all[:i]
+			break
+		}
 		var err error
-		if all[i], err = s.warmUp(size); err != nil {
+		if all[i], err = s.warmUp(size, duration/warmParts); err != nil {
 			return nil, err
 		}
 		s.progress(warmShare * float64(i+1) / float64(len(sizes)))
@@ -72,7 +84,7 @@ func (s *sweep) run(sizes []int, duration time.Duration) ([]series, error) {
 }
 
 // warmUp exercises a size and plans its bursts.
-func (s *sweep) warmUp(size int) (series, error) {
+func (s *sweep) warmUp(size int, limit time.Duration) (series, error) {
 	t := series{size: size, group: 1}
 	start := s.clock.now()
 	for trips, count := 0, minSamples; ; {
@@ -86,8 +98,9 @@ func (s *sweep) warmUp(size int) (series, error) {
 			t.group *= 2
 			continue
 		}
+		t.fastest = shortest / time.Duration(t.group)
 		t.burst = min(max(int(burstTime/max(shortest, 1)), minSamples), maxSamples)
-		if trips >= warmTrips || s.clock.now()-start > warmLimit {
+		if trips >= warmTrips || s.clock.now()-start > limit {
 			// With room for every sample, no garbage is made, and none collected, during the passes.
 			t.samples = make([]time.Duration, 0, maxPasses*t.burst)
 			return t, nil
@@ -106,7 +119,7 @@ func (s *sweep) burst(size, group, count int) ([]time.Duration, error) {
 	if err := s.link.announce(size, untimed+group*count); err != nil {
 		return nil, err
 	}
-	fresh, message := s.pattern.next(size), s.message[:size]
+	fresh, message := s.pattern.Next(size), s.message[:size]
 	for _, out := range [untimed][]byte{fresh, message} {
 		if err := s.link.roundTrip(out, message); err != nil {
 			return nil, err
@@ -127,5 +140,5 @@ func (s *sweep) burst(size, group, count int) ([]time.Duration, error) {
 	for i := range count {
 		stamps[i] = stamps[i+1] - stamps[i]
 	}
-	return stamps[:count], check(message, fresh)
+	return stamps[:count], payload.Check(message, fresh)
 }
