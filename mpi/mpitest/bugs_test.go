@@ -220,10 +220,13 @@ func TestBugsAreCaughtAndTheirTwinsPass(t *testing.T) {
 			mpitest.Config{Strict: true, Shuffles: 5}.Run(t, 3, body(false))
 		})
 		t.Run(bug.class+"/faulty", func(t *testing.T) {
-			if bug.alarm == dataRace && !race.Enabled {
-				t.Skip("needs -race")
+			run := failing
+			if bug.alarm == dataRace {
+				if run = racing; !race.Enabled {
+					t.Skip("needs -race")
+				}
 			}
-			if output, passed := failing(t, func() { bug.config.Run(t, 3, body(true)) }); passed || !regexp.MustCompile(bug.alarm).Match(output) {
+			if output, passed := run(t, func() { bug.config.Run(t, 3, body(true)) }); passed || !regexp.MustCompile(bug.alarm).Match(output) {
 				t.Errorf("passed: %v; want %q in\n%s", passed, bug.alarm, output)
 			}
 		})

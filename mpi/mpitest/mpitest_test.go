@@ -148,6 +148,17 @@ func failing(t *testing.T, f func()) (output []byte, passed bool) {
 	return output, err == nil
 }
 
+// racing is failing for a program with a race. The detector misses one now and then:
+// when the two accesses are simultaneous, or some early message happens to order
+// them. So the program runs many times.
+func racing(t *testing.T, f func()) (output []byte, passed bool) {
+	return failing(t, func() {
+		for range 25 {
+			f()
+		}
+	})
+}
+
 func TestABufferTouchedInFlightIsARace(t *testing.T) {
 	if !race.Enabled {
 		t.Skip("needs -race")
@@ -185,7 +196,7 @@ func TestABufferTouchedInFlightIsARace(t *testing.T) {
 			"reading a receive": func(_, in []int) { t.Log(in[0]) },
 		} {
 			t.Run(size+"/"+name, func(t *testing.T) {
-				output, _ := failing(t, func() { mpitest.Run(t, 2, exchange(n, touch, nothing)) })
+				output, _ := racing(t, func() { mpitest.Run(t, 2, exchange(n, touch, nothing)) })
 				if !regexp.MustCompile(`(?s)DATA RACE.*mpitest_test.go`).Match(output) {
 					t.Errorf("no race was reported:\n%s", output)
 				}

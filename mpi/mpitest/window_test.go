@@ -40,7 +40,7 @@ func TestConflictingAccessesAreARace(t *testing.T) {
 		"store":      func(_ *mpi.Win, memory []int) error { memory[0]++; return nil },
 	} {
 		t.Run(name, func(t *testing.T) {
-			output, _ := failing(t, func() { mpitest.Run(t, 2, program(other, true)) })
+			output, _ := racing(t, func() { mpitest.Run(t, 2, program(other, true)) })
 			if !bytes.Contains(output, []byte("DATA RACE")) {
 				t.Errorf("no race was reported:\n%s", output)
 			}
@@ -85,7 +85,7 @@ func TestAnOriginTouchedInItsEpochIsARace(t *testing.T) {
 			}
 		}
 		t.Run(name, func(t *testing.T) {
-			output, _ := failing(t, func() { mpitest.Run(t, 1, program(1)) })
+			output, _ := racing(t, func() { mpitest.Run(t, 1, program(1)) })
 			if !bytes.Contains(output, []byte("DATA RACE")) {
 				t.Errorf("no race was reported:\n%s", output)
 			}
