@@ -1,3 +1,3 @@
-// Package sandbox lets tests impose the restrictions of a container on their
+// Package sandbox lets tests and benchmarks impose the restrictions of a container on their
 // own process.
 package sandbox
