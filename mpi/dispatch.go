@@ -61,6 +61,9 @@ func (c *Comm) firstCollective() *collectives {
 	if r.Hosts = c.placement(); c.inter {
 		r.Remote = &c.peers
 	}
+	if m := c.member; m.crowded && m.crowd != nil {
+		r.CoreOf = m.crowd.CoreOf
+	}
 	if n := c.neighbours; n != nil {
 		s.neighbours = coll.Neighbours{Sources: n.sources, Destinations: n.destinations, Cartesian: n.cartesian}
 	}

@@ -30,6 +30,7 @@ func (o Options) RunOn(hosts []int32, plaintext bool, f func(*Comm) error) error
 	}
 	for i := range seats {
 		seats[i].hosts, seats[i].endpoint, seats[i].network = hosts, job[i], Network{Protocol: "TCP", Encrypted: !plaintext}
+		seats[i].crowd, seats[i].turns = nil, nil
 	}
 	return o.runSeats(seats, f)
 }

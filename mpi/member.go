@@ -48,7 +48,9 @@ func (s seat) take(o Options, note func(peer int, note []byte)) *member {
 	m := &member{seat: s}
 	m.watched.Store(s.strict)
 	scheduler := engine.NewRealTime(s.goroutines, s.crowded && !s.roomy)
-	scheduler.Share(s.turns)
+	if s.crowd != nil {
+		scheduler.Join(s.crowd, s.turns)
+	}
 	m.engine = engine.New(engine.Config{
 		Rank: s.rank, Size: s.size, Transport: s.endpoint, Hosts: s.hosts, Note: note,
 		Scheduler: scheduler,

@@ -39,7 +39,8 @@ func goroutineSeats(n int) []seat {
 	for rank, endpoint := range shm.NewHeap(n) {
 		seats[rank] = seat{rank: rank, size: n, endpoint: endpoint, goroutines: true, crowded: n > cores}
 		if n > cores {
-			seats[rank].turns = &turns[rank*cores/n] // neighbours talk most
+			crowd := endpoint.Crowd(cores)
+			seats[rank].crowd, seats[rank].turns = crowd, &turns[crowd.Core]
 		}
 	}
 	return seats

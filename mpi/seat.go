@@ -19,11 +19,12 @@ type seat struct {
 	hosts      []int32 // of each rank; nil if all share one
 	network    Network
 	endpoint   transport.Transport
-	arena      *shm.Arena    // may be nil
-	goroutines bool          // the ranks share a process
-	turns      *engine.Turns // nil unless those outnumber the cores
-	crowded    bool          // ranks outnumber cores on some machine; the same on every rank
-	roomy      bool          // though not on this one
+	arena      *shm.Arena       // may be nil
+	goroutines bool             // the ranks share a process
+	crowd      *transport.Crowd // nil unless the job is on one host, and crowded
+	turns      *engine.Turns    // nil unless those outnumber the cores
+	crowded    bool             // ranks outnumber cores on some machine; the same on every rank
+	roomy      bool             // though not on this one
 
 	strict bool // report misuse that is otherwise let pass
 
@@ -37,30 +38,34 @@ func processSeat(job *wireup.Job) (s seat, err error) {
 	s = seat{rank: job.Rank, size: job.Size, hosts: job.Hosts, crowded: job.Crowded, roomy: job.Neighbours <= job.Cores}
 	shareCores(job)
 	if job.Hosts == nil {
-		return s, s.attach(job.Memory, job.Rank, job.Size)
+		memory, err := s.attach(job.Memory, job.Rank, job.Size)
+		if s.endpoint = memory; err == nil && !s.roomy {
+			s.crowd = memory.Crowd(job.Cores)
+		}
+		return s, err
 	}
 	locals := mixed.Locals(job.Hosts, job.Rank)
-	if err := s.attach(job.Memory, slices.Index(locals, job.Rank), len(locals)); err != nil {
+	memory, err := s.attach(job.Memory, slices.Index(locals, job.Rank), len(locals))
+	if err != nil {
 		return s, err
 	}
 	if job.Site != nil {
-		s.endpoint, s.network = mixed.New(s.endpoint, locals, job.Site.Network(job.InPlace)), Network{Protocol: job.Site.Name()}
+		s.endpoint, s.network = mixed.New(memory, locals, job.Site.Network(job.InPlace)), Network{Protocol: job.Site.Name()}
 		return s, nil
 	}
 	n := job.Network
 	far, err := tcp.New(tcp.Config{Rank: job.Rank, Size: job.Size, Party: n.Party, Listener: n.Listener, Lookup: n.Lookup, Plaintext: n.Plaintext})
-	s.endpoint, s.network = mixed.New(s.endpoint, locals, far), Network{Protocol: "TCP", Interface: n.Interface, Encrypted: !n.Plaintext}
+	s.endpoint, s.network = mixed.New(memory, locals, far), Network{Protocol: "TCP", Interface: n.Interface, Encrypted: !n.Plaintext}
 	return s, err
 }
 
 // attach joins the ranks of this host.
-func (s *seat) attach(memory *os.File, index, ranks int) (err error) {
+func (s *seat) attach(memory *os.File, index, ranks int) (e *shm.Endpoint, err error) {
 	if ranks == 1 {
-		s.endpoint = shm.NewHeap(1)[0]
-	} else {
-		s.endpoint, s.arena, err = shm.Attach(memory, index, ranks)
+		return shm.NewHeap(1)[0], nil
 	}
-	return err
+	e, s.arena, err = shm.Attach(memory, index, ranks)
+	return e, err
 }
 
 // shareCores divides the cores among a machine's ranks, unless the user has said

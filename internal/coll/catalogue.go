@@ -166,6 +166,9 @@ func (s *Schedule) algorithms() []algorithm {
 	if s.Hosts != nil && acrossHosts[s.Kind] != nil {
 		return acrossHosts[s.Kind]
 	}
+	if s.Cores != nil && acrossCores[s.Kind] != nil {
+		return acrossCores[s.Kind]
+	}
 	return catalogue[s.Kind].algorithms
 }
 

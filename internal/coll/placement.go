@@ -25,17 +25,24 @@ type Placement struct {
 // Place returns the placement of a group, given the host of each rank of the
 // job. It returns nil if the group is on one host.
 func Place(g *Group, hosts []int32) *Placement {
+	if hosts == nil {
+		return nil
+	}
+	return place(g, func(rank int) int { return int(hosts[rank]) })
+}
+
+func place(g *Group, hostOf func(jobRank int) int) *Placement {
 	spread := false
-	for rank := 1; rank < g.Size() && hosts != nil && !spread; rank++ {
-		spread = hosts[g.JobRank(rank)] != hosts[g.JobRank(0)]
+	for rank := 1; rank < g.Size() && !spread; rank++ {
+		spread = hostOf(int(g.JobRank(rank))) != hostOf(int(g.JobRank(0)))
 	}
 	if !spread {
 		return nil
 	}
 	var residents [][]int32 // in the order of the hosts' lowest ranks
-	index := make(map[int32]int)
+	index := make(map[int]int)
 	for rank := range g.Size() {
-		host := hosts[g.JobRank(rank)]
+		host := hostOf(int(g.JobRank(rank)))
 		if _, known := index[host]; !known {
 			index[host], residents = len(residents), append(residents, nil)
 		}

@@ -35,7 +35,11 @@ func placements(size int) [][]int32 {
 
 func (g game) schedule(rank int) *Schedule {
 	group := Range(0, g.Size)
-	return &Schedule{Call: Call{Kind: g.Kind, Rank: rank}, Hosts: Place(&group, g.hosts)}
+	s := &Schedule{Call: Call{Kind: g.Kind, Rank: rank}, Hosts: Place(&group, g.hosts)}
+	if g.cores {
+		s.Hosts, s.Cores = nil, s.Hosts
+	}
+	return s
 }
 
 func (g game) write(rank int, offsets []int) *Schedule {
@@ -81,7 +85,7 @@ func TestOnlyLeadersConnect(t *testing.T) {
 	for name, hosts := range map[string][]int32{"blocks": blocksOf(256, 32), "dealt": dealt(256, 8), "uneven": blocksOf(256, 35)} {
 		all := make(map[[2]int]bool)
 		for _, kind := range []Kind{Barrier, Bcast, Reduce, Allreduce, Gather, Scatter, Allgather, Alltoall, ReduceScatter} {
-			g := game{Call{Kind: kind, Size: 256, Bytes: 8, Unit: 8}, hosts}
+			g := game{Call: Call{Kind: kind, Size: 256, Bytes: 8, Unit: 8}, hosts: hosts}
 			if kind == ReduceScatter {
 				g.Bytes *= 256
 			}
@@ -111,7 +115,7 @@ func TestBytesEnterAHostOnce(t *testing.T) {
 			// Once to be reduced and once as a result.
 			{Reduce, long, 2 * long / size * (size - k)}, {Allreduce, long, 2 * long / size * (size - k)},
 		} {
-			g := game{Call{Kind: test.kind, Size: size, Bytes: test.bytes, Unit: 8, Exact: true}, hosts}
+			g := game{Call: Call{Kind: test.kind, Size: size, Bytes: test.bytes, Unit: 8, Exact: true}, hosts: hosts}
 			if got := g.traffic().most; got > test.most+test.most/1000 {
 				t.Errorf("%v: %d bytes enter a host, want %d", g, got, test.most)
 			}
@@ -129,7 +133,7 @@ func TestRoundedSumsCrossOnceForEachSubtree(t *testing.T) {
 		{blocksOf(48, 24), 3 * long / 2}, // the second host has two subtrees
 		{dealt(32, 2), 17 * long / 2},
 	} {
-		g := game{Call{Kind: Allreduce, Size: len(test.hosts), Bytes: long, Unit: 8}, test.hosts}
+		g := game{Call: Call{Kind: Allreduce, Size: len(test.hosts), Bytes: long, Unit: 8}, hosts: test.hosts}
 		if got := g.traffic().most; got != test.most {
 			t.Errorf("%v: %d bytes enter a host, want %d", g, got, test.most)
 		}
@@ -139,7 +143,7 @@ func TestRoundedSumsCrossOnceForEachSubtree(t *testing.T) {
 func TestLongVectorsSpareTheLeader(t *testing.T) {
 	const long = 4 << 20
 	for kind, most := range map[Kind]int{Bcast: long, Reduce: 4 * long, Allreduce: 4 * long, ReduceScatter: 3 * long} {
-		g := game{Call{Kind: kind, Size: 128, Bytes: long, Unit: 8, Crowded: true}, blocksOf(128, 32)}
+		g := game{Call: Call{Kind: kind, Size: 128, Bytes: long, Unit: 8, Crowded: true}, hosts: blocksOf(128, 32)}
 		if got := g.traffic().busiest; got > most {
 			t.Errorf("%v: a rank receives %d bytes", kind, got)
 		}
@@ -149,7 +153,7 @@ func TestLongVectorsSpareTheLeader(t *testing.T) {
 func TestScratchSpaceIsBoundedAcrossHosts(t *testing.T) {
 	for _, hosts := range placements(200)[1:] {
 		for _, bytes := range []int{4 << 10, 100 << 10, 8 << 20} {
-			g := game{Call{Kind: Allreduce, Size: 200, Bytes: bytes, Unit: 8, Crowded: true}, hosts}
+			g := game{Call: Call{Kind: Allreduce, Size: 200, Bytes: bytes, Unit: 8, Crowded: true}, hosts: hosts}
 			if s := g.write(0, nil); s.ScratchSize+s.StageSize > 8*SegmentSize {
 				t.Errorf("%v needs %d bytes", g, s.ScratchSize+s.StageSize)
 			}
@@ -163,7 +167,7 @@ func TestFirstMessagesDependOnNeitherLengthNorType(t *testing.T) {
 		for _, hosts := range placements(17)[1:] {
 			for rank := range 17 {
 				peers := func(bytes int, exact bool) (list []string) {
-					for _, step := range (game{Call{Kind: kind, Size: 17, Root: 5, Bytes: bytes, Unit: 8, Exact: exact}, hosts}).write(rank, nil).Steps {
+					for _, step := range (game{Call: Call{Kind: kind, Size: 17, Root: 5, Bytes: bytes, Unit: 8, Exact: exact}, hosts: hosts}).write(rank, nil).Steps {
 						if step.Action < Wait {
 							list = append(list, fmt.Sprint(step.Action, step.Peer))
 						}
@@ -193,7 +197,7 @@ func isSubsequence(part, whole []string) bool {
 
 func TestRewritingAScheduleAllocatesNothing(t *testing.T) {
 	for _, kind := range []Kind{Barrier, Bcast, Reduce, Allreduce, Gather, Scatter, Allgather, Alltoall} {
-		g := game{Call{Kind: kind, Size: 12, Bytes: 8, Unit: 8}, dealt(12, 3)}
+		g := game{Call: Call{Kind: kind, Size: 12, Bytes: 8, Unit: 8}, hosts: dealt(12, 3)}
 		s := g.write(0, nil)
 		if n := testing.AllocsPerRun(10, func() { s.Write(g.Call, nil) }); n > 0 {
 			t.Errorf("%v: %v allocations", kind, n)

@@ -20,6 +20,10 @@ type Runner struct {
 	Hosts   *Placement // of Group; nil if that is on one host
 	Context uint64     // used for nothing else
 
+	// CoreOf gives the core of each job rank, if they crowd one host.
+	CoreOf func(jobRank int) int
+	cores  *Placement
+
 	// Word makes the error of a call that has failed.
 	Word func(call string, err error) error
 
@@ -79,7 +83,8 @@ func (r *Runner) Run(call *Call, o *Operands) error {
 	if *slot == nil {
 		*slot, r.blocking.runner = &Schedule{Hosts: r.Hosts}, r
 	}
-	if !(*slot).serves(call, o) {
+	if r.findCores(); !(*slot).serves(call, o) || (*slot).Cores != r.cores {
+		(*slot).Cores = r.cores
 		(*slot).Write(*call, o.offsets())
 	}
 	r.blocking.begin(*slot, o)
@@ -138,7 +143,8 @@ func (r *Runner) taskFor(call *Call, o *Operands) (t *task) {
 	if t == nil {
 		t = &task{execution: execution{runner: r}, own: Schedule{Hosts: r.Hosts}}
 	}
-	if !ready {
+	if r.findCores(); !ready || t.own.Cores != r.cores {
+		t.own.Cores = r.cores
 		t.own.Write(*call, o.offsets())
 	}
 	return t

@@ -101,8 +101,9 @@ type Schedule struct {
 	// Offsets has the start of each rank's block in the packed sequence of all,
 	// and then its end. It is empty unless the blocks differ in length.
 	Offsets []int
-	// Hosts is nil if the group is on one host. Write keeps it.
-	Hosts *Placement
+	// Hosts is nil if the group is on one host. Cores is nil unless its ranks
+	// crowd several cores there. Write keeps both.
+	Hosts, Cores *Placement
 
 	Steps                  []Step
 	ScratchSize, StageSize int
@@ -111,7 +112,7 @@ type Schedule struct {
 
 // Write replaces s with the schedule for call.
 func (s *Schedule) Write(call Call, offsets []int) {
-	*s = Schedule{Call: call, Hosts: s.Hosts, Offsets: append(s.Offsets[:0], offsets...), Steps: s.Steps[:0], stamp: stampOf(&call)}
+	*s = Schedule{Call: call, Hosts: s.Hosts, Cores: s.Cores, Offsets: append(s.Offsets[:0], offsets...), Steps: s.Steps[:0], stamp: stampOf(&call)}
 	if s.Remote > 0 {
 		catalogue[s.Kind].between(s)
 		return

@@ -16,6 +16,7 @@ import (
 type game struct {
 	Call
 	hosts []int32
+	cores bool // the hosts stand for the cores of one
 }
 
 type player struct {
@@ -144,8 +145,9 @@ func shapes(kind Kind, units, unit int) func(func(game) bool) {
 					if hosts != nil && len(roots) > 2 && j != (i+size)%len(roots) {
 						continue
 					}
-					g := game{Call{Kind: kind, Size: size, Root: root, Bytes: units * unit, Unit: unit}, hosts}
+					g := game{Call: Call{Kind: kind, Size: size, Root: root, Bytes: units * unit, Unit: unit}, hosts: hosts}
 					g.Crowded = hosts != nil && (i+size+root)%2 == 0
+					g.cores = g.Crowded && size%3 != 0 && acrossCores[kind] != nil
 					for g.Force = range uint8(g.schedule(0).Algorithms() + 1) {
 						if !yield(g) {
 							return

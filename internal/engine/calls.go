@@ -4,7 +4,7 @@ import "github.com/parley-mpi/parley/internal/layout"
 
 // Send returns when data is the caller's again.
 func (e *Engine) Send(v Envelope, data layout.Data) (err error) {
-	e.lock()
+	e.lockToSend()
 	if h := e.send(v, data); h.request != nil {
 		_, _, err = e.finish(h)
 	}
@@ -27,7 +27,7 @@ func (e *Engine) Recv(v Envelope, data layout.Data) (Result, error) {
 
 // Isend starts a send. The data is the caller's again once it is collected.
 func (e *Engine) Isend(v Envelope, data layout.Data) Handle {
-	e.lock()
+	e.lockToSend()
 	e.manner = leaving
 	h := e.send(v, data)
 	if e.manner = waiting; h.request == nil {
@@ -42,7 +42,7 @@ func (e *Engine) Issend(v Envelope, data layout.Data) Handle {
 	e.lock()
 	defer e.leave()
 	e.manner = leaving
-	h := e.sendOffer(e.peer(int(v.Peer)), v, data)
+	h := e.sendOffer(e.peer(int(v.Peer)), v, data, 0)
 	e.manner = waiting
 	return h
 }
@@ -98,25 +98,28 @@ type Transfer struct {
 	handle Handle
 }
 
-// Exchange starts the transfers in order, and waits for all of them.
+// Exchange starts the sends in order, and the receives likewise, and waits for
+// all of them.
 func (e *Engine) Exchange(transfers []Transfer) {
 	e.lock()
+	if transfers[len(transfers)-1].Receive {
+		e.manner = crossing
+	}
+	pending := false
 	for i := range transfers {
-		t := &transfers[i]
-		if t.handle, t.Err = (Handle{}), nil; !t.Receive {
-			if transfers[len(transfers)-1].Receive {
-				e.manner = crossing
-			}
-			t.handle, e.manner = e.send(t.Envelope, t.Data), waiting
-			continue
-		}
-		if i == len(transfers)-1 {
-			t.Result, t.handle = e.catch(t.Envelope, t.Data)
-		} else {
-			t.handle = e.receive(t.Envelope, t.Data)
+		if t := &transfers[i]; !t.Receive {
+			t.handle, t.Err = e.send(t.Envelope, t.Data), nil
+			pending = pending || t.handle.request != nil
 		}
 	}
+	e.manner = waiting
 	for i := range transfers {
+		if t := &transfers[i]; t.Receive {
+			t.Result, t.handle = e.catch(t.Envelope, t.Data)
+			t.Err, pending = nil, pending || t.handle.request != nil
+		}
+	}
+	for i := 0; pending && i < len(transfers); i++ {
 		if t := &transfers[i]; t.handle.request != nil {
 			t.Result, _, t.Err = e.finish(t.handle)
 		}

@@ -43,8 +43,9 @@ type directCopy struct {
 	next   int // if alone: the next chunk
 }
 
-func newDirectCopy(p *peer, r *request, remote offer, size int) directCopy {
-	pairs := min((size-1)/(2*directChunk)+1, maxChunks/2)
+// newDirectCopy divides a transfer into at least so many pairs of chunks.
+func newDirectCopy(p *peer, r *request, remote offer, size, pairs int) directCopy {
+	pairs = min(max((size-1)/(2*directChunk)+1, pairs), maxChunks/2)
 	const page = 4096
 	chunk := ((size-1)/(2*pairs) + page) &^ (page - 1)
 	return directCopy{peer: p, request: r, remote: remote, size: size, chunk: chunk}
@@ -52,23 +53,51 @@ func newDirectCopy(p *peer, r *request, remote offer, size int) directCopy {
 
 func (c *directCopy) chunks() int { return (c.size-1)/c.chunk + 1 }
 
-// startDirect begins the receiver's part.
-func (e *Engine) startDirect(p *peer, r *request, o offer) {
-	c := newDirectCopy(p, r, o, r.data.Len())
-	// When messages cross, each side has enough to do with the one it receives.
-	if e.offers > 0 || len(e.words) == 0 {
-		c.chunk = min(2*c.chunk, directChunk)
-		e.copies.push(c)
-		return
+// startDirect decides who copies, and begins the receiver's part. It reports
+// false if frames would be faster. What a copy costs depends on the memory of the
+// other side.
+func (e *Engine) startDirect(p *peer, r *request, o offer) bool {
+	address, cost := e.address(r.data)
+	short := r.data.Len() < 2*directChunk
+	// Frames beat a copy from small pages, unless the sender can do most of it more
+	// cheaply. But they keep both ranks busy, so each must be there and have a core.
+	framesWin := o.cost == transport.PerPage && (cost == o.cost || short) && !o.left && !e.crowded
+	if framesWin || !e.direct.Reaches(p.rank, o.address) {
+		return false
 	}
-	address, _ := e.address(r.data)
-	c.index, c.number = e.takeWord(uint64(c.chunks()))
-	c.word = e.direct.Word(e.Rank, int(c.index))
-	e.transmit(p, outgoing{
-		header:    transport.Header{Kind: shareFrame, Context: uint64(o.id), Tag: int32(c.index), Check: uint64(c.number)},
+	pairs := 1
+	if cost != o.cost { // the faster side must be able to take more
+		pairs = 2
+	}
+	c := newDirectCopy(p, r, o, r.data.Len(), pairs)
+	share := outgoing{
+		header:    transport.Header{Kind: shareFrame, Context: uint64(o.id), Tag: noWord, Size: uint32(pairs)},
 		arguments: arguments{uint64(r.id), uint64(address), uint64(c.size)},
-	})
-	e.copies.push(c)
+	}
+	// When messages cross, each side has enough to do with one of them. A short
+	// one gains nothing by help that pays for each page.
+	switch alone := e.offers > 0 || short && cost == transport.PerPage || len(e.words) == 0; {
+	case alone && cost < o.cost && address != 0 && !o.left:
+		e.expect(p)
+		e.transmit(p, share)
+	case alone:
+		e.copies.push(c.alone())
+	default:
+		c.index, c.number = e.takeWord(uint64(c.chunks()))
+		c.word = e.direct.Word(e.Rank, int(c.index))
+		share.header.Tag, share.header.Check = int32(c.index), uint64(c.number)
+		e.transmit(p, share)
+		e.copies.push(c)
+	}
+	return true
+}
+
+// noWord is the Tag of a share frame that leaves all the copying to the sender.
+const noWord = -1
+
+func (c directCopy) alone() directCopy {
+	c.chunk = directChunk
+	return c
 }
 
 // takeWord gives one of this rank's free words to a new transfer.
@@ -82,14 +111,20 @@ func (e *Engine) takeWord(chunks uint64) (index uint8, number uint32) {
 // receiveShare begins the sender's part.
 func (e *Engine) receiveShare(p *peer, f *transport.Frame, size int, o offer) bool {
 	r := e.subject(f)
-	if r == nil || r.state != offered || e.direct == nil || !r.data.Contiguous() ||
-		size == 0 || size > r.data.Len() || uint32(f.Tag) >= transport.Words {
+	if r == nil || r.state != offered || e.direct == nil || p.far || !r.data.Contiguous() ||
+		size == 0 || size > r.data.Len() || f.Tag < noWord || f.Tag >= transport.Words {
 		return false
 	}
-	if o.address != 0 && e.direct.Reaches(p.rank, o.address) {
-		c := newDirectCopy(p, r, o, size)
-		c.send, c.word, c.number = true, e.direct.Word(p.rank, int(f.Tag)), uint32(f.Check)
+	c := newDirectCopy(p, r, o, size, int(f.Size))
+	c.send = true
+	switch reaches := o.address != 0 && e.direct.Reaches(p.rank, o.address); {
+	case reaches && f.Tag == noWord:
+		e.copies.push(c.alone())
+	case reaches:
+		c.word, c.number = e.direct.Word(p.rank, int(f.Tag)), uint32(f.Check)
 		e.copies.push(c)
+	case f.Tag == noWord:
+		e.stream(p, r, o.id, 0, size)
 	}
 	return true
 }

@@ -16,11 +16,14 @@ func (e *Engine) send(v Envelope, data layout.Data) Handle {
 	p, size := e.peers.Get(int(v.Peer)), data.Len()
 	if p == nil || size > EagerLimit || p.credit < size+overhead || e.err != nil {
 		if p = e.peer(int(v.Peer)); size > EagerLimit && !e.headlong(p, data) || !e.afford(p, size) {
-			return e.sendOffer(p, v, data)
+			return e.sendOffer(p, v, data, 0)
 		}
 	}
 	if p.credit -= size + overhead; p.grace < 0 {
 		e.refund(p, true)
+	}
+	if size >= promptLimit && e.prompt(p, data) {
+		return e.sendOffer(p, v, data, promptTerm)
 	}
 	e.say(p, v, nil)
 	h := &e.header
@@ -54,7 +57,11 @@ func (e *Engine) headlong(p *peer, data layout.Data) bool {
 	if p.far {
 		return data.Len() <= min(max(e.budget/4, crossingLimit), p.credit-overhead-e.budget/4)
 	}
-	return e.manner&crossing != 0 && data.Len() <= min(crossingLimit, p.credit-overhead) && e.expose(p, data, e.manner) == 0
+	if e.manner&crossing == 0 || data.Len() > min(crossingLimit, p.credit-overhead) {
+		return false
+	}
+	address, _ := e.expose(p, data, e.manner)
+	return address == 0
 }
 
 // afford reports whether there is credit for an eager message.
@@ -146,8 +153,13 @@ func (e *Engine) receiveEager(p *peer, f *transport.Frame) bool {
 	if size > e.budget || len(f.Payload) > size || f.Tag < 0 || p.incoming != (incoming{}) {
 		return false
 	}
-	p.heard++
-	if r := e.receiveFor(keyOf(f)); r != nil {
+	return e.takeEager(p, e.receiveFor(keyOf(f)), f)
+}
+
+// takeEager gives the first frame of an eager message to r, or keeps it if r is nil.
+func (e *Engine) takeEager(p *peer, r *request, f *transport.Frame) bool {
+	size := int(f.Size)
+	if p.heard++; r != nil {
 		p.curt = p.curt || r.invites
 		r.match(keyOf(f), f.Check, size)
 		e.acceptEager(p, r, len(f.Payload))

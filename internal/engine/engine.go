@@ -97,6 +97,7 @@ type Engine struct {
 	arguments arguments
 
 	progress
+	senders
 
 	_ kernel.Apart
 }

@@ -20,6 +20,7 @@ const (
 	creditFrame
 
 	// The arguments are the sender's request, its buffer's address and the size.
+	// Size holds the terms.
 	offerFrame
 	// The receiver asks for data frames. The arguments are its request, and the
 	// offset and length of the bytes that it wants.
@@ -28,7 +29,8 @@ const (
 	dataFrame
 	// The receiver invites the sender to copy too. The arguments are its
 	// request, its buffer's address and the length; Tag is the index of the
-	// shared word, and Check the transfer's number in it.
+	// shared word, and Check the transfer's number in it. Size is the least
+	// number of pairs of chunks.
 	shareFrame
 	// A receive with this envelope invites the sender to copy alone. The arguments
 	// hold its request, buffer and shared word, and Size numbers an envelope.
@@ -103,12 +105,16 @@ func (e *Engine) deliverArguments(p *peer, f *transport.Frame) bool {
 		return e.receiveInvitation(p, f, e.arguments)
 	case size < 0:
 	case f.Kind == offerFrame && f.Tag >= 0:
-		e.receiveOffer(p, f, size, offer{id, transport.Address(where)})
+		o := offer{id, transport.Address(where), transport.Cost(f.Size), f.Size&leftTerm != 0}
+		if f.Size&promptTerm != 0 {
+			return e.receivePrompt(p, f, size, o)
+		}
+		e.receiveOffer(p, f, size, o)
 		return true
 	case f.Kind == pullFrame:
 		return e.receivePull(p, f, id, where, size)
 	case f.Kind == shareFrame:
-		return e.receiveShare(p, f, size, offer{id, transport.Address(where)})
+		return e.receiveShare(p, f, size, offer{id: id, address: transport.Address(where)})
 	}
 	return false
 }

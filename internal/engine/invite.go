@@ -110,7 +110,7 @@ func (e *Engine) meet(p *peer, said *envelope, r *request) {
 func (v *envelope) fits(i invitation) bool { return i.key.context == v.context && i.key.tag == v.tag }
 
 func (e *Engine) receiveInvitation(p *peer, f *transport.Frame, a arguments) bool {
-	i := invitation{keyOf(f), f.Check, offer{uint32(a[0]), transport.Address(a[1])}, int(a[2] >> 8), uint8(a[2]), uint32(a[0] >> 32)}
+	i := invitation{keyOf(f), f.Check, offer{id: uint32(a[0]), address: transport.Address(a[1])}, int(a[2] >> 8), uint8(a[2]), uint32(a[0] >> 32)}
 	if e.direct == nil || p.far || i.index >= transport.Words {
 		return false
 	}
@@ -146,7 +146,7 @@ func (e *Engine) goAlone() (some bool) {
 		if !i.pending() || !e.direct.Reaches(p.rank, i.remote.address) {
 			continue
 		}
-		c := newDirectCopy(p, i.request, i.remote, i.request.data.Len())
+		c := newDirectCopy(p, i.request, i.remote, i.request.data.Len(), 1)
 		c.send, c.word, c.number = true, e.direct.Word(p.rank, int(i.index)), i.number
 		if number := uint64(c.number) << numberShift; c.word.CompareAndSwap(number|open, number|uint64(c.chunks())) {
 			e.copies.push(c)

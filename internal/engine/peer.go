@@ -28,6 +28,7 @@ type peer struct {
 	offers, accepts int             // as in Engine
 	answers         int             // frames in backlog that the peer's own have called for
 
+	wary wariness
 	guest
 	incoming incoming
 	note     []byte // as much as has arrived

@@ -12,6 +12,7 @@ import (
 // left alone, and drains the transport when a peer is stuck for room.
 const (
 	patience  = time.Millisecond      // how long the driver waits before it parks
+	minTurns  = 4                     // and how often at least, since one turn of a crowd may take that long
 	tact      = 50 * time.Microsecond // how long it waits before it rouses a peer
 	tick      = time.Millisecond      // how often to look for neglected transfers
 	pollSteps = 64                    // bounds the work of a call that must not wait
@@ -26,9 +27,11 @@ type progress struct {
 	vain     int       // calls of poll in a row that found nothing
 	deferred int       // steps that have put off a direct copy
 
-	served    bool // a task has answered a peer
-	slowYield bool // the driver's latest was
-	restless  int  // waits that will park at once; see noteYield
+	catches       uint   // calls of catchInTurn
+	served        bool   // a task has answered a peer
+	slowYield     bool   // the driver's latest was
+	framesAtYield uint64 // sent and received by then
+	restless      int    // waits that will park at once; see noteYield
 
 	roused   bool // the helper was woken, and has left the matter to the driver
 	ticking  bool // look is due to be called
@@ -72,7 +75,9 @@ func (e *Engine) receiveFrame() bool {
 	if f == nil {
 		return false
 	}
-	e.deliver(f)
+	if !e.hand(f) {
+		e.deliver(f)
+	}
 	e.Transport.Release()
 	return true
 }
@@ -82,6 +87,7 @@ func (e *Engine) receiveFrame() bool {
 func (e *Engine) drive(w *wait) (idled bool) {
 	const yielding = math.MaxInt // the value of idle once the spinning is over
 	var since time.Duration
+	turns := 0 // since the last piece of work
 	for idle := 0; !w.over() && e.err == nil; {
 		switch {
 		case e.step() || e.runErrand():
@@ -100,9 +106,12 @@ func (e *Engine) drive(w *wait) (idled bool) {
 		default:
 			now := e.Scheduler.Now()
 			if idle < yielding {
-				idle, since = yielding, now
+				idle, since, turns = yielding, now, 0
+				if r := w.request; r != nil && r.state == offered && r.data.Len() <= EagerLimit {
+					e.peer(int(r.key.peer)).wary.failed()
+				}
 			}
-			if now-since > patience || e.restless > 0 {
+			if turns++; now-since > patience && turns > minTurns || e.restless > 0 {
 				e.restless = max(e.restless-1, 0)
 				return idled
 			}
@@ -123,9 +132,12 @@ func (e *Engine) drive(w *wait) (idled bool) {
 // compute on this core, each yield gives one a whole time slice, while a rank that
 // sleeps gets the core back as soon as it is woken. So after two slow yields in a
 // row, the next waits park at once: so many that they cost about a slice. Around
-// long messages it is the job's own ranks that take long, and parking only costs.
+// long or many messages it is the job's own ranks that take long, and parking only costs.
 func (e *Engine) noteYield(start time.Duration) {
-	slow := e.Scheduler.Now()-start > patience && e.offers+e.accepts+len(e.stalled) == 0
+	const manyFrames = 16
+	frames := e.sent + e.received
+	slow := e.Scheduler.Now()-start > patience && e.offers+e.accepts+len(e.stalled) == 0 && frames-e.framesAtYield < manyFrames
+	e.framesAtYield = frames
 	if slow && e.slowYield {
 		e.restless = 128
 	}

@@ -15,6 +15,8 @@ import (
 type offer struct {
 	id      uint32
 	address transport.Address // 0 if the buffer cannot be reached
+	cost    transport.Cost
+	left    bool // the sender may have gone to compute
 }
 
 // A manner says what a rank does once it has started a send.
@@ -27,30 +29,32 @@ const (
 )
 
 // expose returns the address of data for a peer, or 0 if frames would serve
-// better. Frames keep both ranks busy, so they never do if this one has no core
-// of its own, or is leaving a long message behind.
-func (e *Engine) expose(p *peer, data layout.Data, m manner) transport.Address {
+// better whatever the receiver's memory.
+func (e *Engine) expose(p *peer, data layout.Data, m manner) (transport.Address, transport.Cost) {
 	if p.far {
-		return 0
+		return 0, transport.Free
 	}
 	address, cost := e.address(data)
-	switch n := data.Len(); {
-	case e.crowded:
-	case cost == transport.PerPage && (m&leaving == 0 || n < 2*directChunk),
-		cost == transport.PerCall && m&crossing != 0 && n < directChunk:
-		return 0
+	if cost != transport.Free && m&crossing != 0 && data.Len() < directChunk && !e.crowded {
+		return 0, cost
 	}
-	return address
+	return address, cost
 }
 
+// The terms of an offer are the cost of its memory, and these bits.
+const (
+	leftTerm = 1 << (8 + iota) // see offer.left
+	promptTerm
+)
+
 func (e *Engine) address(data layout.Data) (transport.Address, transport.Cost) {
-	if e.direct == nil || !data.Contiguous() || data.Len() <= EagerLimit {
+	if e.direct == nil || !data.Contiguous() || data.Len() < promptLimit {
 		return 0, transport.Free
 	}
 	return e.direct.Expose(data.Bytes())
 }
 
-func (e *Engine) sendOffer(p *peer, v Envelope, data layout.Data) Handle {
+func (e *Engine) sendOffer(p *peer, v Envelope, data layout.Data, terms uint32) Handle {
 	if e.err != nil {
 		return e.settled(v, e.err)
 	}
@@ -60,9 +64,14 @@ func (e *Engine) sendOffer(p *peer, v Envelope, data layout.Data) Handle {
 	e.offers++
 	p.offers++
 	e.expect(p)
+	address, cost := e.expose(p, data, e.manner)
+	terms |= uint32(cost)
+	if e.manner&leaving != 0 && data.Len() >= 2*directChunk {
+		terms |= leftTerm
+	}
 	e.transmit(p, outgoing{
-		header:    transport.Header{Kind: offerFrame, Context: v.Context, Check: v.Check, Tag: v.Tag},
-		arguments: arguments{uint64(r.id), uint64(e.expose(p, data, e.manner)), uint64(data.Len())},
+		header:    transport.Header{Kind: offerFrame, Context: v.Context, Check: v.Check, Tag: v.Tag, Size: terms},
+		arguments: arguments{uint64(r.id), uint64(address), uint64(data.Len())},
 	})
 	return r.handle()
 }
@@ -88,7 +97,7 @@ func (e *Engine) accept(p *peer, r *request, o offer) {
 		e.answer(p, r, o)
 		return
 	}
-	c := newDirectCopy(p, r, o, r.data.Len())
+	c := newDirectCopy(p, r, o, r.data.Len(), 1)
 	c.word, c.index, c.number = e.direct.Word(e.Rank, int(r.index)), r.index, r.number
 	c.tentative, c.invited = true, true
 	e.copies.push(c)
@@ -102,8 +111,7 @@ func (e *Engine) answer(p *peer, r *request, o offer) {
 	}
 	switch {
 	case wanted == 0:
-	case o.address != 0 && e.direct != nil && r.data.Contiguous() && e.direct.Reaches(p.rank, o.address):
-		e.startDirect(p, r, o)
+	case o.address != 0 && e.direct != nil && r.data.Contiguous() && e.startDirect(p, r, o):
 	default:
 		e.pull(p, r, o.id, 0, wanted)
 	}
@@ -119,6 +127,9 @@ func (e *Engine) receiveDone(f *transport.Frame) bool {
 	r := e.subject(f)
 	if r == nil || f.Check > uint64(r.remaining-r.streaming) {
 		return false
+	}
+	if f.Tag == unready {
+		e.peer(f.Peer).wary.failed()
 	}
 	e.account(r, int(f.Check))
 	return true

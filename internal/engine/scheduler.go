@@ -4,6 +4,8 @@ import (
 	"runtime"
 	"sync/atomic"
 	"time"
+
+	"github.com/parley-mpi/parley/internal/transport"
 )
 
 // A Scheduler is how the engine's callers read the time and wait. Only the
@@ -40,8 +42,11 @@ type Parker interface {
 type RealTime struct {
 	goroutines, crowded bool
 	epoch               time.Time
+	crowd
 	taker
-	sharing atomic.Bool // another thread wanted this core at the last yield
+	yields  int
+	settled time.Duration // when the rank last went to its core
+	sharing atomic.Bool   // another thread wanted this core at the last yield
 }
 
 // NewRealTime returns a Scheduler, given whether the other ranks are goroutines
@@ -50,20 +55,56 @@ func NewRealTime(goroutines, crowded bool) *RealTime {
 	return &RealTime{goroutines: goroutines, crowded: crowded, epoch: time.Now()}
 }
 
-// Share has the rank wait in turn with the other goroutine ranks that are given t.
-func (s *RealTime) Share(t *Turns) { s.turns, s.bell = t, make(parker, 1) }
+// Join makes the rank one of a crowd. Goroutine ranks take turns by t, which is
+// nil for a process.
+func (s *RealTime) Join(c *transport.Crowd, t *Turns) {
+	s.Crowd, s.taker = c, taker{turns: t, bell: make(parker, 1), idle: &c.Idle[c.Self]}
+}
 
 // Idle implements [Scheduler].
 func (s *RealTime) Idle() {
-	if s.turns != nil {
-		s.pass()
-	} else {
+	if s.Crowd == nil {
 		s.Yield(false)
+		return
+	}
+	if s.retire() {
+		return
+	}
+	for range 4 { // polling costs more than the flag, with the caches cold
+		if s.linger(s.Now); s.called() {
+			break
+		}
+		if s.turns != nil {
+			s.pass()
+			break
+		}
+		s.settle()
+		if yieldCore(); s.called() {
+			break
+		}
+	}
+	s.retire()
+}
+
+// settle now and then returns a process that waits often to its crowd's core.
+// Linux does not even out threads that keep yielding, and the fullest core sets
+// the pace. While most of the crowd computes or sleeps, the system knows better.
+func (s *RealTime) settle() {
+	if s.yields++; s.yields%32 == 0 && s.mostlyWaiting() {
+		if now := s.Now(); now-s.settled > 2*time.Millisecond {
+			s.settled = now
+			moveTo(s.Core, s.Cores)
+		}
 	}
 }
 
 // Resume implements [Scheduler].
-func (s *RealTime) Resume() { s.leave() }
+func (s *RealTime) Resume() {
+	if s.Crowd != nil {
+		s.resume()
+		s.leave()
+	}
+}
 
 // Now implements [Scheduler].
 func (s *RealTime) Now() time.Duration { return time.Since(s.epoch) }

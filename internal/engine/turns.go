@@ -3,6 +3,7 @@ package engine
 import (
 	"runtime"
 	"sync"
+	"sync/atomic"
 
 	"github.com/parley-mpi/parley/internal/kernel"
 )
@@ -17,7 +18,7 @@ type Turns struct {
 	_      kernel.Apart
 	mu     sync.Mutex
 	taken  bool
-	queue  queue[parker]
+	queue  queue[*taker]
 	vain   int // passes since a wait ended or Go's scheduler had a say
 	passes int // since the latter
 	_      kernel.Apart
@@ -30,6 +31,8 @@ const maxPasses = 128
 type taker struct {
 	turns   *Turns
 	bell    parker
+	idle    *atomic.Uint32 // see [transport.Crowd]
+	skipped int
 	holding bool
 }
 
@@ -49,7 +52,7 @@ func (k *taker) pass() {
 			return
 		}
 	}
-	t.queue.push(k.bell)
+	t.queue.push(k)
 	if k.holding {
 		t.vain++
 		t.next()
@@ -70,7 +73,17 @@ func (k *taker) leave() {
 	}
 }
 
+// next passes the turn to the first waiter that has work. A wait may also end
+// in ways that no flag shows, so none is passed over often.
 func (t *Turns) next() {
+	const maxSkips = 16
 	t.passes++
-	t.queue.pop().Unpark()
+	k := t.queue.pop()
+	for n := t.queue.len; n >= 0 && k.idle.Load() != 0 && k.skipped < maxSkips; n-- {
+		k.skipped++
+		t.queue.push(k)
+		k = t.queue.pop()
+	}
+	k.skipped = 0
+	k.bell.Unpark()
 }

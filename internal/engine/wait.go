@@ -103,12 +103,7 @@ func (e *Engine) await(w *wait, handle func(int) Handle) {
 				e.Scheduler.Resume()
 			}
 			e.driving = false
-			if !w.over() || len(e.waiters) > 0 {
-				e.arm()
-			} else if e.roused {
-				e.catchUp()
-			}
-			e.roused = false
+			e.handOver(w.over())
 		} else {
 			e.rouse()
 		}
@@ -116,6 +111,16 @@ func (e *Engine) await(w *wait, handle func(int) Handle) {
 			return
 		}
 	}
+}
+
+// handOver provides for progress once a goroutine has stopped driving.
+func (e *Engine) handOver(served bool) {
+	if !served || len(e.waiters) > 0 {
+		e.arm()
+	} else if e.roused {
+		e.catchUp()
+	}
+	e.roused = false
 }
 
 // park sleeps, and reports whether it was woken for an errand. It lets go of the lock.

@@ -10,7 +10,7 @@ const apart = 128
 type Apart [apart]byte
 
 // MakeApart returns an empty slice for such a purpose. Its array has lines of its
-// own, as the allocator aligns a power of two, and so have those that append makes.
+// own, as the allocator aligns a power of two.
 func MakeApart[T any]() []T {
 	size, bytes := int(reflect.TypeFor[T]().Size()), apart
 	for bytes < 2*size {

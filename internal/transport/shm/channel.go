@@ -34,7 +34,10 @@ type channel struct {
 
 	peer      int
 	peerArmed *atomic.Uint32
+	peerIdle  *atomic.Uint32
 	in, out   *lane
+	watching  bool // it is in Endpoint.watched
+	lines     int  // that the last frame took in inRing, beyond its slot
 	idle      uint // polls since the last frame
 
 	sent, received uint16 // frame numbers; far fewer than 1<<16 are ever in flight
@@ -42,7 +45,7 @@ type channel struct {
 	inbox, outbox *mailbox
 	flags         uint32 // the last value of outbox.flags
 	pace          pace
-	asking        bool  // nothing has arrived since a frame was posted
+	asking        bool  // nothing has arrived since a frame that asks was sent
 	shunned       uint8 // for so many frames, the mailbox is not used
 	myTurn        bool  // a frame has arrived since the last was sent
 

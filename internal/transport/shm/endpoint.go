@@ -73,13 +73,14 @@ type Endpoint struct {
 	host
 	segment  *segment
 	rank     int
+	crowd    *transport.Crowd // may be nil
 	doorbell []atomic.Uint64
 	channels transport.Table[channel]
 	watched  []*channel // those that Receive polls
 	turn     int        // index in watched of the channel to poll first
 	cells    stash
 	frame    transport.Frame
-	asked    *channel // was last sent a frame by mailbox
+	awaited  *channel // is the only one that the next Receive looks at
 	source   *channel // of frame
 
 	_ kernel.Apart
@@ -96,7 +97,9 @@ func newEndpoint(h host, s *segment, rank int) *Endpoint {
 
 func (e *Endpoint) open(peer int) *channel {
 	c := newChannel(e.pair(min(e.rank, peer), max(e.rank, peer)), e.rank, peer)
-	c.peerArmed = &e.segment.controls[peer].armed
+	if c.peerArmed = &e.segment.controls[peer].armed; e.crowd != nil {
+		c.peerIdle = &e.idle(peer)[0]
+	}
 	e.channels.Put(peer, c)
 	return c
 }
@@ -107,15 +110,15 @@ func (e *Endpoint) Send(peer int, h *transport.Header, payload layout.Data) (n i
 	if c == nil {
 		c = e.open(peer)
 	}
-	if n = payload.Len(); c.suits(h, n) {
+	n = payload.Len()
+	asks := c.asks(h, n)
+	if asks && c.suits(h, n) {
 		if word := payload.Word(); word != nil {
 			c.outbox.payload = *word
 		} else if n > 0 {
 			payload.Pack(c.outbox.payload[:n])
 		}
 		c.post(h)
-		c.pace.learn()
-		c.asking, e.asked = true, c
 	} else if n, ok = c.push(h, payload, &e.cells); !ok {
 		if c.unfenced {
 			c.unfenced = false
@@ -123,6 +126,10 @@ func (e *Endpoint) Send(peer int, h *transport.Header, payload layout.Data) (n i
 			e.notify(c)
 		}
 		return 0, false
+	}
+	if asks {
+		c.pace.learn()
+		c.asking = true
 	}
 	c.sent++
 	c.myTurn = false
@@ -140,6 +147,9 @@ func (e *Endpoint) notify(c *channel) {
 
 // alert wakes the peer if it has asked for that.
 func (e *Endpoint) alert(c *channel) {
+	if c.peerIdle != nil {
+		kernel.StoreRelease(c.peerIdle, 0)
+	}
 	if c.peerArmed.Load() != 0 && c.peerArmed.Swap(0) != 0 {
 		e.wake(c.peer)
 	}
@@ -147,16 +157,15 @@ func (e *Endpoint) alert(c *channel) {
 
 // Receive implements [transport.Transport]. Busy peers take turns.
 func (e *Endpoint) Receive() *transport.Frame {
-	// A reply is looked for first, where there is no time to spare.
-	// Other peers get their turn, however fast it comes.
-	if c := e.asked; c != nil && c.asking && c.received%8 != 0 {
-		if flags, ok := c.mail(); ok {
-			c.collect(&e.frame, flags)
-			c.idle, e.source = 0, c
-			return &e.frame
-		}
+	c := e.awaited
+	if c == nil {
+		return e.search()
 	}
-	return e.search()
+	if e.awaited = nil; !c.peek(&e.frame, &e.cells) {
+		return nil
+	}
+	c.idle, e.source = 0, c
+	return &e.frame
 }
 
 func (e *Endpoint) search() *transport.Frame {
@@ -174,6 +183,7 @@ func (e *Endpoint) search() *transport.Frame {
 		if c.idle++; !found && c.idle > idlePolls && len(e.watched) > alwaysWatched {
 			c.in.watched.Store(0)
 			if found = c.peek(&e.frame, &e.cells); !found {
+				c.watching = false
 				e.watched = slices.Delete(e.watched, e.turn, e.turn+1)
 				continue
 			}
@@ -197,7 +207,7 @@ func (e *Endpoint) answer(word int) {
 			c = e.open(peer)
 		}
 		if c.in.watched.Swap(1) == 0 {
-			c.idle = 0
+			c.idle, c.watching = 0, true
 			e.watched = append(e.watched, c)
 		}
 	}
@@ -220,15 +230,26 @@ func (e *Endpoint) Release() {
 
 // Pause implements [transport.Transport].
 func (e *Endpoint) Pause(peer, polls int) {
-	if c := e.asked; c != nil && c.peer == peer && c.asking {
-		c.pace.pause()
+	var c *channel
+	if peer >= 0 {
+		c = e.channels.Get(peer)
+	}
+	// Other peers get their turn, however fast this one sends.
+	if c != nil && c.watching && c.received%32 != 0 {
+		e.awaited = c
+	}
+	if c != nil && c.asking && e.crowd == nil {
+		c.awaitReply()
 	} else if polls > 0 {
 		kernel.Pause()
 	}
 }
 
 // Arm implements [transport.Transport].
-func (e *Endpoint) Arm() { e.segment.controls[e.rank].armed.Store(1) }
+func (e *Endpoint) Arm() {
+	e.awaited = nil
+	e.segment.controls[e.rank].armed.Store(1)
+}
 
 // Disarm implements [transport.Transport].
 func (e *Endpoint) Disarm() { e.segment.controls[e.rank].armed.Store(0) }

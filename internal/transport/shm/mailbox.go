@@ -31,10 +31,10 @@ const (
 // the opposite mailbox.
 func unread(flags, opposite uint32) bool { return (flags^opposite>>1)&posted != 0 }
 
-// suits reports whether a frame should take the mailbox. Only a conversation
-// should: in a stream, the line would bounce for every few frames.
+// suits reports whether a frame that asks fits the mailbox. No other should take
+// it: in a stream, the line would bounce for every few frames.
 func (c *channel) suits(h *transport.Header, n int) bool {
-	return n <= len(c.outbox.payload) && h.Size == uint32(n) && c.myTurn && !h.Crossing && c.shunned == 0 && !unread(c.flags, c.inbox.flags.Load())
+	return n <= len(c.outbox.payload) && h.Size == uint32(n) && !unread(c.flags, c.inbox.flags.Load())
 }
 
 // post publishes the outbox, whose payload has been written.
@@ -63,7 +63,7 @@ func (c *channel) collect(f *transport.Frame, flags uint32) {
 	box, n := c.inbox, flags>>lengthShift&15
 	f.Context, f.Check, f.Tag, f.Size, f.Kind = box.context, box.check, box.tag, n, uint8(flags>>kindShift)
 	f.Peer, f.Payload = c.peer, box.payload[:n]
-	c.current = nil
+	c.current, c.lines = nil, 0
 }
 
 func (c *channel) acknowledge() {

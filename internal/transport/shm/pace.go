@@ -1,15 +1,32 @@
 package shm
 
-import "github.com/parley-mpi/parley/internal/kernel"
+import (
+	"github.com/parley-mpi/parley/internal/kernel"
+	"github.com/parley-mpi/parley/internal/transport"
+)
 
-// A pace times the first poll for the reply to a frame in the mailbox. A poll
-// between the peer's read and its write takes the line away from it, and makes
-// the reply later by a third or more. The best moment depends on the distance
+// asks reports whether a frame of n bytes looks like a turn in a conversation,
+// and is short enough for the timing of its reply to matter.
+func (c *channel) asks(h *transport.Header, n int) bool {
+	return c.myTurn && !h.Crossing && c.shunned == 0 && n <= 8<<10
+}
+
+// awaitReply pauses before a poll. The first also fetches the reply's payload,
+// on the guess that it is like the last.
+func (c *channel) awaitReply() {
+	if c.pace.pause(); c.pace.pauses == 1 && c.lines > 0 {
+		kernel.Prefetch(&c.inRing.bytes[c.inRing.offset(c.head+line)], c.lines)
+	}
+}
+
+// A pace times the first poll for a reply. A poll just before the peer's write
+// takes the line away from it, and makes the reply later by a third or
+// more. The best moment depends on the distance
 // between the cores and on the peer's program, so it is learnt: a little sooner
 // after a poll that finds the reply, and rather later after one that does not.
 type pace struct {
 	delay  int // in fractions of a kernel.Delay step
-	pauses int // since the frame was posted
+	pauses int // since the frame was sent
 }
 
 const (

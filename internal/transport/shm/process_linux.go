@@ -16,7 +16,7 @@ import (
 )
 
 // version changes with the layout of the shared file or the meaning of a frame.
-const version = 2
+const version = 3
 
 // The file holds a page with the version, the segment, the memory of each
 // pair, and from arenaStride on, each rank's arena. Most of it is holes.

@@ -134,7 +134,7 @@ func (c *channel) claimAhead(at uint64, length int, carrier cell) {
 
 func (c *channel) read(f *transport.Frame, s *slot, stamp uint32, cells *stash) {
 	f.Context, f.Check, f.Tag, f.Size, f.Kind = s.context, s.check, s.tag, s.size, uint8(stamp>>16)
-	f.Peer, c.current = c.peer, s
+	f.Peer, c.current, c.lines = c.peer, s, 0
 	if s.cell != 0 {
 		f.Payload = cells.bytes(s.cell)[:s.length]
 		if r := &c.inRing; s.length == cellSize { // more is likely to follow
@@ -142,6 +142,9 @@ func (c *channel) read(f *transport.Frame, s *slot, stamp uint32, cells *stash) 
 		}
 	} else {
 		f.Payload = c.inRing.payload(c.head, int(s.length))
+		if s.length > transport.Indivisible {
+			c.lines = int(min(s.length, maxInline)+line-1) / line
+		}
 	}
 }
 

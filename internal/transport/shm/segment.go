@@ -58,13 +58,13 @@ func (g geometry) doorbellSize() int { return roundUp(g.ranks, 8*apart) / 8 }
 func (g geometry) pairSize() int     { return pairHeaderSize + 2*g.ringSize }
 
 // parts returns the sizes of the parts that all ranks use, in order.
-func (g geometry) parts() (controls, doorbells, taken, cells int) {
-	return g.ranks * controlSize, g.ranks * g.doorbellSize(), roundUp(g.cellCount/8, apart), g.cellCount * cellSize
+func (g geometry) parts() (controls, doorbells, taken, idle, cells int) {
+	return g.ranks * controlSize, g.ranks * g.doorbellSize(), roundUp(g.cellCount/8, apart), g.ranks * (4 + apart), g.cellCount * cellSize
 }
 
 func (g geometry) commonSize() int {
-	controls, doorbells, taken, cells := g.parts()
-	return roundUp(cells+controls+doorbells+taken, page)
+	controls, doorbells, taken, idle, cells := g.parts()
+	return roundUp(cells+controls+doorbells+taken+idle, page)
 }
 
 // A segment is the memory that all ranks of a host use.
@@ -74,6 +74,7 @@ type segment struct {
 	controls  []control
 	doorbells []atomic.Uint64 // for each rank, a bit for each peer
 	taken     []atomic.Uint64 // a bit for each cell that is not in the pool
+	idle      []atomic.Uint32 // see Endpoint.Crowd
 }
 
 // newSegment lays a segment over commonSize bytes that start on a page.
@@ -82,13 +83,14 @@ func newSegment(g geometry, memory []byte) *segment {
 		part, memory = memory[:n], memory[n:]
 		return part
 	}
-	controls, doorbells, taken, cells := g.parts()
+	controls, doorbells, taken, idle, cells := g.parts()
 	return &segment{
 		geometry:  g,
 		cells:     next(cells),
 		controls:  layout.As[control](next(controls)),
 		doorbells: layout.As[atomic.Uint64](next(doorbells)),
 		taken:     layout.As[atomic.Uint64](next(taken))[:g.cellCount/64],
+		idle:      layout.As[atomic.Uint32](next(idle)),
 	}
 }
 

@@ -1,0 +1,51 @@
+package coll
+
+import "slices"
+
+// Ranks that share a core are to the other cores what a host is to a network:
+// what they tell each other stays in one cache, and the core can run only one of
+// them at a time. So some of the algorithms for hosts serve them too.
+
+const (
+	// A communicator finds its cores after this many calls, since a few do not repay that.
+	callsBeforeCores = 8
+	maxCoreRanks     = 1024 // a placement takes O(P) memory on each rank
+)
+
+var acrossCores = [len(catalogue)][]algorithm{
+	Barrier: {{onCores(barrierLeaders), nil, leaders}},
+	Bcast: slices.Concat([]algorithm{
+		{onCores(bcastTree), func(s *Schedule) bool { return s.Bytes >= ringBlock }, leaders},
+	}, catalogue[Bcast].algorithms),
+	Allreduce: slices.Concat([]algorithm{
+		{onCores(allreduceLeaders), func(s *Schedule) bool { return s.width()*s.Cores.largest <= SegmentSize/4 }, leaders},
+	}, catalogue[Allreduce].algorithms),
+	Alltoall: slices.Concat([]algorithm{
+		{onCores(alltoallLeaders), func(s *Schedule) bool { return s.Size > 4 && s.Bytes <= bruckBlock }, leaders},
+	}, catalogue[Alltoall].algorithms),
+	Allgather:  allgathersOnCores,
+	Allgatherv: allgathersOnCores,
+}
+
+var allgathersOnCores = slices.Concat([]algorithm{
+	{onCores(allgatherLeaders), func(s *Schedule) bool { return s.blocks(Out, 0, s.Size).Len/s.Size < ringBlock }, leaders},
+}, allgathers)
+
+func onCores(write func(*Schedule)) func(*Schedule) {
+	return func(s *Schedule) {
+		s.Hosts = s.Cores
+		write(s)
+		s.Hosts = nil
+	}
+}
+
+// findCores is called before each collective, and acts before the same one on all ranks.
+func (r *Runner) findCores() {
+	if r.CoreOf == nil || r.sequence.Load() < callsBeforeCores {
+		return
+	}
+	if size := r.Group.Size(); r.Remote == nil && 2 < size && size <= maxCoreRanks {
+		r.cores = place(r.Group, r.CoreOf)
+	}
+	r.CoreOf = nil
+}

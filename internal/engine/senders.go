@@ -1,0 +1,70 @@
+package engine
+
+import (
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/parley-mpi/parley/internal/kernel"
+)
+
+// senders keeps goroutines that all send in loops from taking turns at each
+// message, which would move the engine from core to core, and keep two cores busy
+// with the work of one. A sender that meets another stands aside for an eighth of
+// the time that this has gone on, so a chance meeting costs nothing.
+type senders struct {
+	sends  atomic.Uint32
+	_      kernel.Apart
+	aside  sync.Mutex
+	start  time.Time // of the meetings
+	latest time.Time
+}
+
+const (
+	longestAside = time.Millisecond
+	lull         = 40 * time.Microsecond // without a send or a meeting, after which they are over
+)
+
+func (s *senders) standAside() {
+	s.aside.Lock()
+	defer s.aside.Unlock()
+	now := time.Now()
+	if now.Sub(s.latest) > lull {
+		s.start = now
+	}
+	if d := min(now.Sub(s.start)/8, longestAside); d > time.Microsecond && s.active() {
+		if d > lull {
+			nap(d)
+		}
+		for time.Since(now) < d {
+			yieldCore()
+		}
+		s.active()
+	}
+	s.latest = time.Now()
+}
+
+// active reports whether another goroutine is still sending. If not, the meetings are over.
+func (s *senders) active() bool {
+	before := s.sends.Load()
+	for start := time.Now(); s.sends.Load() == before; yieldCore() {
+		if time.Since(start) > min(start.Sub(s.start)/8, lull) {
+			s.start = start
+			return false
+		}
+	}
+	return true
+}
+
+// lockToSend takes the lock for Send and Isend.
+func (e *Engine) lockToSend() {
+	if !e.tryLock() {
+		e.standAside()
+		e.lock()
+	} else if e.driving && len(e.stalled) > 0 { // another sender waits for room
+		e.unlock()
+		e.standAside()
+		e.lock()
+	}
+	kernel.StoreRelease(&e.sends, e.sends.Load()+1)
+}
