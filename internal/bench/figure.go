@@ -47,6 +47,9 @@ func (w row) addRate(metric string, amount float64, times []float64, unit string
 }
 
 func (w row) addValue(metric string, value float64, samples []float64, unit string) {
+	if w.params == nil {
+		w.params = report.Params{} // which JSON writes as an object
+	}
 	w.report.Results = append(w.report.Results, report.Result{
 		Test: w.test, Params: w.params, Metric: metric, Value: value, Unit: unit, Spread: spread(samples), Transport: w.transport,
 	})
