@@ -33,6 +33,7 @@ func newRootCommand() *cobra.Command {
 	root.AddCommand(newRunCommand())
 	root.AddCommand(newBenchCommand())
 	root.AddCommand(newReportCommand())
+	root.AddCommand(newCheckCommand())
 	root.AddCommand(newSolveCommand())
 	root.AddCommand(newConflictCommand())
 	root.AddCommand(newAgentCommand())

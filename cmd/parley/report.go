@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/parley-mpi/parley/internal/bench/check"
 	"github.com/parley-mpi/parley/internal/report"
 )
 
@@ -55,7 +56,14 @@ func showResults(names []string, files report.Files) error {
 	}
 	if len(sides) == 1 {
 		r := sides[0].Report()
-		return files.Show(os.Stdout, os.Stderr, r, r.Page())
+		if r.Check == nil || len(inputs) > 1 {
+			return files.Show(os.Stdout, os.Stderr, r, r.Page())
+		}
+		record, err := check.RecordOf(r)
+		if err != nil {
+			return fmt.Errorf("cannot read %s: %w", names[0], err)
+		}
+		return files.Show(os.Stdout, os.Stderr, r, record.Page(r.Notes))
 	}
 	c := report.Compare(sides)
 	return files.Show(os.Stdout, os.Stderr, c, c.Page())

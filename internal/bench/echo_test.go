@@ -268,7 +268,7 @@ func TestSpread(t *testing.T) {
 	}
 	s.samples[0] = time.Hour
 	times := s.oneWay()
-	if want := (report.Spread{Min: 1, Median: 50, P99: 99, Samples: 100}); typical(times) != 50.5 || spread(times) != want {
-		t.Errorf("got %g and %+v, want 50.5 and %+v", typical(times), spread(times), want)
+	if want := (report.Spread{Min: 1, Median: 50, P99: 99, Samples: 100}); typical(times) != 50.5 || report.SpreadOf(times) != want {
+		t.Errorf("got %g and %+v, want 50.5 and %+v", typical(times), report.SpreadOf(times), want)
 	}
 }

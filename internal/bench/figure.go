@@ -17,16 +17,6 @@ func typical(samples []float64) float64 {
 	return stat.Mean(sorted[quarter:len(sorted)-quarter], nil)
 }
 
-func spread(samples []float64) report.Spread {
-	sorted := slices.Sorted(slices.Values(samples))
-	return report.Spread{
-		Min:     sorted[0],
-		Median:  stat.Quantile(0.5, stat.Empirical, sorted, nil),
-		P99:     stat.Quantile(0.99, stat.Empirical, sorted, nil),
-		Samples: len(sorted),
-	}
-}
-
 // A row adds results that share a test and parameters.
 type row struct {
 	report *report.Report
@@ -51,7 +41,7 @@ func (w row) addValue(metric string, value float64, samples []float64, unit stri
 		w.params = report.Params{} // which JSON writes as an object
 	}
 	w.report.Results = append(w.report.Results, report.Result{
-		Test: w.test, Params: w.params, Metric: metric, Value: value, Unit: unit, Spread: spread(samples), Transport: w.transport,
+		Test: w.test, Params: w.params, Metric: metric, Value: value, Unit: unit, Spread: report.SpreadOf(samples), Transport: w.transport,
 	})
 }
 

@@ -6,11 +6,14 @@ package report
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
 	"strconv"
 	"strings"
+
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/parley-mpi/parley/internal/report/page"
 )
@@ -29,6 +32,7 @@ type Report struct {
 	Results   []Result `json:"results"`
 
 	About map[string]string `json:"about,omitempty"` // what each test measures, in a phrase
+	Check json.RawMessage   `json:"check,omitempty"` // the verdict of parley check, which defines it
 }
 
 // A Machine is the host of rank 0.
@@ -114,6 +118,17 @@ type Spread struct {
 	Median  float64 `json:"median,omitzero"`
 	P99     float64 `json:"p99,omitzero"`
 	Samples int     `json:"samples,omitzero"`
+}
+
+// SpreadOf returns the spread of one sample or more.
+func SpreadOf(samples []float64) Spread {
+	sorted := slices.Sorted(slices.Values(samples))
+	return Spread{
+		Min:     sorted[0],
+		Median:  stat.Quantile(0.5, stat.Empirical, sorted, nil),
+		P99:     stat.Quantile(0.99, stat.Empirical, sorted, nil),
+		Samples: len(sorted),
+	}
 }
 
 // Notef adds a note, which should be a sentence.
