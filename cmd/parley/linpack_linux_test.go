@@ -22,7 +22,7 @@ func TestBenchLinpackInProcesses(t *testing.T) {
 			if len(rate) != 1 || rate[0].Value <= 0 || rate[0].Params["q"] != 3 || len(residual) != 1 || residual[0].Value >= 1 {
 				t.Errorf("%s over %s: got %v and %v", test, transport, rate, residual)
 			}
-			if !strings.Contains(l.stdout.String(), test+" on 3 ranks") {
+			if !strings.Contains(l.stdout.String(), test+": 3 ranks") {
 				t.Errorf("%s over %s has no table", test, transport)
 			}
 		}

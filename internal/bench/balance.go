@@ -23,9 +23,12 @@ func init() {
 
 // measureBalance builds on the echo test, which it runs unless the report has it.
 func measureBalance(world *mpi.Comm, echo measurement, config Config, r *report.Report) error {
-	echoed, err := mpi.BcastValue(world, len(r.Select("echo", "time")) > 0, 0)
+	times := r.Select("echo", "time")
+	echoed, err := mpi.BcastValue(world, times != nil, 0)
 	if err == nil && !echoed {
-		err = echo(world, r)
+		var aside report.Report // since echo may yet be asked for
+		err = echo(world, &aside)
+		times = aside.Select("echo", "time")
 	}
 	if err != nil || world.Rank() != 0 {
 		return err
@@ -35,22 +38,21 @@ func measureBalance(world *mpi.Comm, echo measurement, config Config, r *report.
 		return err
 	}
 	perFlop := scaled(1/float64(paperLength*node.MultiplyAdd.Flops()), timer.Samples(config.duration(balanceTime)))
-	reportBalance(perFlop, clockRate(), r)
+	reportBalance(times, perFlop, clockRate(), r)
 	config.Progress(1)
 	return nil
 }
 
 // reportBalance follows the BECAUSE paper, which sets a word at the rate of long messages against
 // one operation at the rate of its vector loops, and finds about 30 for the iPSC/860.
-func reportBalance(perFlop []float64, hertz float64, r *report.Report) {
+func reportBalance(echoTimes []report.Result, perFlop []float64, hertz float64, r *report.Report) {
 	f := row{report: r, test: "balance"}
 	add := func(metric string, x report.Result, factor float64, unit string) {
 		x.Test, x.Params, x.Metric, x.Unit = f.test, f.params, metric, unit
 		x.Value, x.Min, x.Median, x.P99 = factor*x.Value, factor*x.Min, factor*x.Median, factor*x.P99
 		r.Results = append(r.Results, x)
 	}
-	times := r.Select("echo", "time")
-	empty, longest := times[0], times[len(times)-1]
+	empty, longest := echoTimes[0], echoTimes[len(echoTimes)-1]
 	perWord, compute := 8/float64(longest.Params["bytes"]), typical(perFlop)
 	add("ratio", longest, perWord/compute, "")
 	add("send_time", longest, perWord, "s")

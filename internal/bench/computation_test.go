@@ -127,11 +127,12 @@ func TestDotModelOfTheIPSC860(t *testing.T) {
 
 // The papers give "of the order of 30" at 10 Mflop/s and 2.8 MB/s, and 2600 cycles for 65 µs.
 func TestBalanceOfTheIPSC860(t *testing.T) {
-	r := report.Report{Results: []report.Result{
+	echo := []report.Result{
 		{Test: "echo", Metric: "time", Params: report.Params{"bytes": 0}, Value: 70e-6, Spread: report.Spread{Min: 65e-6}},
 		{Test: "echo", Metric: "time", Params: report.Params{"bytes": 2_800_000}, Value: 1},
-	}}
-	reportBalance([]float64{1 / 10e6}, 40e6, &r)
+	}
+	var r report.Report
+	reportBalance(echo, []float64{1 / 10e6}, 40e6, &r)
 	wantLast(t, &r, "balance", "ratio", 28.6)
 	wantLast(t, &r, "balance", "latency_cycles", 2600)
 }
