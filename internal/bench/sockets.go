@@ -28,7 +28,7 @@ func init() {
 	})
 	register("tcp", test{
 		group: communication, minRanks: 2, pair: true, standard: tcpTime,
-		summary: "the bandwidth of a bare TCP stream, likewise",
+		summary: "the bandwidth of a bare TCP stream, to the same rank",
 		size:    "each write (default 128KiB)",
 		prepare: socketTest{"tcp", tcpTime, 128 << 10, minMessage, maxMessage, measureTCP}.prepare,
 	})

@@ -5,11 +5,14 @@ import (
 	"net"
 	"net/netip"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
 	"testing/iotest"
 	"time"
+
+	"github.com/parley-mpi/parley/mpi"
 )
 
 // A lossyPath is a connection to a server, whose answers to each datagram it decides.
@@ -118,5 +121,28 @@ func TestStreamChecksEveryByte(t *testing.T) {
 		if _, _, err := receive(iotest.HalfReader(bytes.NewReader(damaged)), block, time.Hour); err == nil {
 			t.Errorf("damage to byte %d passed", i)
 		}
+	}
+}
+
+// The stream's calls block without the runtime's knowledge, and must not hold up the collector.
+func TestStreamBesideTheCollector(t *testing.T) {
+	err := mpi.Run(2, func(pair *mpi.Comm) error {
+		link, err := Connect(pair, netip.MustParseAddr("127.0.0.1"), time.Minute)
+		if err != nil {
+			return err
+		}
+		defer link.Close()
+		if pair.Rank() == server {
+			time.Sleep(10 * time.Millisecond) // so that the client has blocked
+			runtime.GC()
+		}
+		rates, err := link.Stream(1000, 10*time.Millisecond)
+		if err == nil && (rates != nil) != (pair.Rank() == client) {
+			t.Errorf("rank %d got rates %v", pair.Rank(), rates)
+		}
+		return err
+	})
+	if err != nil {
+		t.Error(err)
 	}
 }

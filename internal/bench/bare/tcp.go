@@ -1,10 +1,10 @@
 package bare
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"time"
 
 	"github.com/parley-mpi/parley/internal/bench/payload"
@@ -16,17 +16,25 @@ const intervals = 20
 
 // Stream has the server write blocks of the given size for the duration, as ttcp does. The client
 // checks every byte, and gets the bytes a second that arrived in each of several intervals.
+// That uses the link up.
 func (l *Link) Stream(size int, duration time.Duration) ([]float64, error) {
 	block := payload.New(size).Next(size)
 	var rates []float64
 	var bytes int
-	var err error
-	if l.pair.Rank() == server {
-		bytes, err = send(l.socket, block, duration)
-	} else {
-		rates, bytes, err = receive(l.socket, block, duration/intervals)
+	// Go turns Nagle's rule off, and ttcp leaves it on.
+	if err := l.socket.SetNoDelay(false); err != nil {
+		return nil, err
 	}
+	stream, err := blocking(l.socket)
 	if err != nil {
+		return nil, err
+	}
+	if l.pair.Rank() == server {
+		bytes, err = send(stream, block, duration)
+	} else {
+		rates, bytes, err = receive(stream, block, duration/intervals)
+	}
+	if err := cmp.Or(err, stream.Close()); err != nil {
 		return nil, err
 	}
 	sent, err := mpi.BcastValue(l.pair, bytes, server)
@@ -36,13 +44,13 @@ func (l *Link) Stream(size int, duration time.Duration) ([]float64, error) {
 	return rates, err
 }
 
-func send(socket *net.TCPConn, block []byte, duration time.Duration) (bytes int, err error) {
+func send(stream io.Writer, block []byte, duration time.Duration) (bytes int, err error) {
 	for start := time.Now(); bytes == 0 || time.Since(start) < duration; bytes += len(block) {
-		if _, err := socket.Write(block); err != nil {
+		if _, err := stream.Write(block); err != nil {
 			return 0, err
 		}
 	}
-	return bytes, socket.CloseWrite()
+	return bytes, nil
 }
 
 // receive reads repeats of the block to the end of the stream. It leaves the first interval out,
