@@ -12,12 +12,6 @@
 #include <sys/mman.h>
 #include <time.h>
 
-#ifdef AS_INTEL
-// MKL asks for this function, and calls it, before it takes the paths that it has tuned for Intel's processors.
-static int yes(void) { return 1; }
-int (*mkl_serv_get_cpu_true(void))(void) { return yes; }
-#endif
-
 typedef void getrf(const int *m, const int *n, double *a, const int *lda, int *pivots, int *info);
 
 static double now(void) {
