@@ -7,6 +7,7 @@
 //
 // Unless its comment says that it is local, every rank of the grid must make a call,
 // in the same order and with the same arguments. All of them then get the same result,
-// and the same [ErrShape], [ErrSingular], [ErrNotFinite] or [ErrTooLarge].
+// or the same error: [mpi.ErrMismatch] if their arguments differ, [mpi.ErrSize] for a
+// matrix beyond memory, [mpi.ErrRoot], [ErrShape], [ErrSingular] or [ErrNotFinite].
 // A grid and its matrices serve one goroutine at a time.
 package dense

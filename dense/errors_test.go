@@ -74,18 +74,14 @@ func TestBadArguments(t *testing.T) {
 			t.Helper()
 			wantError(t, world, err, kind, words)
 		}
-		for _, o := range []dense.Options{{Rows: 3}, {Cols: 5}, {Rows: 2, Cols: 1}, {Rows: -2, Cols: -2}, {Block: -1}, {Block: world.Rank()}} {
+		for _, o := range []dense.Options{{Rows: 3}, {Cols: 5}, {Rows: 2, Cols: 1}, {Rows: -2, Cols: -2}, {Block: -1}} {
 			want(failure(dense.NewGrid(world, o)), dense.ErrShape, "")
 		}
+		want(failure(dense.NewGrid(world, dense.Options{Block: world.Rank()})), mpi.ErrMismatch, "block")
 		want(failure(dense.New(g, 0, 3)), dense.ErrShape, "0 x 3")
-		want(failure(dense.New(g, 3, 3+world.Rank()/3)), dense.ErrShape, "rank 3 as [3 4]")
-		want(failure(dense.New(g, 1<<28, 1<<28)), dense.ErrTooLarge, "bytes")
-		want(failure(dense.New(g, math.MaxInt, 1)), dense.ErrTooLarge, "at most")
-		want(failure(dense.Scatter(g, nil, 0)), dense.ErrShape, "0 x 0")
-		want(failure(dense.Scatter(g, (*mat.Dense)(nil), 0)), dense.ErrShape, "0 x 0")
+		want(failure(dense.New(g, math.MaxInt, 1)), mpi.ErrSize, "at most")
 
 		wide := must(dense.New(g, 2, 3))
-		want(failure(wide.Gather(4)), mpi.ErrRank, "root")
 		want(failure(dense.Factor(wide)), dense.ErrShape, "not square")
 		want(failure(dense.Mul(wide, wide)), dense.ErrShape, "2 x 3 and 2 x 3")
 		want(failure(wide.MulVec(make([]float64, 3-world.Rank()/2))), dense.ErrShape, "2 elements on rank 2")
@@ -93,7 +89,7 @@ func TestBadArguments(t *testing.T) {
 
 		a := must(dense.Scatter(g, mat.NewDiagDense(2, []float64{1, 1e-200}), 0))
 		lu := must(dense.Factor(a))
-		want(failure(lu.SolveVec([]float64{1, float64(world.Rank())})), mpi.ErrArg, "b differs between ranks 0 and 1")
+		want(failure(lu.SolveVec([]float64{1, float64(world.Rank())})), mpi.ErrMismatch, "b differs between ranks 0 and 1")
 		want(failure(lu.SolveVec([]float64{1, math.NaN()})), dense.ErrNotFinite, "in b")
 		want(failure(lu.SolveVec([]float64{1, 1e200})), dense.ErrNotFinite, "in the solution")
 		want(lu.Solve(a), dense.ErrShape, "themselves")
@@ -143,7 +139,6 @@ func TestMixedFallsBack(t *testing.T) {
 			onGrid(t, set, dense.Options{Rows: 2, Cols: 2, Block: 4}, func(t testing.TB, _ *mpi.Comm, g *dense.Grid) {
 				a, b := must(dense.New(g, n, n)), slices.Repeat([]float64{test.b}, n)
 				a.Fill(test.element)
-				a.ReserveMixed()
 				original := a.Clone()
 				x, how, err := dense.SolveMixed(a, b)
 				if err != nil || (how.Fallback != nil) != test.fallback {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/parley-mpi/parley/internal/argcheck"
 	"github.com/parley-mpi/parley/internal/kernel/isa"
 	"github.com/parley-mpi/parley/internal/kernel/linalg"
 	"github.com/parley-mpi/parley/internal/work"
@@ -39,6 +40,9 @@ type Grid struct {
 
 // NewGrid arranges the ranks of c. The grid's messages never meet those on c.
 func NewGrid(c *mpi.Comm, options Options) (*Grid, error) {
+	if err := argcheck.Same(c, "the grid's rows, columns or block", options.Rows, options.Cols, options.Block); err != nil {
+		return nil, err
+	}
 	all, err := c.Dup()
 	if err != nil {
 		return nil, err
@@ -54,9 +58,6 @@ func NewGrid(c *mpi.Comm, options Options) (*Grid, error) {
 func (g *Grid) use(set isa.Set) { g.set, g.kernels = set, linalg.New[float64](set) }
 
 func (g *Grid) arrange(o Options) (err error) {
-	if err := same(g.all, "the grid's rows, columns and block", o.Rows, o.Cols, o.Block); err != nil {
-		return err
-	}
 	ranks, rows, cols := g.all.Size(), o.Rows, o.Cols
 	if rows == 0 && cols == 0 {
 		rows = defaultRows(ranks)

@@ -1,15 +1,15 @@
 package dense
 
 import (
-	"cmp"
 	"fmt"
 
 	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/parley-mpi/parley/internal/argcheck"
 	"github.com/parley-mpi/parley/internal/kernel/huge"
 	"github.com/parley-mpi/parley/internal/kernel/linalg"
-	"github.com/parley-mpi/parley/internal/transport/shm"
+	"github.com/parley-mpi/parley/mpi"
 )
 
 // maxSide keeps the number of bytes in a matrix within an int.
@@ -18,7 +18,6 @@ const maxSide = 1 << 29
 // A Matrix is a matrix of float64, of which each rank of a grid holds a part.
 type Matrix struct {
 	part[float64]
-	reserved *part[float32] // see ReserveMixed
 }
 
 // A part is one rank's share of a matrix.
@@ -31,30 +30,26 @@ type part[T linalg.Float] struct {
 
 // New returns a matrix of zeros.
 func New(g *Grid, rows, cols int) (*Matrix, error) {
-	if err := same(g.all, "a matrix's rows and columns", rows, cols); err != nil {
+	if err := argcheck.Same(g.all, "a matrix's size", rows, cols); err != nil {
 		return nil, err
 	}
 	if rows < 1 || cols < 1 {
 		return nil, fmt.Errorf("%w: a matrix of %d x %d", ErrShape, rows, cols)
 	}
 	if rows > maxSide || cols > maxSide {
-		return nil, fmt.Errorf("%w: %d x %d, where a side is at most %d", ErrTooLarge, rows, cols, maxSide)
+		return nil, fmt.Errorf("dense: %w: %d x %d, where a side is at most %d", mpi.ErrSize, rows, cols, maxSide)
 	}
 	r := axis{rows, g.blockFor(rows), g.column.Size(), g.column.Rank()}
 	c := axis{cols, g.blockFor(cols), g.row.Size(), g.row.Rank()}
-	if err := agree(g.all, checkRoom(r.count(), c.count())); err != nil {
+	if err := checkRoom(g, rows, cols, r.count()*linalg.Stride[float64](c.count())); err != nil {
 		return nil, err
 	}
-	return &Matrix{part: newPart(g, r, c, g.kernels)}, nil
+	return &Matrix{newPart(g, r, c, g.kernels)}, nil
 }
 
-// checkRoom refuses a block of float64 that the host cannot hold, which would end the process.
-func checkRoom(rows, cols int) error {
-	bytes := 8 * rows * linalg.Stride[float64](cols)
-	if limit := cmp.Or(shm.HostMemory(), 1<<40); bytes > limit {
-		return fmt.Errorf("%w: one rank would hold %d x %d, which is %d bytes, on a host with %d", ErrTooLarge, rows, cols, bytes, limit)
-	}
-	return nil
+// checkRoom refuses a matrix of which some host cannot hold its ranks' elements.
+func checkRoom(g *Grid, rows, cols, elements int) error {
+	return argcheck.Room(g.all, fmt.Sprintf("a dense matrix of %d x %d", rows, cols), 8*float64(elements))
 }
 
 func newPart[T linalg.Float](g *Grid, rows, cols axis, k *linalg.Kernels[T]) part[T] {
@@ -111,7 +106,7 @@ func (m *Matrix) Local() (part *mat.Dense, rows, cols []int) {
 
 // Clone returns a copy of the matrix. It is local.
 func (m *Matrix) Clone() *Matrix {
-	clone := &Matrix{part: newPart(m.grid, m.rows, m.cols, m.kernels)}
+	clone := &Matrix{newPart(m.grid, m.rows, m.cols, m.kernels)}
 	copy(clone.local.Data, m.local.Data)
 	return clone
 }

@@ -44,24 +44,9 @@ func SolveMixed(a *Matrix, b []float64) ([]float64, Refinement, error) {
 	return x, how, err
 }
 
-// ReserveMixed takes the memory for the float32 copy now, and keeps it with the matrix.
-// Otherwise each [SolveMixed] takes new memory, and waits for the system to supply it. It is local.
-func (m *Matrix) ReserveMixed() {
-	m.reserved = m.roomForRounded()
-	clear(m.reserved.local.Data) // which brings in its pages
-}
-
-func (m *Matrix) roomForRounded() *part[float32] {
-	if m.reserved != nil {
-		return m.reserved
-	}
-	rounded := newPart(m.grid, m.rows, m.cols, linalg.New[float32](m.grid.set))
-	return &rounded
-}
-
 // refine returns the solution by float32 factors, or nil if they do not lead to it.
 func refine(a *Matrix, b []float64) (x []float64, steps int, err error) {
-	rounded := a.roomForRounded()
+	rounded := new(newPart(a.grid, a.rows, a.cols, linalg.New[float32](a.grid.set)))
 	norm, err := a.norm(rounded)
 	if err != nil {
 		return nil, 0, err

@@ -1,18 +1,20 @@
 package dense
 
 import (
-	"fmt"
-
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/parley-mpi/parley/internal/argcheck"
 	"github.com/parley-mpi/parley/internal/kernel/linalg"
 	"github.com/parley-mpi/parley/mpi"
 )
 
 // Scatter spreads a copy of the root's matrix over the grid. The other ranks may pass nil.
 func Scatter(g *Grid, a mat.Matrix, root int) (*Matrix, error) {
+	if err := argcheck.Source(g.all, a, root); err != nil {
+		return nil, err
+	}
 	var dims [2]int
-	if d, ok := a.(*mat.Dense); g.all.Rank() == root && a != nil && (!ok || d != nil) {
+	if g.all.Rank() == root {
 		dims[0], dims[1] = a.Dims()
 	}
 	if err := mpi.Bcast(g.all, dims[:], root); err != nil {
@@ -48,17 +50,14 @@ func Scatter(g *Grid, a mat.Matrix, root int) (*Matrix, error) {
 // Gather returns the whole matrix on the root, and nil on the other ranks.
 func (m *Matrix) Gather(root int) (*mat.Dense, error) {
 	all := m.grid.all
-	err := same(all, "the root", root)
-	if err != nil {
+	if err := argcheck.Root(all, root); err != nil {
 		return nil, err
 	}
-	if root < 0 || root >= all.Size() {
-		return nil, fmt.Errorf("dense: %w: the root is %d, of %d ranks", mpi.ErrRank, root, all.Size())
-	}
+	elements := 0
 	if all.Rank() == root {
-		err = checkRoom(m.Dims())
+		elements = m.rows.n * m.cols.n
 	}
-	if err := agree(all, err); err != nil {
+	if err := checkRoom(m.grid, m.rows.n, m.cols.n, elements); err != nil {
 		return nil, err
 	}
 	if all.Rank() != root {
@@ -78,7 +77,7 @@ func (m *Matrix) Gather(root int) (*mat.Dense, error) {
 		}
 	}
 	place(m.local, m.rows.indices(), m.cols.indices())
-	err = m.eachOtherBatch(func(rank int, batch linalg.Mat[float64], rows, cols []int) error {
+	err := m.eachOtherBatch(func(rank int, batch linalg.Mat[float64], rows, cols []int) error {
 		_, err := mpi.Recv(all, batch.Data, rank, 0)
 		place(batch, rows, cols)
 		return err

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"fmt"
 
+	"github.com/parley-mpi/parley/internal/argcheck"
 	"github.com/parley-mpi/parley/internal/kernel/butterfly"
-	"github.com/parley-mpi/parley/internal/transport/shm"
 	"github.com/parley-mpi/parley/mpi"
 )
 
@@ -32,23 +32,29 @@ func failed(call string, err error) error {
 	return fmt.Errorf("fft: %s: %w", call, err)
 }
 
-// checkShape checks the lengths of an array that so many ranks share.
+// checkShape checks the lengths of an array, and that the plans for them fit on the hosts of so many ranks.
 func checkShape(ranks int, lengths ...int) error {
-	// Go cannot recover from an allocation that fails, so what cannot fit is refused.
-	limit := min(maxLen, cmp.Or(shm.HostMemory(), 1<<40)/elementSize*ranks)
-	room := limit
+	room := maxLen
 	for _, n := range lengths {
 		if n < 1 {
 			return complain("a length is %d: want at least 1", n)
 		}
 		if room /= n; room == 0 {
-			return complain("the size %v is over the %d elements that fit in memory", lengths, limit)
+			return fmt.Errorf("%w: %v is over the limit of %d elements", mpi.ErrSize, lengths, maxLen)
 		}
-		if n > limit/roughCost && !smooth(n) {
-			return complain("the length %d has a prime factor over %d, and the plan for that does not fit in memory", n, maxPrime)
+		if !smooth(n) {
+			what := fmt.Sprintf("the plan for the length %d, which has a prime factor over %d,", n, maxPrime)
+			if err := argcheck.RoomHere(what, roughCost*elementSize*float64(n/ranks)); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
+}
+
+// checkLocal is checkShape for an array that the caller holds alone.
+func checkLocal(lengths ...int) error {
+	return cmp.Or(checkShape(1, lengths...), teamOf(nil).checkRoom(lengths...))
 }
 
 // checkBatch returns how many sequences there are, given the length of one in dst and in src.

@@ -23,8 +23,9 @@
 // Each rank holds a [Block] of a sequence's elements or of a matrix's rows, in a
 // plain slice, row after row. A function that takes a communicator is collective,
 // and so is each method of its plan. Their messages never meet the caller's. If an
-// argument is wrong on any rank, all return the same error, which wraps
-// [mpi.ErrArg] or [mpi.ErrMismatch], and the plan can still be used.
+// argument is wrong on any rank, all return the same error, and the plan can still
+// be used. The error wraps [mpi.ErrMismatch] if their arguments differ, [mpi.ErrSize]
+// for a size beyond memory, [mpi.ErrRoot], or [mpi.ErrArg].
 //
 // A nil communicator stands for the caller alone, with no need for a job.
 package fft

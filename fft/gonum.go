@@ -2,11 +2,11 @@ package fft
 
 import (
 	"cmp"
-	"reflect"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/parley-mpi/parley/internal/argcheck"
 	"github.com/parley-mpi/parley/mpi"
 )
 
@@ -50,18 +50,16 @@ type gonumMatrix[T any] interface {
 }
 
 func scatterRows[T any](c *mpi.Comm, m gonumMatrix[T], root int) (block []T, err error) {
-	t, own := teamOf(c), error(nil)
+	t := teamOf(c)
+	own := argcheck.RootAmong(t.size, root)
 	var shape [2]int
-	switch {
-	case t.rank != root:
-		own = t.checkRoot(root)
-	case m == nil || reflect.ValueOf(m).Kind() == reflect.Pointer && reflect.ValueOf(m).IsNil():
-		own = complaint("the root's matrix is nil")
-	default:
-		shape[0], shape[1] = m.Dims()
-		own = checkShape(1, shape[:]...)
+	if t.rank == root {
+		if own = argcheck.NotNil(m); own == nil {
+			shape[0], shape[1] = m.Dims()
+			own = checkWhole(shape[0], shape[1])
+		}
 	}
-	if err := t.agree(own, "the root", [3]int{root}); err != nil {
+	if err := t.agree(own, "the root", root); err != nil {
 		return nil, err
 	}
 	whole := make([]T, shape[0]*shape[1])
@@ -84,8 +82,8 @@ func scatterRows[T any](c *mpi.Comm, m gonumMatrix[T], root int) (block []T, err
 
 func gatherRows[T any](c *mpi.Comm, block []T, rows, cols, root int) (whole []T, err error) {
 	t := teamOf(c)
-	own := cmp.Or(t.checkRoot(root), checkShape(1, rows, cols), checkLen("the block", len(block), t.own(rows).len()*cols))
-	if err := t.agree(own, "the shape or the root", [3]int{rows, cols, root}); err != nil {
+	own := cmp.Or(argcheck.RootAmong(t.size, root), checkWhole(rows, cols), checkLen("the block", len(block), t.own(rows).len()*cols))
+	if err := t.agree(own, "the shape or the root", rows, cols, root); err != nil {
 		return nil, err
 	}
 	if t.alone() {
@@ -101,11 +99,12 @@ func gatherRows[T any](c *mpi.Comm, block []T, rows, cols, root int) (whole []T,
 	return whole, nil
 }
 
-func (t *team) checkRoot(root int) error {
-	if root < 0 || root >= t.size {
-		return complain("the root is %d: want 0 to %d", root, t.size-1)
+// checkWhole checks the shape of a matrix that one rank is to hold.
+func checkWhole(rows, cols int) error {
+	if min(rows, cols) < 1 {
+		return complain("the matrix is %d by %d: want at least 1 by 1", rows, cols)
 	}
-	return nil
+	return teamOf(nil).checkRoom(rows, cols)
 }
 
 func (t *team) counts(b blocks) (counts, displs []int) {

@@ -14,7 +14,7 @@ type Plan struct {
 func NewPlan(n int) (*Plan, error) { return newPlan(fastestSet(), n) }
 
 func newPlan(set isa.Set, n int) (*Plan, error) {
-	if err := checkShape(1, n); err != nil {
+	if err := checkLocal(n); err != nil {
 		return nil, failed("NewPlan", err)
 	}
 	return &Plan{n, newLocalRows(set, n)}, nil
@@ -55,7 +55,7 @@ type RealPlan struct {
 func NewRealPlan(n int) (*RealPlan, error) { return newRealPlan(fastestSet(), n) }
 
 func newRealPlan(set isa.Set, n int) (*RealPlan, error) {
-	if err := checkShape(1, n); err != nil {
+	if err := checkLocal(n); err != nil {
 		return nil, failed("NewRealPlan", err)
 	}
 	return &RealPlan{n, newLocalRealRows(set, n)}, nil

@@ -20,7 +20,7 @@ type Plan1D struct {
 func NewPlan1D(c *mpi.Comm, n int) (*Plan1D, error) { return newPlan1D(fastestSet(), c, n) }
 
 func newPlan1D(set isa.Set, c *mpi.Comm, n int) (*Plan1D, error) {
-	t, err := newTeam(c, checkShape(teamOf(c).size, n), "the length", [3]int{n})
+	t, err := newTeam(c, nil, 0, n)
 	if err != nil {
 		return nil, failed("NewPlan1D", err)
 	}

@@ -1,7 +1,6 @@
 package fft
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -14,8 +13,8 @@ import (
 	"gonum.org/v1/gonum/cmplxs"
 	"gonum.org/v1/gonum/dsp/fourier"
 
+	"github.com/parley-mpi/parley/internal/argcheck"
 	"github.com/parley-mpi/parley/internal/kernel/isa"
-	"github.com/parley-mpi/parley/internal/transport/shm"
 	"github.com/parley-mpi/parley/mpi"
 )
 
@@ -214,9 +213,6 @@ func TestLocalErrors(t *testing.T) {
 	for text, err := range map[string]error{
 		"fft: NewPlan: a length is 0: want at least 1":      errorOf(NewPlan(0)),
 		"fft: NewRealPlan: a length is -1":                  errorOf(NewRealPlan(-1)),
-		"that fit in memory":                                errorOf(NewPlan(math.MaxInt)),
-		"the size [4294967296 4294967296] is over":          errorOf(NewPlan2D(nil, 1<<32, 1<<32, Natural)),
-		"has a prime factor over 13":                        errorOf(NewPlan(cmp.Or(shm.HostMemory(), 1<<40) / 32 / 17 * 17)),
 		"the order is 2":                                    errorOf(NewPlan2D(nil, 1, 1, 2)),
 		"Forward: src has 9 elements: want a multiple of 4": p.Forward(x, x),
 		"Inverse: dst has 4 elements: want 8":               p.Inverse(x[:4], x[:8]),
@@ -225,5 +221,13 @@ func TestLocalErrors(t *testing.T) {
 		"Inverse: src has 4 elements: want a multiple of 3": r.Inverse(make([]float64, 4), x[:4]),
 	} {
 		expectError(t, err, mpi.ErrArg, text)
+	}
+	for text, err := range map[string]error{
+		"over the limit":                  errorOf(NewPlan(math.MaxInt)),
+		"[4294967296 4294967296] is over": errorOf(NewPlan2D(nil, 1<<32, 1<<32, Natural)),
+		"GB on a host":                    errorOf(NewPlan(1 << 43)),
+		"has a prime factor over 13":      errorOf(NewPlan(argcheck.Memory() / 32 / 17 * 17)),
+	} {
+		expectError(t, err, mpi.ErrSize, text)
 	}
 }

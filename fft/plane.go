@@ -22,11 +22,11 @@ type plane struct {
 }
 
 func newPlane(set isa.Set, c *mpi.Comm, rows, cols, width int, order Order) (*plane, error) {
-	own := checkShape(teamOf(c).size, rows, cols)
+	var own error
 	if order != Natural && order != Transposed {
 		own = complain("the order is %d: want Natural or Transposed", order)
 	}
-	t, err := newTeam(c, own, "the shape or the order", [3]int{rows, cols, 2*width + int(order)})
+	t, err := newTeam(c, own, 2*width+int(order), rows, cols)
 	if err != nil {
 		return nil, err
 	}

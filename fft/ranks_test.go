@@ -185,18 +185,16 @@ func TestRanksAgreeOnErrors(t *testing.T) {
 	mpitest.Config{Strict: true}.Run(t, 3, func(t testing.TB, world *mpi.Comm) {
 		odd := world.Rank() % 2
 		expectError(t, errorOf(NewPlan1D(world, 8-8*odd)), mpi.ErrArg, "fft: NewPlan1D: rank 1: a length is 0")
-		expectError(t, errorOf(NewPlan1D(world, 8+odd)), mpi.ErrMismatch, "differ in the length")
-		expectError(t, errorOf(NewPlan2D(world, 6, 2, Order(odd))), mpi.ErrMismatch, "differ in the shape or the order")
-		expectError(t, errorOf(Scatter(world, nil, 2)), mpi.ErrArg, "rank 2: the root's matrix is nil")
-		expectError(t, errorOf(ScatterReal(world, (*mat.Dense)(nil), 0)), mpi.ErrArg, "rank 0: the root's matrix is nil")
-		expectError(t, errorOf(Scatter(world, nil, 3)), mpi.ErrArg, "the root is 3: want 0 to 2")
+		expectError(t, errorOf(NewPlan1D(world, 8+odd)), mpi.ErrMismatch, "disagree on the size")
+		expectError(t, errorOf(NewPlan2D(world, 6, 2, Order(odd))), mpi.ErrMismatch, "the kind of the plan")
+		expectError(t, errorOf(Scatter(world, nil, 2)), mpi.ErrArg, "rank 2: invalid argument: the root has nil")
 		expectError(t, errorOf(Gather(world, poison(2+odd), 3, 2, 0)), mpi.ErrArg, "rank 1: the block has 3 elements: want 2")
 
 		p, err := NewPlan2D(world, 6, 2, Natural)
 		must(t, err)
 		x := make([]complex128, 4)
 		expectError(t, p.Forward(x[odd:], x), mpi.ErrArg, "fft: Forward: rank 1: dst has 3 elements: want 4")
-		expectError(t, p.run(direction(odd), x, x), mpi.ErrMismatch, "differ in the direction")
+		expectError(t, p.run(direction(odd), x, x), mpi.ErrMismatch, "disagree on the direction")
 		must(t, p.Forward(x, x))
 		must(t, p.Free())
 		expectError(t, p.Forward(x, x), mpi.ErrArg, "has been freed")

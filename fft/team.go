@@ -1,9 +1,11 @@
 package fft
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
+	"github.com/parley-mpi/parley/internal/argcheck"
 	"github.com/parley-mpi/parley/internal/work"
 	"github.com/parley-mpi/parley/mpi"
 )
@@ -33,7 +35,7 @@ type team struct {
 	rank, size int
 	meter      work.Meter
 	freed      bool
-	votes      [7]int
+	ballot     argcheck.Ballot
 }
 
 func teamOf(c *mpi.Comm) *team {
@@ -43,10 +45,15 @@ func teamOf(c *mpi.Comm) *team {
 	return &team{comm: c, rank: c.Rank(), size: c.Size(), meter: work.On(c)}
 }
 
-// newTeam returns a team with a communicator of its own, if all ranks agree as in [team.agree].
-func newTeam(c *mpi.Comm, own error, what string, args [3]int) (_ *team, err error) {
+// newTeam returns a team with a communicator of its own, for an array of the given lengths.
+// All ranks must agree on those, and on the variant of the transform.
+func newTeam(c *mpi.Comm, own error, variant int, lengths ...int) (_ *team, err error) {
 	t := teamOf(c)
-	if err := t.agree(own, what, args); err != nil {
+	own = cmp.Or(own, checkShape(t.size, lengths...))
+	if err := t.agree(own, "the size or the kind of the plan", append([]int{variant}, lengths...)...); err != nil {
+		return nil, err
+	}
+	if err := t.checkRoom(lengths...); err != nil {
 		return nil, err
 	}
 	if t.alone() {
@@ -55,6 +62,18 @@ func newTeam(c *mpi.Comm, own error, what string, args [3]int) (_ *team, err err
 	}
 	t.comm, err = c.Dup()
 	return t, err
+}
+
+// checkRoom refuses an array of which some host cannot hold its ranks' shares.
+func (t *team) checkRoom(lengths ...int) error {
+	what, bytes := fmt.Sprint("the size ", lengths), elementSize/float64(t.size)
+	for _, n := range lengths {
+		bytes *= float64(n)
+	}
+	if t.alone() {
+		return argcheck.RoomHere(what, bytes)
+	}
+	return argcheck.Room(t.comm, what, bytes)
 }
 
 func (t *team) alone() bool { return t.size == 1 }
@@ -71,46 +90,21 @@ var errFreed = complaint("the plan has been freed")
 // agree returns the same error on all ranks: that of the first rank to have one of
 // its own, or a mismatch if args, which are described by what, differ between
 // ranks. It is also a barrier.
-func (t *team) agree(own error, what string, args [3]int) error {
-	if t.freed {
+func (t *team) agree(own error, what string, args ...int) error {
+	switch {
+	case t.freed:
 		return errFreed
-	}
-	if t.comm != nil && t.comm.IsInter() {
-		return complaint("the communicator is an intercommunicator")
-	}
-	if t.alone() {
+	case t.comm == nil:
 		return own
+	case own != nil && !t.alone():
+		own = fmt.Errorf("rank %d: %w", t.rank, own)
 	}
-	votes := t.votes[:]
-	clear(votes)
-	if own != nil {
-		votes[0] = t.size - t.rank
-	}
-	for i, arg := range args {
-		votes[1+2*i], votes[2+2*i] = arg, -arg
-	}
-	if err := mpi.Allreduce(t.comm, votes, votes, mpi.Max); err != nil {
-		return err
-	}
-	if votes[0] > 0 {
-		culprit := t.size - votes[0]
-		text, err := mpi.BcastValue(t.comm, fmt.Sprint(own), culprit)
-		if err != nil {
-			return err
-		}
-		return complain("rank %d: %s", culprit, text)
-	}
-	for i := range args {
-		if votes[1+2*i] != -votes[2+2*i] {
-			return fmt.Errorf("%w: the ranks differ in %s", mpi.ErrMismatch, what)
-		}
-	}
-	return nil
+	return t.ballot.Cast(t.comm, own, what, args...)
 }
 
 // begin starts a transform, once all ranks have finished the last.
 func (t *team) begin(d direction, own error) error {
-	return t.agree(own, "the direction of the transform", [3]int{int(d)})
+	return t.agree(own, "the direction of the transform", int(d))
 }
 
 // free ends the use of the team and of its exchange.

@@ -56,7 +56,7 @@ func (b *builder) assemble(entries iter.Seq[Entry]) error {
 // those that arrive.
 func (b *builder) forward(entries iter.Seq[Entry]) ([]Entry, error) {
 	counts := make([]int, b.comm.Size())
-	var outside *failure
+	var outside error
 	for e := range entries {
 		if outside = cmp.Or(outside, b.checkIndex(e.Row, e.Col)); outside != nil {
 			break

@@ -16,11 +16,11 @@ import (
 // Every rank keeps 8 bytes for each row, of which there must be fewer than 2³¹.
 func (a *Matrix) Bisect() (*Matrix, error) {
 	c, n := a.comm, a.rows.total()
-	if f := a.checkSquare(); f != nil {
-		return nil, f
+	if err := a.checkSquare(); err != nil {
+		return nil, err
 	}
 	if n > math.MaxInt32 {
-		return nil, failf(ErrShape, "%d rows are too many to bisect", n)
+		return nil, failf(mpi.ErrSize, "%d rows are too many to bisect", n)
 	}
 	edges := make([][2]int32, 0, len(a.own.cols)+len(a.ghost.cols))
 	for e := range a.Entries() {

@@ -2,9 +2,11 @@ package sparse
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"slices"
 
+	"github.com/parley-mpi/parley/internal/argcheck"
 	"github.com/parley-mpi/parley/mpi"
 )
 
@@ -13,7 +15,7 @@ import (
 // order. Columns may come in any order, and values for the same one add up.
 func FromRows(c *mpi.Comm, rows, cols int, row func(i int, add func(j int, value float64))) (*Matrix, error) {
 	return create(c, rows, cols, func(b *builder) error {
-		var outside *failure
+		var outside error
 		var i int
 		add := func(j int, value float64) {
 			if outside = cmp.Or(outside, b.checkIndex(i, j)); outside == nil {
@@ -30,14 +32,18 @@ func FromRows(c *mpi.Comm, rows, cols int, row func(i int, add func(j int, value
 
 // create makes a matrix in slices, whose rows fill gives to the builder.
 func create(c *mpi.Comm, rows, cols int, fill func(*builder) error) (*Matrix, error) {
-	if c.IsInter() {
-		return nil, failf(ErrShape, "a matrix cannot lie on an intercommunicator")
-	}
-	if err := same(c, "the size", float64(rows), float64(cols)); err != nil {
+	if err := argcheck.Same(c, "a matrix's size", rows, cols); err != nil {
 		return nil, err
 	}
-	if min(rows, cols) < 0 || max(rows, cols)/c.Size() >= math.MaxInt32 {
-		return nil, failf(ErrShape, "a size of %d by %d, where a rank can hold from 0 to 2^31-2 rows and columns", rows, cols)
+	switch {
+	case min(rows, cols) < 0:
+		return nil, failf(ErrShape, "a size of %d by %d", rows, cols)
+	case max(rows, cols)/c.Size() >= math.MaxInt32:
+		return nil, failf(mpi.ErrSize, "%d by %d, where a rank can hold up to 2^31-2 rows and columns", rows, cols)
+	}
+	const emptyRow = 48 // bytes, while it is being made
+	if err := argcheck.Room(c, fmt.Sprintf("a sparse matrix of %d rows", rows), emptyRow*float64(rows/c.Size())); err != nil {
+		return nil, err
 	}
 	return createIn(c, bySlices(rows, c.Rank(), c.Size()), bySlices(cols, c.Rank(), c.Size()), fill)
 }
@@ -80,7 +86,7 @@ func newBuilder(c *mpi.Comm, rows, cols *partition) *builder {
 	return b
 }
 
-func (b *builder) checkIndex(i, j int) *failure {
+func (b *builder) checkIndex(i, j int) error {
 	if rows, cols := b.rows.total(), b.cols.total(); i < 0 || i >= rows || j < 0 || j >= cols {
 		return failf(ErrShape, "entry (%d, %d) is outside a matrix of %d by %d", i, j, rows, cols)
 	}
@@ -124,9 +130,9 @@ func (b *builder) reserve(n int) {
 // finish numbers the ghosts and sets up their exchange.
 func (b *builder) finish() (_ *part, err error) {
 	ghosts := slices.Clone(slices.Compact(slices.Sorted(slices.Values(b.positions))))
-	var tooMany *failure
+	var tooMany error
 	if len(ghosts) >= math.MaxInt32 {
-		tooMany = failf(ErrShape, "the rows of rank %d use %d columns of other ranks", b.comm.Rank(), len(ghosts))
+		tooMany = failf(mpi.ErrSize, "the rows of rank %d use %d columns of other ranks", b.comm.Rank(), len(ghosts))
 	}
 	if err := agree(b.comm, tooMany); err != nil {
 		return nil, err

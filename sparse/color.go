@@ -14,8 +14,8 @@ import (
 // neighbours leave, and then rows move to rarer colours until every rank has
 // about as many of one as of another, as far as the graph allows.
 func (a *Matrix) Color() ([]int, error) {
-	if f := a.checkSquare(); f != nil {
-		return nil, f
+	if err := a.checkSquare(); err != nil {
+		return nil, err
 	}
 	g, err := newColoring(a)
 	if err != nil {

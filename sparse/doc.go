@@ -18,11 +18,12 @@
 // order. A matrix and what is made from it serve one goroutine at a time, and
 // their messages never meet the caller's.
 //
-// Such a call fails on all ranks with the same error, or on none. The exceptions
-// are Mul, Solve, Precondition and the calls of a Halo, which talk only to
-// neighbours and allocate nothing. A rank that gives them a vector of the wrong
-// length gets [ErrShape] alone, and takes part with NaNs, so that no other rank
-// waits for it or gets a plausible result.
+// Such a call fails on all ranks with the same error, or on none: [mpi.ErrMismatch]
+// if their arguments differ, [mpi.ErrSize] for a size beyond memory, [mpi.ErrRoot],
+// or one of this package's. The exceptions are Mul, Solve, Precondition and the
+// calls of a Halo, which talk only to neighbours and allocate nothing. A rank that
+// gives them a vector of the wrong length gets [ErrShape], and so does each rank that
+// needs its elements. The others get their right results, and none is left waiting.
 //
 // An entry that is zero counts as absent, even against an infinity or a NaN.
 // A rank holds fewer than 2³¹ rows and uses fewer than 2³¹ columns.

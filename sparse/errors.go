@@ -6,10 +6,11 @@ import (
 	"math"
 	"slices"
 
+	"github.com/parley-mpi/parley/internal/argcheck"
 	"github.com/parley-mpi/parley/mpi"
 )
 
-// Errors wrap one of these, or come from package mpi.
+// Errors wrap one of these, or a class of package mpi.
 var (
 	// ErrShape means that a size, an index or another argument does not fit.
 	ErrShape = errors.New("wrong shape")
@@ -21,60 +22,14 @@ var (
 	ErrNoConvergence = errors.New("no convergence")
 )
 
-// A failure is an error that can travel.
-type failure struct {
-	Cause int // in causes
-	Text  string
+func failf(cause error, format string, args ...any) error {
+	return fmt.Errorf("sparse: %w: %s", cause, fmt.Sprintf(format, args...))
 }
 
-func causes() []error {
-	return []error{ErrShape, ErrZeroPivot, ErrNotPositiveDefinite, ErrNoConvergence}
-}
+// agree returns, on every rank, the error of the first rank that has one.
+func agree(c *mpi.Comm, own error) error { return argcheck.Agree(c, own, ErrShape, ErrZeroPivot) }
 
-func (f *failure) Error() string { return "sparse: " + f.Unwrap().Error() + ": " + f.Text }
-func (f *failure) Unwrap() error { return causes()[f.Cause] }
-
-func failf(cause error, format string, args ...any) *failure {
-	return &failure{slices.Index(causes(), cause), fmt.Sprintf(format, args...)}
-}
-
-// agree returns on all ranks the failure of the lowest rank that has one.
-func agree(c *mpi.Comm, mine *failure) error {
-	rank := c.Size()
-	if mine != nil {
-		rank = c.Rank()
-	} else {
-		mine = new(failure)
-	}
-	rank, err := mpi.AllreduceValue(c, rank, mpi.Min)
-	if err != nil || rank == c.Size() {
-		return err
-	}
-	first, err := mpi.BcastValue(c, *mine, rank)
-	if err != nil {
-		return err
-	}
-	return &first
-}
-
-// same checks that all ranks have the same values.
-func same(c *mpi.Comm, what string, values ...float64) error {
-	greatest := slices.Clone(values)
-	for _, v := range values {
-		greatest = append(greatest, -v)
-	}
-	if err := mpi.Allreduce(c, greatest, greatest, mpi.Max); err != nil {
-		return err
-	}
-	for i := range values {
-		if least := -greatest[len(values)+i]; least < greatest[i] {
-			return failf(ErrShape, "the ranks disagree on %s: %v and %v", what, least, greatest[i])
-		}
-	}
-	return nil
-}
-
-func checkLength[T any](c *mpi.Comm, name string, x []T, want int) *failure {
+func checkLength[T any](c *mpi.Comm, name string, x []T, want int) error {
 	if len(x) == want {
 		return nil
 	}
@@ -82,12 +37,12 @@ func checkLength[T any](c *mpi.Comm, name string, x []T, want int) *failure {
 }
 
 // checkApart refuses a result that is also an operand.
-func checkApart(c *mpi.Comm, names string, x, y []float64) *failure {
+func checkApart(c *mpi.Comm, names string, x, y []float64) error {
 	if len(x) == 0 || len(y) == 0 || &x[0] != &y[0] {
 		return nil
 	}
 	return failf(ErrShape, "%s are the same vector on rank %d", names, c.Rank())
 }
 
-// nans stands in for a vector that has been refused.
+// nans stands in for the result of a step that has failed.
 func nans(n int) []float64 { return slices.Repeat([]float64{math.NaN()}, n) }

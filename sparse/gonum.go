@@ -1,27 +1,27 @@
 package sparse
 
 import (
+	"fmt"
+
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/parley-mpi/parley/internal/argcheck"
 	"github.com/parley-mpi/parley/mpi"
 )
-
-// maxGathered bounds the elements of a gathered matrix, to 8 GiB.
-const maxGathered = 1 << 30
 
 // Scatter deals out the root's matrix m; the other ranks' is ignored. If m is a
 // [mat.NonZeroDoer], as band matrices and those of package mtx are, only its
 // entries are visited.
 func Scatter(c *mpi.Comm, m mat.Matrix, root int) (*Matrix, error) {
-	size := []int{-1, -1}
-	if c.Rank() == root && m != nil {
+	if err := argcheck.Source(c, m, root); err != nil {
+		return nil, err
+	}
+	size := make([]int, 2)
+	if c.Rank() == root {
 		size[0], size[1] = m.Dims()
 	}
 	if err := mpi.Bcast(c, size, root); err != nil {
 		return nil, err
-	}
-	if size[0] < 0 {
-		return nil, failf(ErrShape, "the root has no matrix")
 	}
 	entries := func(yield func(Entry) bool) {
 		more := true
@@ -46,11 +46,18 @@ func eachElement(m mat.Matrix, visit func(i, j int, v float64)) {
 }
 
 // Gather returns the whole matrix on the root, and nil on the other ranks. It
-// refuses one of over 2³⁰ elements, for which there is [Matrix.Entries].
+// refuses one that is too large to be dense, for which there is [Matrix.Entries].
 func (a *Matrix) Gather(root int) (*mat.Dense, error) {
+	if err := argcheck.Root(a.comm, root); err != nil {
+		return nil, err
+	}
 	rows, cols := a.Dims()
-	if float64(rows)*float64(cols) > maxGathered {
-		return nil, failf(ErrShape, "a matrix of %d by %d is too large to be made dense", rows, cols)
+	var tooLarge error
+	if a.comm.Rank() == root {
+		tooLarge = argcheck.RoomHere(fmt.Sprintf("a dense matrix of %d by %d", rows, cols), 8*float64(rows)*float64(cols))
+	}
+	if err := agree(a.comm, tooLarge); err != nil {
+		return nil, err
 	}
 	var mine []Entry
 	for e := range a.Entries() {
@@ -75,12 +82,13 @@ func (a *Matrix) Gather(root int) (*mat.Dense, error) {
 // ScatterVec returns this rank's elements of the root's vector v, as
 // [Matrix.Cols] names them. The other ranks' v is ignored.
 func (a *Matrix) ScatterVec(v mat.Vector, root int) ([]float64, error) {
+	if err := argcheck.Source(a.comm, v, root); err != nil {
+		return nil, err
+	}
 	var all []float64
-	var refusal *failure
+	var refusal error
 	switch n := a.cols.total(); {
 	case a.comm.Rank() != root:
-	case v == nil:
-		refusal = failf(ErrShape, "the root has no vector")
 	case v.Len() != n:
 		refusal = failf(ErrShape, "the vector has %d elements, and the matrix %d columns", v.Len(), n)
 	default:
@@ -99,6 +107,9 @@ func (a *Matrix) ScatterVec(v mat.Vector, root int) ([]float64, error) {
 // GatherVec returns on the root the vector of which y has the elements that
 // [Matrix.Rows] names, and nil on the other ranks.
 func (a *Matrix) GatherVec(y []float64, root int) (*mat.VecDense, error) {
+	if err := argcheck.Root(a.comm, root); err != nil {
+		return nil, err
+	}
 	var all []float64
 	if a.comm.Rank() == root {
 		all = make([]float64, a.rows.total())

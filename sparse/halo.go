@@ -14,7 +14,6 @@ type Halo struct {
 	cols      *partition
 	positions []int // of the ghosts, in ascending order
 	ghosts    []float64
-	refusal   *failure // of Start, for Wait to return
 }
 
 func newHalo(c *mpi.Comm, cols *partition, positions []int) (*Halo, error) {
@@ -53,17 +52,18 @@ func (h *Halo) Indices() []int {
 // Start begins an exchange, in which x is this rank's part of the vector. Errors
 // come from Wait, which must be called before the next Start.
 func (h *Halo) Start(x []float64) {
-	if h.refusal = checkLength(h.comm, "x", x, h.cols.held()); h.refusal != nil {
-		x = nans(h.cols.held())
-	}
+	h.start(x, checkLength(h.comm, "x", x, h.cols.held()))
+}
+
+func (h *Halo) start(x []float64, refusal error) {
 	h.receive()
-	h.send(x)
+	h.send(x, refusal)
 }
 
 // Wait returns the ghosts, which are valid until the next exchange.
 func (h *Halo) Wait() ([]float64, error) {
-	if err := h.wait(); err != nil || h.refusal != nil {
-		return nil, cmp.Or(err, error(h.refusal))
+	if refusal, err := h.wait(); err != nil || refusal != nil {
+		return nil, cmp.Or(err, refusal)
 	}
 	return h.ghosts, nil
 }
@@ -74,10 +74,12 @@ func (h *Halo) fetch(x []float64) ([]float64, error) {
 }
 
 // An exchange is a message to each of some ranks, and one from each of some.
+// A rank that has no elements to send, since it has refused its vector, sends empty messages.
 type exchange struct {
 	comm     *mpi.Comm
 	in, out  []link
-	requests []mpi.Request
+	requests []mpi.Request // those for in come first
+	refusal  error
 }
 
 // A link carries the elements of a vector that places names.
@@ -97,8 +99,13 @@ func (e *exchange) receive() {
 	}
 }
 
-func (e *exchange) send(x []float64) {
+// send sends the elements of x, unless there is a refusal.
+func (e *exchange) send(x []float64, refusal error) {
+	e.refusal = refusal
 	for _, l := range e.out {
+		if refusal != nil {
+			l.places, l.buffer = nil, nil
+		}
 		for k, i := range l.places {
 			l.buffer[k] = x[i]
 		}
@@ -106,8 +113,15 @@ func (e *exchange) send(x []float64) {
 	}
 }
 
-func (e *exchange) wait() error {
-	err := mpi.Waitall(e.requests...)
+// wait returns this rank's refusal or a neighbour's, and any failure of the messages themselves.
+func (e *exchange) wait() (refusal, err error) {
+	refusal = e.refusal
+	for k, request := range e.requests {
+		status, failure := request.Wait()
+		if err = cmp.Or(err, failure); refusal == nil && k < len(e.in) && status.Count == 0 {
+			refusal = failf(ErrShape, "rank %d has refused its vectors, or needs those of a rank that has", e.in[k].rank)
+		}
+	}
 	e.requests = e.requests[:0]
-	return err
+	return refusal, err
 }

@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/parley-mpi/parley/internal/argcheck"
 	"github.com/parley-mpi/parley/mpi"
 )
 
@@ -37,9 +38,10 @@ type iteration struct {
 	Options
 	Result
 	err     error
-	verdict *failure // why the method does not suit the matrix
-	stopped bool     // by MaxIterations or Continue
-	unit    float64  // the Residual for which a cycle's r has the length 1
+	verdict error   // why the method does not suit the matrix
+	refusal error   // of the preconditioner, on this rank
+	stopped bool    // by MaxIterations or Continue
+	unit    float64 // the Residual for which a cycle's r has the length 1
 	vectors [][]float64
 	pair    [2]float64
 }
@@ -89,6 +91,12 @@ func (a *Matrix) iterate(x, b []float64, o Options, run cycle) (Result, error) {
 		}
 		it.unit = it.Residual
 		run(it, d, r)
+		if it.err == nil && it.Preconditioner != nil {
+			it.err = agree(it.comm, it.refusal)
+		}
+		if it.err != nil {
+			return it.Result, it.err
+		}
 		floats.AddScaled(x, length, d)
 	}
 }
@@ -104,7 +112,15 @@ func (it *iteration) prepare(x, b []float64) error {
 	}
 	it.Tolerance = cmp.Or(it.Tolerance, 1e-10)
 	it.MaxIterations = cmp.Or(it.MaxIterations, max(10*it.rows.total(), 1000))
-	return same(c, "the options", it.Tolerance, float64(it.MaxIterations))
+	return argcheck.Same(c, "the options", int(math.Float64bits(it.Tolerance)), it.MaxIterations, it.preconditioners())
+}
+
+// preconditioners counts them, for a check: their messages need all ranks.
+func (o Options) preconditioners() int {
+	if o.Preconditioner == nil {
+		return 0
+	}
+	return 1
 }
 
 // proceed counts an iteration that has left a residual of this length, and says
@@ -135,7 +151,11 @@ func (it *iteration) precondition(z, r []float64) {
 	if it.Preconditioner == nil {
 		copy(z, r)
 	} else if it.err == nil {
-		it.err = it.Preconditioner.Precondition(z, r)
+		// It may have failed on this rank alone, so the cycle goes on until the NaNs end it on all.
+		if err := it.Preconditioner.Precondition(z, r); err != nil {
+			it.refusal = cmp.Or(it.refusal, err)
+			copy(z, nans(len(z)))
+		}
 	}
 }
 

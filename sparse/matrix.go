@@ -97,11 +97,10 @@ func (a *Matrix) Halo() *Halo { return a.halo }
 // this rank holds while the elements for the others are on their way.
 func (a *Matrix) Mul(y, x []float64) error {
 	c := a.comm
-	if f := cmp.Or(checkLength(c, "y", y, a.rows.held()), checkLength(c, "x", x, a.cols.held()), checkApart(c, "y and x", y, x)); f != nil {
-		return cmp.Or(a.Mul(nans(a.rows.held()), nans(a.cols.held())), error(f))
+	refusal := cmp.Or(checkLength(c, "y", y, a.rows.held()), checkLength(c, "x", x, a.cols.held()), checkApart(c, "y and x", y, x))
+	if a.halo.start(x, refusal); refusal == nil {
+		a.packedOwn.Sweep(y, nil, x)
 	}
-	a.halo.Start(x)
-	a.packedOwn.Sweep(y, nil, x)
 	ghosts, err := a.halo.Wait()
 	if err != nil {
 		return err
@@ -122,7 +121,7 @@ func (a *Matrix) Traffic() int {
 // freed is collected as usual, but strict mode reports it as a leak.
 func (a *Matrix) Free() error { return a.comm.Free() }
 
-func (a *Matrix) checkSquare() *failure {
+func (a *Matrix) checkSquare() error {
 	if rows, cols := a.Dims(); rows != cols {
 		return failf(ErrShape, "the matrix is %d by %d, and not square", rows, cols)
 	}

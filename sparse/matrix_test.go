@@ -111,18 +111,16 @@ func TestOneRanksMistakeFailsAll(t *testing.T) {
 	mpitest.Run(t, 3, func(t testing.TB, c *mpi.Comm) {
 		last := c.Rank() / 2 // 1 on the last rank
 		wantError(t, second(sparse.New(c, 4, 4, []sparse.Entry{{Row: 4 * last}})), sparse.ErrShape, "entry (4, 0) is outside")
-		wantError(t, second(sparse.New(c, 4+last, 4, nil)), sparse.ErrShape, "disagree on the size: 4 and 5")
 		wantError(t, second(sparse.New(c, -1, 4, nil)), sparse.ErrShape, "-1 by 4")
-		wantError(t, second(sparse.New(c, 1<<40, 4, nil)), sparse.ErrShape, "a rank can hold")
-		wantError(t, second(sparse.Scatter(c, nil, 1)), sparse.ErrShape, "no matrix")
+		wantError(t, second(sparse.New(c, 1<<40, 4, nil)), mpi.ErrSize, "a rank can hold")
 		wantError(t, second(sparse.FromRows(c, 4, 4, func(i int, add func(int, float64)) { add(i+1, 1) })), sparse.ErrShape, "entry (3, 4)")
 
-		wide := must(sparse.New(c, 3, 1<<29, nil))
+		wide := must(sparse.New(c, 1<<12, 1<<32, nil))
 		defer wide.Free()
 		for _, err := range []error{second(wide.Bisect()), second(wide.Color()), second(wide.Lower(nil)), second(wide.CG(nil, nil, sparse.Options{}))} {
 			wantError(t, err, sparse.ErrShape, "not square")
 		}
-		wantError(t, second(wide.Gather(0)), sparse.ErrShape, "too large")
+		wantError(t, second(wide.Gather(0)), mpi.ErrSize, "GB")
 
 		a := must(sparse.Scatter(c, mat.NewDiagDense(3, []float64{1, 1, 0}), 0))
 		defer a.Free()
@@ -133,23 +131,45 @@ func TestOneRanksMistakeFailsAll(t *testing.T) {
 		wantError(t, second(a.GMRES(x, b, sparse.Options{})), sparse.ErrShape, "x has 2 elements on rank 2")
 		wantError(t, second(a.GatherVec(x, 0)), sparse.ErrShape, "on rank 2")
 		wantError(t, second(a.ScatterVec(mat.NewVecDense(2, nil), 1)), sparse.ErrShape, "2 elements")
-		wantError(t, second(a.CG(x[:1], b, sparse.Options{MaxIterations: 5 + last})), sparse.ErrShape, "disagree on the options")
+		wantError(t, second(a.CG(x[:1], b, sparse.Options{MaxIterations: 5 + last})), mpi.ErrMismatch, "on the options")
+
+		// A preconditioner of another matrix, which fits on all ranks but the first.
+		eye := func(n int) *sparse.Matrix {
+			return must(sparse.FromRows(c, n, n, func(i int, add func(int, float64)) { add(i, 1) }))
+		}
+		small, large := eye(3), eye(4)
+		defer small.Free()
+		defer large.Free()
+		m := must(large.Jacobi())
+		for _, solve := range []func(x, b []float64, o sparse.Options) (sparse.Result, error){small.CG, small.MINRES, small.BiCGStab, small.GMRES} {
+			x := []float64{7}
+			if wantError(t, second(solve(x, b, sparse.Options{Preconditioner: m})), sparse.ErrShape, "on rank 0, which holds 2"); x[0] != 7 {
+				t.Errorf("x has become %v", x)
+			}
+		}
+		wantError(t, second(small.CG(x[:1], b, sparse.Options{Preconditioner: []sparse.Preconditioner{m, nil}[last]})), mpi.ErrMismatch, "on the options")
 	})
 }
 
-func TestWrongVectorLeavesNobodyWaiting(t *testing.T) {
-	mpitest.Run(t, 2, func(t testing.TB, c *mpi.Comm) {
-		a := grid(c, 4, nil)
+func TestWrongVectorFailsTheRanksThatNeedIt(t *testing.T) {
+	mpitest.Run(t, 4, func(t testing.TB, c *mpi.Comm) {
+		a := grid(c, 8, nil)
 		defer a.Free()
 		for _, apply := range []func(y, x []float64) error{a.Mul, must(a.Lower(nil)).Solve, must(a.GaussSeidel()).Precondition} {
-			y := make([]float64, 8)
+			x, y, want := slices.Repeat([]float64{1}, 16), make([]float64, 16), make([]float64, 16)
+			check(apply(want, x))
 			if c.Rank() == 0 {
 				wantError(t, apply(y, make([]float64, 9)), sparse.ErrShape, "9 elements on rank 0")
-			} else if check(apply(y, make([]float64, 8))); !slices.ContainsFunc(y, math.IsNaN) {
-				t.Errorf("the other rank gets %v", y)
+			} else if err := apply(y, x); err != nil || c.Rank() == 1 {
+				wantError(t, err, sparse.ErrShape, "has refused its vectors")
+			} else if !slices.Equal(y, want) {
+				t.Errorf("no error, and %v", y)
+			}
+			if check(apply(y, x)); !slices.Equal(y, want) {
+				t.Errorf("the next call gives %v", y)
 			}
 		}
-		x := make([]float64, 8)
+		x := make([]float64, 16)
 		wantError(t, a.Mul(x, x), sparse.ErrShape, "the same vector")
 	})
 }

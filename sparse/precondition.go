@@ -11,8 +11,8 @@ import (
 
 // A Preconditioner is a matrix M that resembles A and is easy to solve with.
 type Preconditioner interface {
-	// Precondition sets z so that M·z = r. All ranks call it together, and
-	// it must fail on all or on none. It leaves r as it is.
+	// Precondition sets z so that M·z = r. All ranks call it together. It leaves
+	// r as it is. If it fails on any rank, a solver returns that error on all.
 	Precondition(z, r []float64) error
 }
 
@@ -31,8 +31,8 @@ type jacobi struct {
 }
 
 func (m *jacobi) Precondition(z, r []float64) error {
-	if f := cmp.Or(checkLength(m.comm, "z", z, len(m.diagonal)), checkLength(m.comm, "r", r, len(m.diagonal))); f != nil {
-		return f
+	if err := cmp.Or(checkLength(m.comm, "z", z, len(m.diagonal)), checkLength(m.comm, "r", r, len(m.diagonal))); err != nil {
+		return err
 	}
 	floats.DivTo(z, r, m.diagonal)
 	return nil
@@ -68,13 +68,10 @@ type factors struct {
 
 func (m *factors) Precondition(z, r []float64) error {
 	err := m.lower.Solve(z, r)
-	if err != nil {
-		z = nans(m.lower.rows)
-	}
-	if m.diagonal != nil {
+	if err == nil && m.diagonal != nil {
 		floats.Mul(z, m.diagonal)
 	}
-	return cmp.Or(err, m.upper.Solve(z, z))
+	return m.upper.solve(z, z, err)
 }
 
 // ILU returns a preconditioner of incomplete LU factors without fill, which each
@@ -88,7 +85,7 @@ func (a *Matrix) ILU() (Preconditioner, error) {
 	lu := a.own
 	lu.values = slices.Clone(lu.values)
 	pivots, row := factorIncompletely(&lu)
-	var zero *failure
+	var zero error
 	if row < len(pivots) {
 		zero = failf(ErrZeroPivot, "the incomplete factors break down in row %d", a.rows.index(a.rows.first+row))
 	}

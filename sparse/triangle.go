@@ -65,7 +65,7 @@ func (a *Matrix) triangle(colors []int, d direction) (*Triangle, error) {
 		return nil, err
 	}
 	keys := make([]float64, a.rows.held())
-	var refusal *failure
+	var refusal error
 	if len(colors) > 0 {
 		refusal = checkLength(a.comm, "colors", colors, len(keys))
 	}
@@ -107,11 +107,11 @@ func (a *Matrix) triangle(colors []int, d direction) (*Triangle, error) {
 
 // diagonal returns this rank's part of a diagonal that has no zero.
 func (a *Matrix) diagonal() ([]float64, error) {
-	if f := a.checkSquare(); f != nil {
-		return nil, f
+	if err := a.checkSquare(); err != nil {
+		return nil, err
 	}
 	diagonal := make([]float64, a.rows.held())
-	var zero *failure
+	var zero error
 	for i := range int32(len(diagonal)) {
 		cols, values := a.own.row(i)
 		k, found := slices.BinarySearch(cols, i)
@@ -128,17 +128,19 @@ func (a *Matrix) diagonal() ([]float64, error) {
 // of those that it depends on, wherever they are, so the result is that of a
 // sequential substitution but for the order of each row's sum. The vectors may
 // be the same, but must not otherwise overlap.
-func (t *Triangle) Solve(x, b []float64) error {
-	if f := cmp.Or(checkLength(t.comm, "x", x, t.rows), checkLength(t.comm, "b", b, t.rows)); f != nil {
-		x = nans(t.rows)
-		return cmp.Or(t.Solve(x, x), error(f))
-	}
+func (t *Triangle) Solve(x, b []float64) error { return t.solve(x, b, nil) }
+
+// solve takes part in every exchange even after a refusal, so that no rank is left waiting.
+func (t *Triangle) solve(x, b []float64, refusal error) (err error) {
+	refusal = cmp.Or(refusal, checkLength(t.comm, "x", x, t.rows), checkLength(t.comm, "b", b, t.rows))
 	for i := range t.stages {
 		s := &t.stages[i]
 		s.results.receive()
-		t.meter.Do(s.flops, func() { s.sweep(x, b, t.ghosts) })
-		s.results.send(x)
-		if err := s.results.wait(); err != nil {
+		if refusal == nil {
+			t.meter.Do(s.flops, func() { s.sweep(x, b, t.ghosts) })
+		}
+		s.results.send(x, refusal)
+		if refusal, err = s.results.wait(); err != nil {
 			return err
 		}
 		for _, l := range s.results.in {
@@ -147,7 +149,7 @@ func (t *Triangle) Solve(x, b []float64) error {
 			}
 		}
 	}
-	return nil
+	return refusal
 }
 
 // Traffic is like [Matrix.Traffic], for a Solve.

@@ -35,9 +35,6 @@ func (s *System) setUp(c *mpi.Comm, options dense.Options) (err error) {
 	if s.a, err = dense.New(s.grid, s.N, s.N); err != nil {
 		return err
 	}
-	if s.Mixed {
-		s.a.ReserveMixed() // HPL does not time the taking of memory either
-	}
 	s.Block, _ = s.a.Block()
 	s.GridRows, s.GridCols = s.grid.Dims()
 	s.b = make([]float64, s.N)
