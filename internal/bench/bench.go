@@ -127,6 +127,7 @@ func Run(world *mpi.Comm, config Config) (*report.Report, error) {
 	if len(p.tooSmall) > 0 {
 		r.Notef("These tests need more ranks, and were left out: %s.", strings.Join(p.tooSmall, ", "))
 	}
+	r.About = map[string]string{}
 	for _, s := range p.steps {
 		err := s.measure(world, r)
 		if _, ok := errors.AsType[obstacle](err); ok && config.Standard() {
@@ -134,6 +135,7 @@ func Run(world *mpi.Comm, config Config) (*report.Report, error) {
 		} else if err != nil {
 			return nil, fmt.Errorf("%s test: %w", s.name, err)
 		}
+		r.About[s.name] = tests[s.name].summary
 		// The next test should find the memory free, and the collector idle.
 		debug.FreeOSMemory()
 		if err := world.Barrier(); err != nil {

@@ -39,6 +39,12 @@ func Join(jobs []*report.Report) *report.Report {
 			addScaling(&joined, name)
 		}
 	}
+	// The smaller jobs left out some tests, so the order of the largest is the one to keep.
+	order := map[string]int{}
+	for i, x := range slices.Backward(largest.Results) {
+		order[x.Test] = i
+	}
+	slices.SortStableFunc(joined.Results, func(a, b report.Result) int { return order[a.Test] - order[b.Test] })
 	return &joined
 }
 

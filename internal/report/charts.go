@@ -13,6 +13,8 @@ const (
 	maxSeries = 8
 	// maxCharts is the most for one test, parameter and unit.
 	maxCharts = 12
+	// maxSettings is the most values of other parameters, such as rank counts, that get charts of their own.
+	maxSettings = 4
 	// logRatio is the range of values beyond which an axis is logarithmic.
 	logRatio = 30
 )
@@ -56,11 +58,6 @@ func (c column) curves(source string) []curve {
 	return curves
 }
 
-// determinedBy reports whether no two results have the same value of the parameter.
-func (c column) determinedBy(param string) bool {
-	return len(groups(c, func(x Result) int { return x.Params[param] })) == len(c)
-}
-
 func (c curve) first() Result { return c.results[0] }
 
 func (c curve) points() []page.Point {
@@ -74,28 +71,41 @@ func (c curve) points() []page.Point {
 
 // charts draws the results of one test, with a chart for each parameter and unit.
 func charts(sources []source) []page.Block {
-	var curves []curve
+	var curves, models []curve
 	for _, s := range sources {
-		for _, c := range columns(filter(s.results, func(x Result) bool { return !x.ofPiece() && x.Unit != "" })) {
-			curves = append(curves, c.curves(s.name)...)
+		// A count of cycles would only repeat the chart of its time.
+		for _, column := range columns(filter(s.results, func(x Result) bool { return !x.ofPiece() && x.Unit != "" && x.Unit != "cycles" })) {
+			for _, c := range column.curves(s.name) {
+				switch {
+				case len(c.results) < 3 || c.param == "ranks": // rank counts are drawn together, as scaling
+				case strings.HasPrefix(c.first().Metric, modelPrefix):
+					models = append(models, c)
+				default:
+					curves = append(curves, c)
+				}
+			}
 		}
 	}
-	// Results over a list of rank counts alone are drawn together, as scaling.
-	curves = slices.DeleteFunc(curves, func(c curve) bool { return len(c.results) < 3 || c.param == "ranks" })
 
 	var blocks []page.Block
 	for _, alike := range groups(curves, func(c curve) [2]string { return [2]string{c.param, c.first().Unit} }) {
 		for _, some := range divide(alike) {
-			chart := chartOf(some)
-			if fits := fitsOf(some, sources); fits != nil {
+			chart, fits := chartOf(some), fitsOf(some, sources)
+			if lines := append(fits, modelsOf(some, models)...); lines != nil {
 				for i, s := range chart.Series {
 					chart.Series[i].Name, chart.Series[i].Style = cmp.Or(s.Name, "measured"), page.Dots
 				}
-				chart.Series = append(chart.Series, fits...)
-				blocks = append(blocks, chart)
-				chart = ratesOf(chart)
+				if len(some) == 1 {
+					lines[0].Name, lines[0].Color = "fit", 2
+				} else {
+					lines = append(lines, page.Series{Name: "fit", Style: page.Dashed, Color: page.Grey})
+				}
+				chart.Series = append(chart.Series, lines...)
 			}
 			blocks = append(blocks, chart)
+			if fits != nil {
+				blocks = append(blocks, ratesOf(chart))
+			}
 		}
 	}
 	return blocks
@@ -105,6 +115,13 @@ func charts(sources []source) []page.Block {
 // If they are too many to take in, it leaves them to the tables.
 func divide(curves []curve) [][]curve {
 	metrics := groups(curves, func(c curve) [2]string { return [2]string{c.first().Test, c.first().Metric} })
+	if settings := groups(curves, func(c curve) string { return c.others.String() }); len(metrics) > 1 && len(settings) > 1 {
+		var all [][]curve
+		for _, alike := range settings[max(0, len(settings)-maxSettings):] {
+			all = append(all, divide(alike)...)
+		}
+		return all
+	}
 	widest := len(slices.MaxFunc(metrics, func(a, b []curve) int { return len(a) - len(b) }))
 	charts := (len(metrics)-1)/max(maxSeries/widest, 1) + 1
 	if widest > 2*maxSeries || charts > maxCharts {
@@ -121,16 +138,16 @@ func divide(curves []curve) [][]curve {
 func chartOf(curves []curve) page.Chart {
 	first := curves[0].first()
 	chart := page.Chart{
-		X: page.Axis{Label: curves[0].param},
+		X: page.Axis{Label: paramLabel(curves[0].param)},
 		Y: page.Axis{Label: first.Metric, Unit: first.Unit},
 	}
-	if strings.HasSuffix(chart.X.Label, "bytes") {
-		chart.X = page.Axis{Label: strings.Replace(chart.X.Label, "bytes", "size", 1), Unit: "B"}
+	if strings.HasSuffix(curves[0].param, "bytes") {
+		chart.X.Unit = "B"
 	}
 	differ := func(part func(curve) string) bool { return len(groups(curves, part)) > 1 }
 	metric := func(c curve) string { return c.first().Metric }
 	if differ(metric) {
-		chart.Y.Label = unitName(first.Unit)
+		chart.Y.Label = unitLabel(first.Unit)
 	}
 	names := make([][]string, len(curves))
 	for _, part := range []func(curve) string{
@@ -152,7 +169,7 @@ func chartOf(curves []curve) page.Chart {
 		points := c.points()
 		for j, p := range points {
 			xs, ys = append(xs, p.X), append(ys, p.Y)
-			if len(curves) > 4 { // the shades would hide each other
+			if len(curves) > 3 { // the shades would hide each other
 				points[j].Low, points[j].High = 0, 0
 			}
 		}
@@ -160,6 +177,9 @@ func chartOf(curves []curve) page.Chart {
 	}
 	chart.X.Log, chart.Y.Log = isWide(xs), isWide(ys)
 	chart.Title = capital(chart.Y.Label) + " against " + chart.X.Label
+	if others := curves[0].others.String(); others != "" && !differ(func(c curve) string { return c.others.String() }) {
+		chart.Title += ", with " + others
+	}
 	return chart
 }
 

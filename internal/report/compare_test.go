@@ -86,6 +86,18 @@ func TestOSUCurvesShowTheirOwnNoise(t *testing.T) {
 	}
 }
 
+func TestFiguresMatchAcrossJobs(t *testing.T) {
+	rate := func(value float64, params Params) Result {
+		return Result{Test: "linpack", Metric: "rate", Params: params, Value: value, Unit: "flop/s"}
+	}
+	list := &Report{Ranks: 4, Results: []Result{rate(10, Params{"ranks": 2, "n": 100}), rate(20, Params{"ranks": 4, "n": 140})}}
+	single := &Report{Ranks: 2, Results: []Result{rate(15, Params{"n": 120})}}
+	got := Compare([]*Runs{{reports: []*Report{list}}, {reports: []*Report{single}}}).Results[2]
+	if math.Abs(got.Change-0.5) > 1e-9 {
+		t.Errorf("got %+v, want a change of a half", got)
+	}
+}
+
 func TestStem(t *testing.T) {
 	for paths, want := range map[string]string{
 		"a/site-ib.latency.txt,a/site-ib.bw.txt": "a/site-ib",

@@ -14,12 +14,12 @@ import (
 // Page lays out the comparison: its sides, each test, and then the verdict, which a browser puts first.
 func (c *Comparison) Page() *page.Page {
 	p := &page.Page{Title: "Comparison", Subtitle: strings.Join(c.Compared[1:], ", ") + " against " + c.Compared[0]}
-	sides := page.Table{Header: []string{"source", "runs", "host", "machine", "job"}}
+	sides := page.Table{Header: []string{"source", "runs", "host", "machine"}}
 	var sources []source
 	var remarks []remark
 	for _, side := range c.sides {
 		r := side.Report()
-		sides.Rows = append(sides.Rows, []string{side.Name, strconv.Itoa(side.count()), r.Machine.Host, r.Machine.describe(), r.job(r.Results)})
+		sides.Rows = append(sides.Rows, []string{side.Name, strconv.Itoa(side.count()), r.Machine.Host, r.Machine.describe()})
 		sources = append(sources, source{side.Name, withSpreads(r.Results)})
 		for _, note := range r.Notes {
 			remarks = append(remarks, remark{side.Name, note})
@@ -35,15 +35,20 @@ func (c *Comparison) Page() *page.Page {
 	p.Add("Sources", append([]page.Block{sides}, latencyMap(sources)...)...)
 	p.Add("Scaling", scaling(sources)...)
 	for _, test := range groups(c.Results, func(x Compared) string { return x.Test }) {
-		own := slices.Clone(sources)
-		for i, s := range own {
-			own[i].results = filter(s.results, func(x Result) bool { return x.Test == test[0].Test })
+		var own []source
+		var jobs []remark
+		for _, side := range groups(test, func(x Compared) string { return x.Source }) {
+			s := source{name: side[0].Source}
+			for _, x := range side {
+				s.results = append(s.results, x.Result)
+			}
+			own, jobs = append(own, s), append(jobs, remark{s.name, side[0].report.job(s.results)})
 		}
 		drawn := charts(own)
 		table := c.table(groups(slices.DeleteFunc(test, Compared.ofPiece), Compared.id))
 		table.Folded = drawn != nil
 		if len(table.Rows) > 0 {
-			p.Add(test[0].Test, append(drawn, table)...)
+			p.Add(test[0].Test+": "+strings.Join(c.sentences(jobs), "; "), append(drawn, table)...)
 		}
 	}
 	p.Add("Notes", notes(c.sentences(remarks), true))
@@ -55,7 +60,7 @@ func (c *Comparison) Page() *page.Page {
 	return p
 }
 
-// A remark is a note of one side.
+// A remark is something said of one side.
 type remark struct{ side, note string }
 
 // sentences gives each note once, and names its sides unless all have it.
@@ -108,17 +113,12 @@ func (c *Comparison) table(figures [][]Compared) page.Table {
 		}
 		t.Rows = append(t.Rows, row)
 	}
-	t.Tone = func(i, j int) page.Tone {
-		if j == 0 {
-			return ""
-		}
-		return cmp.Or(Verdict(t.Rows[i][j]).tone(), quietIf(t.Header[j] == "spread"))
-	}
+	t.Tone = func(i, j int) page.Tone { return cmp.Or(Verdict(t.Rows[i][j]).tone(), quietSpreads(t.Header)(i, j)) }
 	return t
 }
 
 func (x Compared) name() string {
-	return strings.Join(strings.Fields(x.Metric+" "+x.id().params), " ")
+	return strings.TrimSpace(x.Metric + " " + x.id().params)
 }
 
 // change formats the change, as a factor if it is large.

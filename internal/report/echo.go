@@ -14,11 +14,12 @@ func echoView(results []Result) []page.Block {
 	rest := filter(results, func(x Result) bool {
 		return x.Metric != "time" && !x.ofPiece() && !slices.ContainsFunc(headlines, func(f page.Figure) bool { return f.Name == x.Metric })
 	})
+	alone, series := tables(rest, true)
 	return slices.Concat(
 		[]page.Block{page.OnlyHTML{Block: headlines}},
 		charts([]source{{results: results}}),
-		[]page.Block{echoTimes(times), fitTable(fitOf(results), times), page.OnlyText{Block: headlines}},
-		tables(rest, true))
+		[]page.Block{echoTimes(times), fitTable(fitOf(results), times), page.OnlyText{Block: slices.Concat(headlines, alone)}},
+		series)
 }
 
 func echoTimes(times []Result) page.Table {
@@ -41,7 +42,6 @@ func echoTimes(times []Result) page.Table {
 	return t
 }
 
-// echoHeadlines gives a figure that has no spread of its own that of the times behind it.
 func echoHeadlines(results []Result) page.Figures {
 	times, fit := withMetric(results, "time"), fitOf(results)
 	var figures page.Figures
@@ -50,10 +50,9 @@ func echoHeadlines(results []Result) page.Figures {
 			f := page.Figure{Name: metric, Value: x.quantity(), Spread: x.spread()}
 			switch metric {
 			case "latency":
-				f.Meaning = "half the mean round trip of the smallest message"
-				if len(times) > 0 && times[0].hasSpread() {
-					f.Meaning, x.Spread = "half the shortest round trip of 0 bytes", times[0].Spread
-					f.Spread = x.spread()
+				f.Meaning = "half the round trip of the smallest message"
+				if x.hasSpread() && x.Value == x.Min {
+					f.Meaning = "half the shortest round trip of 0 bytes"
 				}
 			case "bandwidth", "n_half":
 				f.Meaning = "asymptotic: 1/beta of the last piece"

@@ -10,9 +10,9 @@ import (
 	"github.com/parley-mpi/parley/model"
 )
 
-// Fitted returns the results that describe a fit of time against bytes: the bandwidth and n_half
+// fitted returns the results that describe a fit of time against bytes: the bandwidth and n_half
 // of the whole curve, and alpha, beta and n_half for each piece.
-func Fitted(test string, curve model.Curve) []Result {
+func fitted(test string, curve model.Curve, points []model.Point) []Result {
 	if curve == nil {
 		return nil
 	}
@@ -21,7 +21,7 @@ func Fitted(test string, curve model.Curve) []Result {
 		results = append(results, Result{Test: test, Params: params, Metric: metric, Value: value, Unit: unit})
 	}
 	add("bandwidth", curve.Rate(), "B/s", Params{})
-	add("n_half", curve.NHalf(), "B", Params{})
+	add("n_half", curve.MeasuredNHalf(points), "B", Params{})
 	for i, p := range curve {
 		params := Params{"piece": i, "from_bytes": int(p.From), "to_bytes": int(p.To)}
 		add("alpha", p.Alpha, "s", params)
@@ -33,7 +33,7 @@ func Fitted(test string, curve model.Curve) []Result {
 
 func (x Result) ofPiece() bool { return x.Params.has("piece") && x.Params.has("from_bytes") }
 
-// fitOf is the inverse of Fitted.
+// fitOf is the inverse of fitted.
 func fitOf(results []Result) model.Curve {
 	var curve model.Curve
 	for _, piece := range groups(filter(results, Result.ofPiece), func(x Result) string { return x.Params.String() }) {
@@ -86,13 +86,29 @@ func fitsOf(curves []curve, sources []source) []page.Series {
 		if fit == nil {
 			continue
 		}
-		line := page.Series{Style: page.Dashed, Color: i + 1, Points: trace(fit)}
-		if len(curves) == 1 {
-			line.Name, line.Color = "fit", 2
-		}
-		fits = append(fits, line)
+		fits = append(fits, page.Series{Style: page.Dashed, Color: i + 1, Points: trace(fit)})
 	}
 	return fits
+}
+
+// modelPrefix marks a metric that holds a model's values for the metric after it.
+const modelPrefix = "model_"
+
+// modelsOf returns a dashed line for each curve that has a model.
+func modelsOf(curves, models []curve) []page.Series {
+	var lines []page.Series
+	for i, c := range curves {
+		for _, m := range models {
+			if m.source == c.source && m.first().Metric == modelPrefix+c.first().Metric && maps.Equal(m.others, c.others) {
+				line := page.Series{Style: page.Dashed, Color: i + 1}
+				for _, p := range m.points() {
+					line.Points = append(line.Points, page.Point{X: p.X, Y: p.Y})
+				}
+				lines = append(lines, line)
+			}
+		}
+	}
+	return lines
 }
 
 // trace samples each piece finely enough to look smooth on logarithmic axes.

@@ -14,6 +14,9 @@ var highlights = []highlight{
 	{"Latency", "echo", "latency"},
 	{"Bandwidth", "echo", "bandwidth_1mb"},
 	{"LINPACK", "linpack", "rate"},
+	{"STREAM Triad", "stream", "triad"},
+	{"Memory latency", "memory-latency", "latency"},
+	{"Writing to disk", "disk", "write"},
 }
 
 // overview is the first screen of a browser.
@@ -37,47 +40,48 @@ func (r *Report) overview(results []Result) []page.Block {
 	return append(blocks, latencyMap([]source{{r.Machine.Host, results}})...)
 }
 
-// scaling draws how the tests fare as ranks are added.
+// scaling draws how the applications fare as ranks are added.
 func scaling(sources []source) []page.Block {
 	var blocks []page.Block
 	for _, figure := range []struct {
-		metric, label string
-		ideal         func(ranks, least float64) float64
+		metric string
+		axis   page.Axis
+		ideal  func(ranks float64) float64
 	}{
-		{"speedup", "speed-up", func(ranks, least float64) float64 { return ranks / least }},
-		{"efficiency", "efficiency", func(_, _ float64) float64 { return 1 }},
-		{"comm_ratio", "communication over computation", nil},
-		{"rate", "rate", nil},
+		{"speedup", page.Axis{Label: "speed-up", Log: true}, func(ranks float64) float64 { return ranks }},
+		{"efficiency", page.Axis{Label: "efficiency", Unit: "%"}, func(float64) float64 { return 1 }},
+		{"rate", page.Axis{Label: "rate", Unit: "flop/s", Log: true}, nil},
+		{"comm_ratio", page.Axis{Label: "communication over computation"}, nil},
 	} {
 		var curves []curve
 		for _, s := range sources {
-			for _, test := range byTest(withMetric(s.results, figure.metric)) {
-				for _, c := range columns(test) {
+			for _, test := range byTest(s.results) {
+				if withMetric(test, "speedup") == nil {
+					continue
+				}
+				for _, c := range columns(withMetric(test, figure.metric)) {
 					curves = append(curves, c.curves(s.name)...)
 				}
 			}
 		}
 		curves = slices.DeleteFunc(curves, func(c curve) bool {
-			return c.param != "ranks" || len(c.results) < 2 || figure.metric == "rate" && c.first().Unit != "flop/s"
+			return c.param != "ranks" || len(c.results) < 2
 		})
 		if len(curves) == 0 {
 			continue
 		}
 		for _, some := range divide(curves) {
 			chart := chartOf(some)
-			chart.Title, chart.Y.Label, chart.X.Log = capital(figure.label), figure.label, true
+			chart.Title, chart.Y, chart.X.Log = capital(figure.axis.Label), figure.axis, true
 			if len(some) == 1 {
 				chart.Series[0].Name = some[0].first().Test
 			}
 			if figure.ideal != nil {
 				ideal := page.Series{Name: "ideal", Style: page.Dashed, Color: page.Grey}
 				for _, p := range chart.Series[0].Points {
-					ideal.Points = append(ideal.Points, page.Point{X: p.X, Y: figure.ideal(p.X, chart.Series[0].Points[0].X)})
+					ideal.Points = append(ideal.Points, page.Point{X: p.X, Y: figure.ideal(p.X)})
 				}
-				chart.Series, chart.Y.Log = append(chart.Series, ideal), figure.metric == "speedup"
-			}
-			if figure.metric == "efficiency" {
-				chart.Y.Unit = "%"
+				chart.Series = append(chart.Series, ideal)
 			}
 			blocks = append(blocks, chart)
 		}

@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/parley-mpi/parley/internal/report/page"
@@ -76,8 +77,11 @@ func (p Params) String() string {
 
 // describe formats one parameter with its name, which a plain size does not need.
 func (p Params) describe(name string) string {
-	if name == "bytes" {
+	switch name {
+	case "bytes":
 		return p.format(name)
+	case "ranks":
+		return english.Plural(p[name], "rank", "")
 	}
 	return strings.TrimSuffix(name, "_bytes") + " " + p.format(name)
 }

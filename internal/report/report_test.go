@@ -21,7 +21,7 @@ func example() *Report {
 		Ranks:     2,
 		Notes:     []string{"2 ranks outnumber the cores."},
 		Results: []Result{
-			{Test: "echo", Params: Params{}, Metric: "latency", Value: 35e-6, Unit: "s"},
+			{Test: "echo", Params: Params{}, Metric: "latency", Value: 35e-6, Unit: "s", Spread: Spread{35e-6, 35.5e-6, 120e-6, 100}},
 			{Test: "echo", Params: Params{}, Metric: "bandwidth", Value: 35e6, Unit: "B/s"},
 			{Test: "echo", Params: Params{}, Metric: "n_half", Value: 1260, Unit: "B"},
 			{Test: "echo", Params: Params{"bytes": 0}, Metric: "time", Value: 36e-6, Unit: "s", Spread: Spread{35e-6, 35.5e-6, 120e-6, 100}},
@@ -144,7 +144,7 @@ func TestCSV(t *testing.T) {
 	r := example()
 	r.Results = []Result{r.Results[0], r.Results[3], {Test: "udp", Metric: "drift", Value: -2, Transport: "UDP, bare"}}
 	const want = `host,transport,test,metric,value,unit,min,median,p99,samples,bytes
-node1,shared memory,echo,latency,3.5e-05,s,,,,,
+node1,shared memory,echo,latency,3.5e-05,s,3.5e-05,3.55e-05,0.00012,100,
 node1,shared memory,echo,time,3.6e-05,s,3.5e-05,3.55e-05,0.00012,100,0
 node1,"UDP, bare",udp,drift,-2,,,,,,
 `

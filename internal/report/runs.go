@@ -76,10 +76,13 @@ type figureID struct{ test, metric, unit, params string }
 
 func (x Result) id() figureID {
 	params := x.Params
-	if x.Metric == "bandwidth_1mb" || x.Metric == "bandwidth_peak" { // the size is part of the finding
+	switch {
+	case x.Metric == "bandwidth_1mb" || x.Metric == "bandwidth_peak": // the size is part of the finding
 		params = params.without("bytes")
+	case x.direction() > 0 && slices.Contains([]string{"linpack", "linpack-mixed", "stream"}, x.Test): // these size themselves
+		params = params.without("n", "block", "p", "q")
 	}
-	return figureID{x.Test, x.Metric, x.Unit, params.String() + " " + x.Transport}
+	return figureID{x.Test, x.Metric, x.Unit, params.String()}
 }
 
 // combine returns a report with the median of each figure, and a spread that covers all the runs.
@@ -91,13 +94,13 @@ func combine(runs []*Report) *Report {
 	combined.Results, combined.Notes = nil, nil
 	combined.About = map[string]string{}
 	var all []Result
-	fitted := map[string]*Report{} // pieces break at other sizes in each run, so one run's must do
+	fitters := map[string]*Report{} // pieces break at other sizes in each run, so one run's must do
 	for _, r := range runs {
 		for _, x := range r.Results {
-			if x.ofPiece() && fitted[x.Test] == nil {
-				fitted[x.Test] = r
+			if x.ofPiece() && fitters[x.Test] == nil {
+				fitters[x.Test] = r
 			}
-			if !x.ofPiece() || fitted[x.Test] == r {
+			if !x.ofPiece() || fitters[x.Test] == r {
 				all = append(all, x)
 			}
 		}

@@ -9,8 +9,8 @@ import (
 	"github.com/parley-mpi/parley/internal/report/page"
 )
 
-// maxColumns keeps a table within the width of a terminal.
-const maxColumns = 7
+// maxAcross is how many figures, with their spreads, fit across a terminal.
+const maxAcross = 4
 
 // A column is the results of one test that differ only in the values of their parameters.
 type column []Result
@@ -40,6 +40,11 @@ func (c column) varying() []string {
 	return names
 }
 
+// determinedBy reports whether no two results have the same value of the parameter.
+func (c column) determinedBy(param string) bool {
+	return len(groups(c, func(x Result) int { return x.Params[param] })) == len(c)
+}
+
 // rows identifies the column's rows, so that columns with the same ones can share a table.
 func (c column) rows() string {
 	rows := []string{c[0].Transport}
@@ -49,128 +54,111 @@ func (c column) rows() string {
 	return strings.Join(rows, "\n")
 }
 
-func (c column) unit() string { return c[0].Unit }
-
 func (c column) hasSpread() bool { return slices.ContainsFunc(c, Result.hasSpread) }
 
-// tables lays out the results of one test: a table for each set of series, and then a list of the
-// figures that stand alone.
-func tables(results []Result, folded bool) []page.Block {
-	var blocks []page.Block
-	var alone []Result
-	for _, alike := range groups(columns(results), column.rows) {
-		if len(alike[0]) == 1 {
-			alone = append(alone, slices.Concat(alike...)...)
-			continue
-		}
-		if rows := len(alike[0]); rows < len(alike) && 2*rows <= maxColumns+1 && len(groups(alike, column.unit)) == 1 {
-			table := turnedTable(alike)
-			table.Folded = folded
-			blocks = append(blocks, table)
-			continue
-		}
-		for len(alike) > 0 {
-			var table page.Table
-			table, alike = seriesTable(alike)
-			table.Folded = folded
-			blocks = append(blocks, table)
-		}
+// setting says what is the same all down the column.
+func (c column) setting() string {
+	var parts []string
+	if fixed := c[0].Params.without(c.varying()...); len(fixed) > 0 {
+		parts = append(parts, "with "+fixed.String())
 	}
-	return append(blocks, list(alone))
+	if c[0].Transport != "" {
+		parts = append(parts, "over "+c[0].Transport)
+	}
+	return strings.Join(parts, " ")
 }
 
-// seriesTable sets as many columns side by side as fit, and returns the rest.
-func seriesTable(all []column) (t page.Table, rest []column) {
-	first, params := all[0], all[0].varying()
-	t.Rows = make([][]string, len(first))
+// tables lays out the results of one test: the figures that stand alone, and a table for each set
+// of series.
+func tables(results []Result, folded bool) (alone page.Figures, series []page.Block) {
+	add := func(t page.Table) {
+		t.Folded = folded
+		series = append(series, t)
+	}
+	for _, alike := range groups(columns(results), column.rows) {
+		switch rows := len(alike[0]); {
+		case rows == 1:
+			for _, c := range alike {
+				alone = append(alone, page.Figure{Name: c[0].Metric, Value: c[0].quantity(), Spread: c[0].spread(), Meaning: c.setting()})
+			}
+		case rows <= min(len(alike), maxAcross):
+			add(tableByMetric(alike))
+		default:
+			for some := range slices.Chunk(alike, maxAcross-1) { // the parameters take the other place
+				add(tableByParams(some))
+			}
+		}
+	}
+	return alone, series
+}
+
+// tableByParams has a row for each value of the parameters.
+func tableByParams(all []column) page.Table {
+	t := page.Table{Rows: make([][]string, len(all[0]))}
 	add := func(name string, c column, cell func(Result) string) {
 		t.Header = append(t.Header, name)
 		for i, x := range c {
 			t.Rows[i] = append(t.Rows[i], cell(x))
 		}
 	}
-	for _, name := range params {
-		add(strings.Replace(name, "bytes", "size", 1), first, func(x Result) string { return x.Params.format(name) })
+	for _, name := range all[0].varying() {
+		add(paramLabel(name), all[0], func(x Result) string { return x.Params.format(name) })
 	}
 	var metrics []string
-	spreads := false
 	for _, c := range all {
-		if len(metrics) > 0 && len(t.Header)+2 > maxColumns {
-			break
-		}
 		metrics = append(metrics, c[0].Metric)
 		add(c[0].Metric, c, Result.quantity)
-		if c.hasSpread() {
-			add("spread", c, Result.briefSpread)
-			spreads = true
-		}
+		add("spread", c, Result.briefSpread)
 	}
-
-	t.Title = strings.Join(metrics, ", ") + first.setting()
-	if !spreads {
-		t.Title += " (" + noSpread + " each)"
-	}
-	header := t.Header
-	t.Tone = func(_, j int) page.Tone { return quietIf(header[j] == "spread") }
-	return t, all[len(metrics):]
+	t.Title = strings.TrimSpace(strings.Join(metrics, ", ") + " " + all[0].setting())
+	t.Tone = quietSpreads(t.Header)
+	return t
 }
 
-// turnedTable gives each column a row, for a test of many metrics and few sizes.
-func turnedTable(all []column) page.Table {
-	first := all[0]
-	t := page.Table{Title: unitName(first.unit()) + first.setting(), Header: []string{""}}
-	for _, x := range first {
-		t.Header = append(t.Header, x.Params.only(first.varying()).String(), "spread")
-	}
-	for _, c := range all {
-		row := []string{c[0].Metric}
+// tableByMetric has a row for each metric, which suits a few sizes or rank counts.
+func tableByMetric(all []column) page.Table {
+	first, varying := all[0], all[0].varying()
+	t := page.Table{Title: first.setting(), Header: []string{""}}
+	addRow := func(name string, c column, cells func(Result) (string, string)) {
+		row := []string{name}
 		for _, x := range c {
-			row = append(row, x.quantity(), x.briefSpread())
+			value, spread := cells(x)
+			row = append(row, value, spread)
 		}
 		t.Rows = append(t.Rows, row)
 	}
-	t.Tone = func(_, j int) page.Tone { return quietIf(j > 0 && j%2 == 0) }
+	byRanks := first.determinedBy("ranks")
+	for _, x := range first {
+		heading := x.Params.only(varying).String()
+		if byRanks {
+			heading = x.Params.describe("ranks")
+		}
+		t.Header = append(t.Header, heading, "spread")
+	}
+	for _, c := range all {
+		addRow(c[0].Metric, c, func(x Result) (string, string) { return x.quantity(), x.briefSpread() })
+	}
+	for _, name := range varying {
+		if byRanks && name != "ranks" {
+			addRow(paramLabel(name), first, func(x Result) (string, string) { return x.Params.format(name), "" })
+		}
+	}
+	t.Tone = quietSpreads(t.Header)
 	return t
 }
 
-// setting continues a title with what is the same all down the column.
-func (c column) setting() string {
-	var s string
-	if fixed := c[0].Params.without(c.varying()...); len(fixed) > 0 {
-		s += " with " + fixed.String()
-	}
-	if c[0].Transport != "" {
-		s += " over " + c[0].Transport
-	}
-	return s
-}
-
-// unitName says what a unit measures.
-func unitName(unit string) string {
-	return cmp.Or(map[string]string{"s": "time", "B/s": "bandwidth", "flop/s": "rate"}[unit], unit, "value")
-}
-
-// list gives each result a row. Parameters are shown where they change.
-func list(results []Result) page.Table {
-	t := page.Table{Tone: func(_, j int) page.Tone { return quietIf(j > 1) }}
-	var last string
-	for _, x := range results {
-		context := x.Params.String()
-		if x.Transport != "" {
-			context = strings.TrimSpace(context + " over " + x.Transport)
+func quietSpreads(header []string) func(row, column int) page.Tone {
+	return func(_, j int) page.Tone {
+		if header[j] == "spread" {
+			return page.Quiet
 		}
-		row := []string{x.Metric, x.quantity(), x.spread(), ""}
-		if context != last && context != "" {
-			row[3] = "(" + context + ")"
-		}
-		t.Rows, last = append(t.Rows, row), context
+		return ""
 	}
-	return t
 }
 
-func quietIf(quiet bool) page.Tone {
-	if quiet {
-		return page.Quiet
-	}
-	return ""
+func paramLabel(name string) string { return strings.Replace(name, "bytes", "size", 1) }
+
+// unitLabel says what a unit measures.
+func unitLabel(unit string) string {
+	return cmp.Or(map[string]string{"s": "time", "B/s": "bandwidth", "flop/s": "rate"}[unit], unit)
 }

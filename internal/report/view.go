@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,16 +21,69 @@ func (r *Report) Page() *page.Page {
 	p.Add("Scaling", scaling([]source{{results: results}})...)
 	for _, test := range byTest(results) {
 		if test[0].Test != "echo" {
-			drawn := charts([]source{{results: test}})
-			p.Add(r.heading(test), slices.Concat(r.about(test), drawn, tables(test, drawn != nil))...)
+			p.Sections = append(p.Sections, r.section(test, anyView))
 			continue
 		}
 		for _, job := range groups(test, func(x Result) string { return x.Transport + strconv.Itoa(x.Params["ranks"]) }) {
-			p.Add(r.heading(job), append(r.about(job), echoView(job)...)...)
+			p.Sections = append(p.Sections, r.section(job, echoView))
 		}
 	}
 	p.Add("Notes", notes(r.Notes, column(results).hasSpread()))
 	return p
+}
+
+// section says once, in its heading, what all the results of a test have in common.
+func (r *Report) section(results []Result, view func([]Result) []page.Block) page.Section {
+	s := page.Section{Title: results[0].Test + ": " + r.job(results)}
+	common := maps.Clone(results[0].Params)
+	for _, x := range results {
+		maps.DeleteFunc(common, func(name string, value int) bool { return !x.Params.has(name) || x.Params[name] != value })
+	}
+	if rest := common.without("ranks"); len(rest) > 0 {
+		s.Title += ", with " + rest.String()
+	}
+	if about := r.About[results[0].Test]; about != "" {
+		s.Blocks = []page.Block{page.OnlyHTML{Block: page.Text(capital(about) + ".")}}
+	}
+	onePath := len(groups(results, r.pathOf)) == 1
+	results = slices.Clone(results)
+	for i, x := range results {
+		results[i].Params = x.Params.without(slices.Collect(maps.Keys(common))...)
+		if onePath {
+			results[i].Transport = ""
+		}
+	}
+	s.Blocks = append(s.Blocks, view(results)...)
+	s.Compact = isCompact(s.Blocks)
+	return s
+}
+
+// anyView lays out a test of which nothing is known.
+func anyView(results []Result) []page.Block {
+	drawn := charts([]source{{results: results}})
+	alone, series := tables(results, drawn != nil)
+	return slices.Concat([]page.Block{alone}, drawn, series)
+}
+
+// isCompact reports whether the blocks are at ease in half of a wide screen.
+func isCompact(blocks []page.Block) bool {
+	const mostColumns, mostFigures = 5, 6
+	charts := 0
+	for _, block := range blocks {
+		switch b := block.(type) {
+		case page.Chart:
+			charts++
+		case page.Table:
+			if !b.Folded && len(b.Header) > mostColumns {
+				return false
+			}
+		case page.Figures:
+			if len(b) > mostFigures {
+				return false
+			}
+		}
+	}
+	return charts <= 1
 }
 
 func (m Machine) describe() string {
@@ -41,18 +95,6 @@ func (m Machine) describe() string {
 		parts = append(parts, english.Plural(m.Cores, "core", ""))
 	}
 	return strings.Join(parts, ", ")
-}
-
-// heading names the test of the results, and the job that they come from.
-func (r *Report) heading(results []Result) string {
-	return results[0].Test + ": " + r.job(results)
-}
-
-func (r *Report) about(results []Result) []page.Block {
-	if about := r.About[results[0].Test]; about != "" {
-		return []page.Block{page.OnlyHTML{Block: page.Text(capital(about) + ".")}}
-	}
-	return nil
 }
 
 // job says on how many ranks, and over what, the results were measured.

@@ -46,22 +46,21 @@ func TestAnyResultsGetTables(t *testing.T) {
 	const want = `node1
 
 solve: 1 to 4 ranks over TCP on eth0, not encrypted
-time, rate with n 100
-   ranks     time       spread           rate      spread
-       1   2.00 s   -10% +100%   1.00 Gflop/s   -50% +11%
-       4   500 ms   -10% +100%   4.00 Gflop/s   -50% +11%
-
    residual   0.00120   one value
 
+with n 100
+                1 rank       spread        4 ranks       spread
+   time         2.00 s   -10% +100%         500 ms   -10% +100%
+   rate   1.00 Gflop/s    -50% +11%   4.00 Gflop/s    -50% +11%
+
 many: 4 ranks over TCP on eth0, not encrypted
-time
                 8 B      spread     1 KiB      spread
    bcast    1.00 µs   -0% +100%   5.00 µs   -20% +20%
    gather   1.00 µs   -0% +100%   5.00 µs   -20% +20%
    scan     1.00 µs   -0% +100%   5.00 µs   -20% +20%
 
-udp: 4 ranks over bare UDP
-   time   5.00 µs   4.00 µs to 6.00 µs   (8 B over bare UDP)
+udp: 4 ranks over bare UDP, with 8 B
+   time   5.00 µs   4.00 µs to 6.00 µs
 
 Notes
    - A spread runs from the least sample to the 99th percentile.

@@ -23,8 +23,9 @@ type Page struct {
 
 // A Section is a part of a page.
 type Section struct {
-	Title  string // may be empty; a browser sets what follows a colon in smaller type
-	Blocks []Block
+	Title   string // may be empty; a browser sets what follows a colon in smaller type
+	Blocks  []Block
+	Compact bool // may stand beside another such, on a wide screen
 }
 
 // A Block is a [Text], [Note], [List], [Code], [Figures], [Table], [Chart] or [HeatMap], or one of
@@ -36,7 +37,7 @@ type Block interface {
 
 // Add appends a section.
 func (p *Page) Add(title string, blocks ...Block) {
-	p.Sections = append(p.Sections, Section{title, blocks})
+	p.Sections = append(p.Sections, Section{Title: title, Blocks: blocks})
 }
 
 // WriteText writes the page for a terminal or a log.
@@ -68,7 +69,8 @@ func (p *Page) WriteText(w io.Writer) error {
 
 // WriteHTML writes the page for a browser.
 func (p *Page) WriteHTML(w io.Writer) error {
-	var links, sections []markup
+	var links []markup
+	sections := rows{class: "pairs"}
 	for i, section := range p.Sections {
 		body := section.html()
 		if body == "" {
@@ -80,7 +82,7 @@ func (p *Page) WriteHTML(w io.Writer) error {
 			links = append(links, el("a", "href", "#"+id).text(name))
 			body = el("h2").with(escape(name+" "), el("small").optional(detail)) + body
 		}
-		sections = append(sections, el("section", "id", id).with(body))
+		sections.add(el("section", "id", id).with(body), section.Compact)
 	}
 	var contents markup
 	if len(links) > 3 {
@@ -93,31 +95,44 @@ func (p *Page) WriteHTML(w io.Writer) error {
 		el("title").text(p.Title+" · Parley") +
 		el("style").with(markup(style))
 	header := el("header").with(el("p", "class", "brand").text("Parley"), el("h1").text(p.Title), el("p").text(p.Subtitle), contents)
-	document := el("html", "lang", "en").with(el("head").with(head), el("body").with(header, el("main").with(sections...)))
+	document := el("html", "lang", "en").with(el("head").with(head), el("body").with(header, el("main").with(sections.end())))
 	_, err := io.WriteString(w, "<!doctype html>\n"+string(document)+"\n")
 	return err
 }
 
-// html sets neighbouring charts side by side, where there is room.
 func (s Section) html() markup {
-	var parts, row []markup
-	endRow := func() {
-		if len(row) > 0 {
-			parts, row = append(parts, el("div", "class", "charts").with(row...)), nil
-		}
-	}
+	blocks := rows{class: "charts"}
 	for _, block := range s.Blocks {
-		part := block.html()
-		if part == "" {
-			continue
-		}
-		if chart, ok := block.(Chart); ok && !chart.Large {
-			row = append(row, part)
-			continue
-		}
-		endRow()
-		parts = append(parts, part)
+		chart, isChart := block.(Chart)
+		blocks.add(block.html(), isChart && !chart.Large)
 	}
-	endRow()
-	return join(parts)
+	return blocks.end()
+}
+
+// rows stacks parts, and wraps each run of narrow ones in an element that sets them side by side.
+type rows struct {
+	class     string
+	done, run []markup
+}
+
+func (r *rows) add(part markup, narrow bool) {
+	switch {
+	case part == "":
+	case narrow:
+		r.run = append(r.run, part)
+	default:
+		r.endRun()
+		r.done = append(r.done, part)
+	}
+}
+
+func (r *rows) endRun() {
+	if len(r.run) > 0 {
+		r.done, r.run = append(r.done, el("div", "class", r.class).with(r.run...)), nil
+	}
+}
+
+func (r *rows) end() markup {
+	r.endRun()
+	return join(r.done)
 }

@@ -2,6 +2,7 @@ package page
 
 import (
 	"bytes"
+	"strconv"
 	"strings"
 )
 
@@ -71,7 +72,9 @@ func (figures Figures) html() markup {
 	if tiles == nil {
 		return ""
 	}
-	return el("dl", "class", "figures").with(tiles...)
+	const mostAcross = 6
+	across := (len(tiles)-1)/((len(tiles)-1)/mostAcross+1) + 1 // so that the rows are as full as each other
+	return el("dl", "class", "figures", "style", "--across:"+strconv.Itoa(max(across, 2))).with(tiles...)
 }
 
 func (figures Figures) text(out *bytes.Buffer) {
