@@ -139,7 +139,7 @@ func chartOf(curves []curve) page.Chart {
 	first := curves[0].first()
 	chart := page.Chart{
 		X: page.Axis{Label: paramLabel(curves[0].param)},
-		Y: page.Axis{Label: first.Metric, Unit: first.Unit},
+		Y: page.Axis{Label: strings.ReplaceAll(first.Metric, "_", " "), Unit: first.Unit},
 	}
 	if strings.HasSuffix(curves[0].param, "bytes") {
 		chart.X.Unit = "B"

@@ -93,7 +93,7 @@ func (r *Runs) count() int {
 func (c *Comparison) table(figures [][]Compared) page.Table {
 	t := page.Table{Header: []string{"figure"}}
 	for i, name := range c.Compared {
-		t.Header = append(t.Header, name, "spread")
+		t.Header = append(t.Header, name, page.Spread)
 		if i > 0 {
 			t.Header = append(t.Header, "change", "")
 		}
@@ -113,7 +113,7 @@ func (c *Comparison) table(figures [][]Compared) page.Table {
 		}
 		t.Rows = append(t.Rows, row)
 	}
-	t.Tone = func(i, j int) page.Tone { return cmp.Or(Verdict(t.Rows[i][j]).tone(), quietSpreads(t.Header)(i, j)) }
+	t.Tone = func(i, j int) page.Tone { return Verdict(t.Rows[i][j]).tone() }
 	return t
 }
 
@@ -168,7 +168,7 @@ func (c *Comparison) verdict() []page.Block {
 
 		size := func(x Compared) float64 { return math.Abs(math.Log1p(x.Change)) }
 		slices.SortStableFunc(changes, func(a, b Compared) int { return cmp.Compare(size(b), size(a)) })
-		t := page.Table{Title: "The largest changes", Header: []string{"test", "figure", "change", "", "noise", "value", "spread"}}
+		t := page.Table{Title: "The largest changes", Header: []string{"test", "figure", "change", "", "noise", "value", page.Spread}}
 		for _, x := range changes[:min(len(changes), longestList)] {
 			noise := "-"
 			if x.Noise > 0 {

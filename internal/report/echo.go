@@ -23,7 +23,7 @@ func echoView(results []Result) []page.Block {
 }
 
 func echoTimes(times []Result) page.Table {
-	t := page.Table{Title: "Echo between ranks 0 and 1, one way", Header: []string{"size", "time", "rate", "spread"}, Folded: true}
+	t := page.Table{Title: "Echo between ranks 0 and 1, one way", Header: []string{"size", "time", "rate", page.Spread}, Folded: true}
 	sampled := column(times).hasSpread()
 	if sampled {
 		t.Header = []string{"size", "time", "minimum", "median", "99th pct", "rate"}

@@ -76,7 +76,7 @@ func latencyMap(sources []source) []page.Block {
 	const brown = 8
 	then := []page.Series{series("Multiprocessors of 1995", page.Grey, multiprocessors1995), series("Local networks of 1995", brown, networks1995)}
 
-	table := page.Table{Title: "The figures of 1995", Header: []string{"machine", "latency", "bandwidth"}, Folded: true}
+	table := page.Table{Title: "The machines of 1995", Header: []string{"machine", "latency", "bandwidth"}, Folded: true}
 	for _, p := range slices.SortedStableFunc(slices.Values(slices.Concat(then[0].Points, then[1].Points)),
 		func(a, b page.Point) int { return cmp.Compare(a.X, b.X) }) {
 		table.Rows = append(table.Rows, []string{p.Label, page.Quantity(p.X, "s"), page.Quantity(p.Y, "B/s")})

@@ -46,9 +46,9 @@ Fit of time = alpha + beta*size
    from      to     alpha        beta      1/beta    n_half   scatter
     0 B   1 MiB   36.0 µs   28.6 ns/B   35.0 MB/s   1.26 kB       ±0%
 
-   latency       35.0 µs   35.0 µs to 120 µs   half the shortest round trip of 0 bytes
-   bandwidth   35.0 MB/s           ±0% (fit)   asymptotic: 1/beta of the last piece
-   n_half        1.26 kB           ±0% (fit)   the size that reaches half that bandwidth
+   latency       35.0 µs   35.0 to 120 µs   half the shortest round trip of 0 bytes
+   bandwidth   35.0 MB/s        ±0% (fit)   asymptotic: 1/beta of the last piece
+   n_half        1.26 kB        ±0% (fit)   the size that reaches half that bandwidth
 
 Notes
    - 2 ranks outnumber the cores.

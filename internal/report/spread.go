@@ -35,10 +35,14 @@ func (x Result) spread() string {
 	switch {
 	case !x.hasSpread():
 		return noSpread
-	case x.P99 == 0:
+	case x.P99 == 0 && x.Value != 0:
 		return "from " + page.Quantity(x.Min, x.Unit)
 	}
-	return page.Quantity(x.Min, x.Unit) + " to " + page.Quantity(x.P99, x.Unit)
+	low, high := page.Quantity(x.Min, x.Unit), page.Quantity(x.P99, x.Unit)
+	if number, unit, _ := strings.Cut(low, " "); strings.HasSuffix(high, " "+unit) {
+		low = number
+	}
+	return low + " to " + high
 }
 
 // briefSpread gives the ends of the spread as shares of the value, for a narrow column.

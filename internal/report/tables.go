@@ -108,10 +108,9 @@ func tableByParams(all []column) page.Table {
 	for _, c := range all {
 		metrics = append(metrics, c[0].Metric)
 		add(c[0].Metric, c, Result.quantity)
-		add("spread", c, Result.briefSpread)
+		add(page.Spread, c, Result.briefSpread)
 	}
 	t.Title = strings.TrimSpace(strings.Join(metrics, ", ") + " " + all[0].setting())
-	t.Tone = quietSpreads(t.Header)
 	return t
 }
 
@@ -133,7 +132,7 @@ func tableByMetric(all []column) page.Table {
 		if byRanks {
 			heading = x.Params.describe("ranks")
 		}
-		t.Header = append(t.Header, heading, "spread")
+		t.Header = append(t.Header, heading, page.Spread)
 	}
 	for _, c := range all {
 		addRow(c[0].Metric, c, func(x Result) (string, string) { return x.quantity(), x.briefSpread() })
@@ -143,17 +142,7 @@ func tableByMetric(all []column) page.Table {
 			addRow(paramLabel(name), first, func(x Result) (string, string) { return x.Params.format(name), "" })
 		}
 	}
-	t.Tone = quietSpreads(t.Header)
 	return t
-}
-
-func quietSpreads(header []string) func(row, column int) page.Tone {
-	return func(_, j int) page.Tone {
-		if header[j] == "spread" {
-			return page.Quiet
-		}
-		return ""
-	}
 }
 
 func paramLabel(name string) string { return strings.Replace(name, "bytes", "size", 1) }

@@ -67,7 +67,7 @@ func anyView(results []Result) []page.Block {
 
 // isCompact reports whether the blocks are at ease in half of a wide screen.
 func isCompact(blocks []page.Block) bool {
-	const mostColumns, mostFigures = 5, 6
+	const mostColumns, mostFigures = 1 + 2*3, 6
 	charts := 0
 	for _, block := range blocks {
 		switch b := block.(type) {

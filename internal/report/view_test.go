@@ -60,7 +60,7 @@ many: 4 ranks over TCP on eth0, not encrypted
    scan     1.00 µs   -0% +100%   5.00 µs   -20% +20%
 
 udp: 4 ranks over bare UDP, with 8 B
-   time   5.00 µs   4.00 µs to 6.00 µs
+   time   5.00 µs   4.00 to 6.00 µs
 
 Notes
    - A spread runs from the least sample to the 99th percentile.

@@ -74,7 +74,7 @@ func (figures Figures) html() markup {
 	}
 	const mostAcross = 6
 	across := (len(tiles)-1)/((len(tiles)-1)/mostAcross+1) + 1 // so that the rows are as full as each other
-	return el("dl", "class", "figures", "style", "--across:"+strconv.Itoa(max(across, 2))).with(tiles...)
+	return el("dl", "class", "figures", "style", "--across:"+strconv.Itoa(max(across, 3))).with(tiles...)
 }
 
 func (figures Figures) text(out *bytes.Buffer) {

@@ -2,7 +2,6 @@ package page
 
 import (
 	"bytes"
-	"cmp"
 	"slices"
 	"strings"
 
@@ -20,6 +19,9 @@ type Table struct {
 	Folded bool                       // in a browser, until the reader opens it
 	Tone   func(row, column int) Tone // may be nil
 }
+
+// Spread is the heading of a column that a browser sets in small type under the column before it.
+const Spread = "spread"
 
 // A Tone colours a cell in a browser. The cell's text should say the same, for a terminal has no tones.
 type Tone string
@@ -102,8 +104,11 @@ func (t Table) html() markup {
 		return string(tone)
 	}
 	var header, rows []markup
+	isSpread := func(j int) bool { return 0 < j && j < len(t.Header) && t.Header[j] == Spread }
 	for j, name := range t.Header {
-		header = append(header, el("th", "class", class(j, "")).text(name))
+		if !isSpread(j) {
+			header = append(header, el("th", "class", class(j, "")).text(name))
+		}
 	}
 	for i, row := range t.Rows {
 		var cells []markup
@@ -112,7 +117,13 @@ func (t Table) html() markup {
 			if t.Tone != nil {
 				tone = t.Tone(i, j)
 			}
-			cells = append(cells, el("td", "class", class(j, tone)).text(cell))
+			content := escape(cell)
+			if j+1 < len(row) && isSpread(j+1) {
+				content += el("small").optional(row[j+1])
+			}
+			if !isSpread(j) {
+				cells = append(cells, el("td", "class", class(j, tone)).with(content))
+			}
 		}
 		rows = append(rows, el("tr").with(cells...), "\n")
 	}
@@ -122,7 +133,7 @@ func (t Table) html() markup {
 	table := el("div", "class", "scroll", "tabindex", "0").with(
 		el("table").with(el("thead").with(header...), el("tbody").with(rows...)))
 	if t.Folded {
-		return el("details").with(el("summary").text(cmp.Or(t.Title, "The figures")), table)
+		return el("details").with(el("summary").with(el("b").text("Table"), escape(" "+t.Title)), table)
 	}
 	return el("h3").optional(t.Title) + table
 }
