@@ -132,6 +132,17 @@ func (x Compared) change() string {
 	return fmt.Sprintf("%+.1f%%", 100*x.Change)
 }
 
+// limit formats how far noise reaches in the direction of the change.
+func (x Compared) limit() string {
+	switch {
+	case x.Noise == 0:
+		return "-"
+	case x.Change < 0:
+		return fmt.Sprintf("-%.0f%%", 100*x.Noise/(1+x.Noise))
+	}
+	return fmt.Sprintf("+%.0f%%", 100*x.Noise)
+}
+
 func (v Verdict) tone() page.Tone {
 	return map[Verdict]page.Tone{Better: page.Good, Worse: page.Bad, Same: page.Quiet, Unsure: page.Quiet}[v]
 }
@@ -163,6 +174,9 @@ func (c *Comparison) verdict() []page.Block {
 				"%s has no figure in common with %s. To show files as one machine's, join their names with a comma.", side.Name, c.Compared[0])))
 			continue
 		}
+		if len(blocks) > 0 {
+			blocks = append(blocks, page.OnlyText{Block: page.Text("")})
+		}
 		blocks = append(blocks, page.Text(fmt.Sprintf("Of the figures of %s, against %s: %s.", side.Name, c.Compared[0], strings.Join(parts, ", "))))
 		few = few || side.count()+c.sides[0].count() < enoughRuns
 
@@ -170,11 +184,7 @@ func (c *Comparison) verdict() []page.Block {
 		slices.SortStableFunc(changes, func(a, b Compared) int { return cmp.Compare(size(b), size(a)) })
 		t := page.Table{Title: "The largest changes", Header: []string{"test", "figure", "change", "", "noise", "value", page.Spread}}
 		for _, x := range changes[:min(len(changes), longestList)] {
-			noise := "-"
-			if x.Noise > 0 {
-				noise = fmt.Sprintf("%.0f%%", 100*x.Noise)
-			}
-			t.Rows = append(t.Rows, []string{x.Test, x.name(), x.change(), string(x.Verdict), noise, x.quantity(), x.briefSpread()})
+			t.Rows = append(t.Rows, []string{x.Test, x.name(), x.change(), string(x.Verdict), x.limit(), x.quantity(), x.briefSpread()})
 		}
 		t.Tone = func(i, j int) page.Tone { return Verdict(t.Rows[i][j]).tone() }
 		blocks = append(blocks, t)
