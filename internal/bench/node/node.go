@@ -4,6 +4,7 @@ package node
 
 import (
 	"fmt"
+	"runtime"
 	"time"
 
 	"github.com/parley-mpi/parley/internal/kernel/probe"
@@ -19,7 +20,7 @@ type Timer struct {
 func NewTimer(span time.Duration, work func(repeats int)) *Timer {
 	t := &Timer{work, 1}
 	// Two batches must agree, since one may have been interrupted.
-	for span = max(span, 20*clockStep()); t.batch() < span/2 || t.batch() < span/2; {
+	for span = max(span, 20*clockStep()); min(t.batch(), t.batch()) < span/2; {
 		t.repeats *= 2
 	}
 	return t
@@ -84,5 +85,5 @@ func Peak(duration time.Duration) (rates []float64, err error) {
 
 // Clock returns samples of the frequency at which the calling core runs, in Hz, taken for about a duration.
 func Clock(duration time.Duration) []float64 {
-	return NewTimer(batchSpan, func(rounds int) { probe.Tick(rounds) }).rates(duration, probe.CyclesPerRound)
+	return NewTimer(batchSpan, func(rounds int) { runtime.KeepAlive(probe.Tick(rounds)) }).rates(duration, probe.CyclesPerRound)
 }

@@ -13,10 +13,9 @@ import (
 
 func TestMeasurementsGiveSamples(t *testing.T) {
 	for name, measure := range map[string]func() ([]float64, error){
-		"Peak":      func() ([]float64, error) { return Peak(0) },
-		"Clock":     func() ([]float64, error) { return Clock(0), nil },
-		"Bandwidth": func() ([]float64, error) { return Bandwidth(1001, 3) },
-		"Latency":   func() ([]float64, error) { return Latency(1<<14, 0) },
+		"Peak":    func() ([]float64, error) { return Peak(0) },
+		"Clock":   func() ([]float64, error) { return Clock(0), nil },
+		"Latency": func() ([]float64, error) { return Latency(1<<14, 0) },
 	} {
 		if got, err := measure(); err != nil || len(got) != 3 || !(slices.Min(got) > 0) || math.IsInf(slices.Max(got), 0) {
 			t.Errorf("%s: got %v, %v", name, got, err)

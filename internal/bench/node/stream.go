@@ -79,18 +79,3 @@ func (s *Stream) Check() error {
 	}
 	return nil
 }
-
-// Bandwidth returns the rate of Triad on the calling core, in B/s, in each of so many passes over arrays of n elements.
-func Bandwidth(n, passes int) ([]float64, error) {
-	s := NewStream(n)
-	timer := NewTimer(0, func(repeats int) {
-		for range repeats {
-			s.Run(Triad)
-		}
-	})
-	rates := make([]float64, passes)
-	for i := range rates {
-		rates[i] = float64(Triad.Bytes()*n) / timer.Sample()
-	}
-	return rates, s.Check()
-}

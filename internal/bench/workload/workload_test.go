@@ -56,7 +56,7 @@ func TestDeclaredFlopsAreThoseCredited(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			defer c.Free()
+			defer func() { _ = c.Free() }()
 			for _, test := range tests {
 				p := must(test.build(c))
 				*tally = work.Tally{}
