@@ -108,16 +108,9 @@ func (c *checkCommand) run(args []string) (faulty bool, err error) {
 			return false, err
 		}
 	}
-	if c.set.Changed("baseline") {
-		if c.config.Baseline, err = check.ReadBaseline(c.baseline); err != nil {
-			return false, err
-		}
-	}
-	if err := c.files.Check(c.baseline); err != nil {
-		return false, err
-	}
-	display, err := report.NewDisplay(os.Stdout, os.Stderr, c.files)
+	display, err := c.openFiles()
 	if err != nil {
+		check.Dismiss(targets)
 		return false, err
 	}
 	defer display.Close()
@@ -170,6 +163,17 @@ func (c *checkCommand) configure(args []string) (wireup.Settings, error) {
 	}
 	c.config.Interface, c.config.Silence, c.config.Command = settings.Interface, settings.SilenceTimeout, c.repeat(wireup.Launched())
 	return settings, cmp.Or(err, c.config.Validate())
+}
+
+// openFiles reads the baseline, and returns a display that can write its files.
+func (c *checkCommand) openFiles() (_ *report.Display, err error) {
+	if c.set.Changed("baseline") {
+		c.config.Baseline, err = check.ReadBaseline(c.baseline)
+	}
+	if err := cmp.Or(err, c.files.Check(c.baseline)); err != nil {
+		return nil, err
+	}
+	return report.NewDisplay(os.Stdout, os.Stderr, c.files)
 }
 
 // join returns the hosts of the job on rank 0, and none on the other ranks.

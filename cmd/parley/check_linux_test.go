@@ -35,6 +35,8 @@ func TestCheckJoinsTheJobThatItIsIn(t *testing.T) {
 	if !strings.HasPrefix(l.stdout.String(), "HEALTHY: no fault in 3 hosts\n") {
 		t.Error("the verdict is wrong")
 	}
+	// The other hosts must not wait for orders.
+	parleyRun(t, "-n 2", self(), "check", "--silence-timeout", "1h", "--baseline", "/absent").setenv("PARLEY_RANKS_PER_HOST=1").exits(2)
 }
 
 func TestCheckThatCannotRunExitsWithTwo(t *testing.T) {

@@ -159,6 +159,29 @@ func TestFaultsOfManyKindsAtOnce(t *testing.T) {
 	}
 }
 
+func TestACutUplinkDrainsNobody(t *testing.T) {
+	const n, rack = 48, 40
+	record, _ := mustRun(t, fakes(n, func(rank int, o probe.Order, r *probe.Reply) bool {
+		for i, peer := range o.Peers {
+			if (peer.Rank < rack) != (rank < rack) {
+				r.Results[i] = probe.Result{Error: "no connection"}
+			}
+		}
+		return true
+	}), config())
+	if f := record.Findings; len(f) != 1 || f[0].Scope != judge.OnUplink || len(f[0].Hosts) != n-rack {
+		t.Errorf("found %.900v", f)
+	}
+}
+
+func TestPairsThatTakeTurnsAreNotAddedUp(t *testing.T) {
+	now := time.Now()
+	parts := []part{{4, now.Add(2 * time.Second)}, {4, now}, {4, now.Add(-time.Second / 4)}}
+	if got := together(parts, time.Second); got != 7 {
+		t.Errorf("the sum is %v, want 4 + 3 + 0", got)
+	}
+}
+
 func TestLosingAllOthersIsNoVerdict(t *testing.T) {
 	targets := fakes(4, func(rank int, o probe.Order, _ *probe.Reply) bool { return rank == 0 || o.Task != probe.Disk })
 	targets[0].Local = true

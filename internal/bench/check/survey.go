@@ -64,11 +64,13 @@ func (r *run) surveyPairs() {
 }
 
 // maxIsolated is how many pairs a host fails, with none that works, before it is
-// left out. Each makes a whole round wait.
+// left out, since each makes a whole round wait. It still meets its neighbours in the
+// list: they may share its rack, whose uplink is cut.
 const maxIsolated = 8
 
 func (r *run) surveyPair(a, b *host) {
-	if a.reached == 0 && a.isolated >= maxIsolated || b.reached == 0 && b.isolated >= maxIsolated {
+	isolated := func(h *host) bool { return h.reached == 0 && h.isolated >= maxIsolated }
+	if (isolated(a) || isolated(b)) && b.index-a.index > 2 {
 		return
 	}
 	there, back := judge.Pair{From: a.index, To: b.index}, judge.Pair{From: b.index, To: a.index}
@@ -133,12 +135,13 @@ func batches(subjects []judge.Subject, width int) (all [][]judge.Subject) {
 
 // burnIn has all hosts solve checked systems at once, as a real job would heat them.
 func (r *run) burnIn() {
-	o := probe.Order{Task: probe.Linpack, Window: min(r.BurnIn/60, 30*time.Second)}
 	start := time.Now()
 	each(r.hosts, func(h *host) {
 		facts := &r.figures.Hosts[h.index]
 		for len(facts.BurnIn) < judge.MinBurnIn || time.Since(start) < r.BurnIn {
-			reply, ok := r.ask(h, o, o.Window+r.Silence) // a solve can take long on a slow host
+			// The first stints are short, to catch the host while it is still cool.
+			o := probe.Order{Task: probe.Linpack, Window: min(time.Since(start)/8, r.BurnIn/60, 30*time.Second)}
+			reply, ok := r.ask(h, o, o.Window+4*r.Silence) // a solve can take long on a slow host
 			if !ok {
 				return
 			}
@@ -146,7 +149,7 @@ func (r *run) burnIn() {
 				facts.Wrong, facts.WrongIn = result.Error, judge.TestBurnIn
 				return
 			}
-			facts.BurnIn = append(facts.BurnIn, reply.Results[0].Value)
+			facts.BurnIn = append(facts.BurnIn, judge.Stint{End: time.Since(start).Seconds(), Rate: reply.Results[0].Value})
 			r.Progress(min(float64(time.Since(start))/float64(r.BurnIn), 1))
 		}
 	})

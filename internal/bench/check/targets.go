@@ -101,6 +101,15 @@ func reword(err error, host string) error {
 	return errors.New(strings.NewReplacer("lost the host of rank 0: ", "", "rank 0 on "+host, "its probe").Replace(strings.TrimPrefix(err.Error(), host+": ")))
 }
 
+// Dismiss ends the probes that [Join] has found, for a check that will not run.
+func Dismiss(targets []Target) {
+	each(targets, func(t Target) {
+		if conn, err := t.Open(context.Background()); err == nil {
+			conn.Close()
+		}
+	})
+}
+
 // Join is for a process that a launcher has started as a rank. It learns where the
 // others are and leaves the job, which then no longer ends if one of them dies.
 //

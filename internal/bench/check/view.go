@@ -176,7 +176,7 @@ func (rec *Record) network() []page.Block {
 		})
 	}
 	if rec.Bisection > 0 {
-		figures = append(figures, page.Figure{Name: "bisection", Value: judge.Bisection.Format(rec.Bisection), Meaning: "half the hosts to the other half"})
+		figures = append(figures, page.Figure{Name: "bisection", Value: judge.Bisection.Format(rec.Bisection), Meaning: "half the hosts to the others, by the worst cut that was tried"})
 	}
 	if rec.Incast > 0 {
 		figures = append(figures, page.Figure{Name: "incast", Value: judge.Incast.Format(rec.Incast), Meaning: "many hosts to one"})
@@ -219,7 +219,7 @@ func (rec *Record) heatMap(m judge.Metric) (_ page.HeatMap, values []float64) {
 
 func (rec *Record) burnIn() []page.Block {
 	table := page.Table{Header: []string{"host", "first", "last", "kept", "checks"}}
-	chart := page.Chart{Title: "LINPACK under sustained load", X: page.Axis{Label: "check"}, Y: page.Axis{Label: "rate", Unit: "flop/s"}, Large: true}
+	chart := page.Chart{Title: "LINPACK under sustained load", X: page.Axis{Label: "time", Unit: "s"}, Y: page.Axis{Label: "rate", Unit: "flop/s"}, Large: true}
 	for _, h := range rec.Hosts {
 		first, last := h.Kept()
 		if first == 0 {
@@ -229,8 +229,8 @@ func (rec *Record) burnIn() []page.Block {
 		if len(rec.Hosts) <= maxReasons || rec.named(h.Name) {
 			series.Name, series.Color = h.Name, 0
 		}
-		for i, rate := range h.BurnIn {
-			series.Points = append(series.Points, page.Point{X: float64(i + 1), Y: rate})
+		for _, stint := range h.BurnIn {
+			series.Points = append(series.Points, page.Point{X: stint.End, Y: stint.Rate})
 		}
 		chart.Series = append(chart.Series, series)
 		if len(rec.Hosts) <= maxRows || rec.named(h.Name) {

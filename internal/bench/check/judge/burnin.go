@@ -2,21 +2,29 @@ package judge
 
 import "slices"
 
-// MinBurnIn is the fewest solves from which slowing can be told.
+// MinBurnIn is the fewest stints from which slowing can be told.
 const MinBurnIn = 8
 
 // keptTolerance is the part of its first rate that a host must keep. It leaves
 // room for the end of a processor's turbo.
 const keptTolerance = 0.75
 
-// Kept returns a host's rate at the start of a burn-in, and at its end. The first
-// is a median and the second a maximum, so that noise shows no slowing.
-func (h Host) Kept() (first, last float64) {
-	n := len(h.BurnIn)
-	if n < MinBurnIn {
-		return 0, 0
+// ends returns the rates at the start of a host's burn-in, and at its end.
+func (h Host) ends() (first, last []float64) {
+	var rates []float64
+	for _, s := range h.BurnIn {
+		rates = append(rates, s.Rate)
 	}
-	return median(h.BurnIn[:max(3, n/20)]), slices.Max(h.BurnIn[n-n/4:])
+	if n := len(rates); n >= MinBurnIn {
+		return rates[:min(n/2, 5)], rates[n-n/3:]
+	}
+	return nil, nil
+}
+
+// Kept returns a host's typical rate at the start of a burn-in and at its end, or zeros.
+func (h Host) Kept() (first, last float64) {
+	firsts, lasts := h.ends()
+	return median(firsts), median(lasts)
 }
 
 // burnIn finds the hosts that have slowed. If most have, the room is to blame.
@@ -24,12 +32,17 @@ func (h *hearing) burnIn() {
 	var burnt, slowed []int
 	var kept []float64
 	for _, i := range h.standing() {
-		first, last := h.Hosts[i].Kept()
-		if first == 0 {
+		first, last := h.Hosts[i].ends()
+		if first == nil {
 			continue
 		}
-		burnt, kept = append(burnt, i), append(kept, last/first)
-		if h.shared[i] && last < wariness*keptTolerance*first || !h.shared[i] && last < keptTolerance*first {
+		burnt, kept = append(burnt, i), append(kept, median(last)/median(first))
+		tolerance := keptTolerance
+		if h.shared[i] {
+			tolerance *= wariness
+		}
+		// Nothing is retested here, so even the best of the end must be below a poor start.
+		if slices.Max(last) < tolerance*quantile(first, 0.25) {
 			slowed = append(slowed, i)
 		}
 	}

@@ -97,6 +97,8 @@ func (h *hearing) changes(among func(...int) []int) {
 		switch now, was := h.Hosts[i], before[h.Hosts[i].Name]; {
 		case now.Memory > 0 && float64(now.Memory) < 0.95*float64(was.Memory): // a kernel's own share varies
 			changes = append(changes, change{i, Memory, fmt.Sprintf("%s of memory, against %s", size(now.Memory), size(was.Memory))})
+		case now.CPUs > 0 && now.CPUs < was.CPUs:
+			changes = append(changes, change{i, Compute, fmt.Sprintf("%d CPUs, against %d", now.CPUs, was.CPUs)})
 		case now.NIC.Speed > 0 && now.NIC.Speed < was.NIC.Speed:
 			changes = append(changes, change{i, Bandwidth, fmt.Sprintf("a link of %s, against %s", Bandwidth.Format(now.NIC.Speed), Bandwidth.Format(was.NIC.Speed))})
 		}

@@ -85,7 +85,8 @@ type Host struct {
 	Name     string `json:"name"`
 	Machine  string `json:"machine,omitempty"` // the same for hosts that share a kernel
 	CPU      string `json:"cpu,omitempty"`
-	Cores    int    `json:"cores,omitempty"`
+	Cores    int    `json:"cores,omitempty"`  // that the probe may use
+	CPUs     int    `json:"cpus,omitempty"`   // that the system has
 	Memory   int64  `json:"memory,omitempty"` // bytes
 	Disk     string `json:"disk,omitempty"`   // the same for disks that should be alike
 	Diskless bool   `json:"diskless,omitempty"`
@@ -98,8 +99,14 @@ type Host struct {
 	// Wrong describes a wrong answer that it gave in the test WrongIn.
 	Wrong   string `json:"-"`
 	WrongIn string `json:"-"`
-	// BurnIn has the rate of each solve of a burn-in, in flop/s.
-	BurnIn []float64 `json:"burn_in,omitempty"`
+
+	BurnIn []Stint `json:"burn_in,omitempty"`
+}
+
+// A Stint is a run of solves in a burn-in.
+type Stint struct {
+	End  float64 `json:"end"` // in seconds from the start
+	Rate float64 `json:"rate"`
 }
 
 // A NIC is the interface through which a host reaches the others.

@@ -12,6 +12,9 @@ var tolerances = [...]float64{Compute: 0.8, Memory: 0.75, Disk: 0.4, Bandwidth: 
 // wariness lowers a tolerance where hosts share a machine, or have only one peer.
 const wariness = 0.625
 
+// unlike lowers one further where the only peers have other processors, or more of them.
+const unlike = 0.4
+
 // easySpeed is a link speed that any processor can fill with TCP.
 const easySpeed = 10e9 / 8
 
@@ -25,8 +28,8 @@ type class struct {
 	inside   bool // both ends are on one machine
 }
 
-func (f *Figures) class(s Subject) class {
-	a, b := &f.Hosts[s.From], &f.Hosts[s.To]
+func (h *hearing) class(s Subject) class {
+	a, b := &h.Hosts[s.From], &h.Hosts[s.To]
 	switch s.Metric {
 	case Compute, Memory:
 		return class{metric: s.Metric, hardware: [2]string{a.CPU}, cores: a.Cores}
@@ -38,7 +41,7 @@ func (f *Figures) class(s Subject) class {
 		inside: a.Machine != "" && a.Machine == b.Machine,
 	}
 	if c.speed == 0 || c.speed > easySpeed || c.virtual {
-		c.hardware = [2]string{min(a.CPU, b.CPU), max(a.CPU, b.CPU)}
+		c.hardware = [2]string{min(h.models[s.From], h.models[s.To]), max(h.models[s.From], h.models[s.To])}
 	}
 	return c
 }
@@ -138,22 +141,25 @@ const loopbackFactor = 3
 
 // wholeGroup compares a group's typical figure with the baseline and the wire,
 // which shows what no comparison among its members can.
-func (h *hearing) wholeGroup(g *group) {
+func (h *hearing) wholeGroup(all *group) {
+	g := &group{class: all.class, tolerance: all.tolerance, baseline: all.baseline}
+	for i, s := range all.subjects {
+		if all.best[i] > 0 && !h.out[s.From] && !h.out[s.To] && !h.guilty[s.Pair] { // the others have findings of their own
+			g.subjects, g.best = append(g.subjects, s), append(g.best, all.best[i])
+		}
+	}
 	m := g.metric
 	speed, part := h.wire(g)
 	saved := g.tolerance * g.baseline
 	floor := max(saved, part*speed)
-	if g.typical(g.best) >= floor {
+	if len(g.subjects) == 0 || g.typical(g.best) >= floor {
 		return
 	}
 	var slow []Subject
 	for i, s := range g.subjects {
-		if g.best[i] > 0 && g.best[i] < floor { // a failure has a case of its own
+		if g.best[i] < floor {
 			slow = append(slow, s)
 		}
-	}
-	if 2*len(slow) < len(g.subjects) {
-		return
 	}
 	bar := func(t Trial) float64 {
 		if len(t.Controls) == 0 {

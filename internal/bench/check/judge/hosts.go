@@ -4,8 +4,9 @@ import "slices"
 
 // hosts judges one of the hosts' own metrics.
 func (h *hearing) hosts(m Metric) {
+	groups := h.groups(m)
 	var peerless []int
-	for _, g := range h.groups(m) {
+	for _, g := range groups {
 		var suspects, healthy []Subject
 		for i, s := range g.subjects {
 			if g.best[i] == 0 || g.best[i] < g.tolerance*g.expected(i) {
@@ -14,39 +15,59 @@ func (h *hearing) hosts(m Metric) {
 				healthy = append(healthy, s)
 			}
 		}
-		for _, s := range suspects {
-			c := Case{OnHost, s}
-			if h.try(c, against(g.tolerance), func(turn int) (Test, []Test) {
-				if len(healthy) == 0 {
-					return s.test(), nil
+		tolerance := g.tolerance
+		if len(g.subjects) == 1 && len(suspects) == 0 {
+			// A host with fewer cores than its kin must at least do its share.
+			if i := slices.IndexFunc(groups, func(kin *group) bool { return kin.hardware == g.hardware && kin.cores > g.cores }); i >= 0 {
+				kin := groups[i]
+				tolerance, healthy = unlike*kin.tolerance*float64(g.cores)/float64(kin.cores), kin.subjects
+				if g.best[0] < tolerance*median(kin.best) {
+					suspects = g.subjects
 				}
-				return s.test(), []Test{rotate(healthy, turn).test()}
-			}) == convicted {
-				h.blame(s.From, m.String(), h.witnesses(c), "%s", h.complaint(c, "its "+noun(m)))
+			}
+			if g.baseline == 0 && len(suspects) == 0 {
+				peerless = append(peerless, g.subjects[0].From)
 			}
 		}
-		// Suspects make a group look slow, so they go first.
-		if !slices.ContainsFunc(suspects, func(s Subject) bool { return h.out[s.From] }) && h.Final() {
-			h.wholeGroup(g)
+		for _, s := range suspects {
+			h.tryFigure(s, tolerance, healthy)
 		}
-		if len(g.subjects) == 1 && g.baseline == 0 {
-			peerless = append(peerless, g.subjects[0].From)
+		if h.Final() {
+			h.wholeGroup(g)
 		}
 	}
 	if len(peerless) > 0 && len(h.Hosts) > 1 {
-		h.notef("The %s of %s has not been judged, for want of a host with like hardware or a baseline.", noun(m), h.list(peerless))
+		h.notef("The %s of %s has neither a baseline nor peers with the same hardware to be judged by.", noun(m), h.list(peerless))
+	}
+}
+
+// tryFigure tries one of a host's own figures, beside each of the controls in turn.
+func (h *hearing) tryFigure(s Subject, tolerance float64, controls []Subject) {
+	c := Case{OnHost, s}
+	if h.try(c, against(tolerance), func(turn int) (Test, []Test) {
+		if len(controls) == 0 {
+			return s.test(), nil
+		}
+		return s.test(), []Test{rotate(controls, turn).test()}
+	}) == convicted {
+		h.blame(s.From, s.Metric.String(), h.witnesses(c), "%s", h.complaint(c, "its "+noun(s.Metric)))
 	}
 }
 
 // expected returns the score that the i'th member should have: the median of the
-// others. Where most of them are slow, it is the baseline's, as far as one of them
-// bears that out.
+// others. Most of those may be slow too. Then the best of them counts, as far as the
+// baseline bears it out, or half of it, since no processor is twice as fast as its twin.
 func (g *group) expected(i int) float64 {
 	others := slices.Delete(slices.Clone(g.best), i, i+1)
 	if len(others) == 0 {
 		return 0
 	}
-	return max(median(others), min(g.baseline, slices.Max(others)))
+	best := slices.Max(others)
+	expected := max(median(others), min(g.baseline, best))
+	if g.metric == Compute {
+		expected = max(expected, best/2)
+	}
+	return expected
 }
 
 // complaint returns what follows the name of a convicted host or link.

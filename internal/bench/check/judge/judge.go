@@ -65,6 +65,7 @@ type hearing struct {
 	Verdict
 	out    []bool        // by host: it is lost or blamed, so its other figures mean nothing
 	shared []bool        // by host: another is on its machine
+	models []string      // by host: its CPU, or the commonest if no other host has that
 	guilty map[Pair]bool // the links that a finding covers
 }
 
@@ -90,11 +91,17 @@ func Judge(f *Figures) Verdict {
 
 func newHearing(f *Figures) *hearing {
 	h := &hearing{Figures: f, out: make([]bool, len(f.Hosts)), shared: make([]bool, len(f.Hosts)), guilty: make(map[Pair]bool)}
-	tenants := make(map[string]int)
+	tenants, owners, commonest := make(map[string]int), make(map[string]int), ""
 	for _, host := range f.Hosts {
 		tenants[host.Machine]++
+		if owners[host.CPU]++; owners[host.CPU] > owners[commonest] {
+			commonest = host.CPU
+		}
 	}
 	for i, host := range f.Hosts {
+		if h.models = append(h.models, host.CPU); owners[host.CPU] == 1 {
+			h.models[i] = commonest
+		}
 		h.shared[i] = host.Machine != "" && tenants[host.Machine] > 1
 		h.out[i] = host.Lost != ""
 	}

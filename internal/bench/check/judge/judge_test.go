@@ -108,6 +108,19 @@ func TestCauses(t *testing.T) {
 		{"two bad links of one host", 6, plants{link(1, 0, 0.1), link(1, 4, 0)}, "link bandwidth h1,h0; link bandwidth h1,h4", ""},
 		{"half the links of one host", 7, plants{link(1, 0, 0.1), link(1, 2, 0.1), link(1, 4, 0.1)}, "host bandwidth h1!", ""},
 		{"two slow cards", 6, plants{func(c *cluster) { c.slowNIC(0, 0.1); c.slowNIC(3, 0.1) }}, "host bandwidth h0!; host bandwidth h3!", ""},
+		{"half the cards are slow", 4, plants{func(c *cluster) { c.slowNIC(0, 0.1); c.slowNIC(3, 0.1) }}, "host bandwidth h0!; host bandwidth h3!", ""},
+		{"two guests of one hypervisor", 6, plants{link(0, 1, 20), link(1, 0, 20)}, "", ""},
+		{"most are far slower than one", 3, plants{func(c *cluster) { c.all[Compute], c.speed[own(Compute, 2)] = 0.2, 1 }}, "host compute h0!; host compute h1!", ""},
+		{"one is worse than a slow cluster", 5, plants{baseline, func(c *cluster) { c.all[Memory], c.speed[own(Memory, 2)] = 0.6, 0.1 }}, "cluster memory; host memory h2!", ""},
+		{"fewer cores, and slow ones", 4, plants{func(c *cluster) { c.Hosts[1].Cores, c.speed[own(Compute, 1)] = 2, 0.05 }}, "host compute h1!", ""},
+		{"an odd processor excuses only so much", 6, plants{func(c *cluster) {
+			for i := range c.Hosts {
+				c.Hosts[i].NIC.Speed = 0
+			}
+			c.Hosts[0].CPU, c.Hosts[1].CPU = "Opteron", "Itanium"
+			c.slowNIC(0, 0.4)
+			c.slowNIC(1, 0.05)
+		}}, "host bandwidth h1!", ""},
 		{"a late host", 4, plants{func(c *cluster) {
 			for _, p := range []Pair{{0, 2}, {1, 2}, {2, 3}} {
 				c.speed[Subject{Latency, p}] = 0.02
@@ -186,7 +199,7 @@ func TestSlowingUnderLoad(t *testing.T) {
 				if step == 39 {
 					rate /= 10 // one stall is no slowing
 				}
-				c.Hosts[i].BurnIn = append(c.Hosts[i].BurnIn, rate)
+				c.Hosts[i].BurnIn = append(c.Hosts[i].BurnIn, Stint{float64(step), rate})
 			}
 		}
 		c.finds(t, test.want)

@@ -9,11 +9,16 @@ import (
 // maxLinkCases bounds the single links that are tried, since each takes seconds.
 const maxLinkCases = 32
 
+// fewHosts is how many may well have more slow links than healthy ones, without their
+// survey crowding an uplink. A link that is far below the best is then suspect too.
+const fewHosts = 16
+
 // A link is one direction between two standing hosts.
 type link struct {
 	Subject
-	group *group
-	merit float64 // of a suspect: its best score, over the typical one
+	group     *group
+	tolerance float64
+	merit     float64 // of a suspect: its best score, over the typical one
 
 	suspect, explained bool
 }
@@ -35,11 +40,19 @@ func (h *hearing) links(m Metric) {
 	for _, g := range groups {
 		// Only first samples set the mark, or each retest would raise it.
 		typical := g.typical(g.first)
+		if speed, part := h.wire(g); len(h.Hosts) <= fewHosts {
+			// A link that is faster than it should be, as within a hypervisor, proves nothing.
+			typical = max(typical, min(slices.Max(g.first)/4, max(part*speed, g.baseline)))
+		}
 		for i, s := range g.subjects {
 			if h.guilty[s.Pair] || m == Latency && h.troubled(s.Pair) {
 				continue
 			}
-			l := &link{Subject: s, group: g, suspect: g.best[i] == 0 || g.best[i] < g.tolerance*typical}
+			l := &link{Subject: s, group: g, tolerance: g.tolerance}
+			if g.hardware[1] != "" && (h.models[s.From] != h.Hosts[s.From].CPU || h.models[s.To] != h.Hosts[s.To].CPU) {
+				l.tolerance *= unlike
+			}
+			l.suspect = g.best[i] == 0 || g.best[i] < l.tolerance*typical
 			if n.links[s.Pair] = l; l.suspect {
 				l.merit = g.best[i] / cmp.Or(typical, 1)
 				n.suspects = append(n.suspects, l)
@@ -54,9 +67,12 @@ func (h *hearing) links(m Metric) {
 		}
 	}
 	for _, g := range groups {
-		if h.Final() && len(n.healthy[g]) > 0 {
+		if h.Final() {
 			h.wholeGroup(g)
 		}
+	}
+	if m == Bandwidth && slices.ContainsFunc(groups, func(g *group) bool { return cmp.Or(h.LinkSpeed, g.speed, g.baseline) == 0 }) {
+		h.notef("Some links tell no speed, so without --link-speed or --baseline they would pass if all were slow.")
 	}
 }
 
@@ -74,7 +90,8 @@ func (h *hearing) troubled(p Pair) bool {
 // tryLinks tries a case whose links take turns. Unless that clears it, the case
 // explains them. No control touches the host avoid.
 func (n *network) tryLinks(c Case, links []*link, avoid int) outcome {
-	o := n.try(c, against(links[0].group.tolerance), func(turn int) (Test, []Test) {
+	mildest := slices.MinFunc(links, func(a, b *link) int { return cmp.Compare(a.tolerance, b.tolerance) })
+	o := n.try(c, against(mildest.tolerance), func(turn int) (Test, []Test) {
 		l := rotate(links, turn)
 		if control := n.control(l, turn, avoid); control != nil {
 			return l.test(), []Test{control.test()}

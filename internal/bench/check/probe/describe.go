@@ -26,6 +26,7 @@ func describe(dir string) *judge.Host {
 	if cpus, _ := cpu.Info(); len(cpus) > 0 {
 		h.CPU = cpus[0].ModelName
 	}
+	h.CPUs, _ = cpu.Counts(true)
 	if memory, err := mem.VirtualMemory(); err == nil {
 		h.Memory = int64(memory.Total)
 	}
