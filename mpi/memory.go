@@ -14,7 +14,7 @@ import (
 // is valid until [Free] or the end of the process.
 func Make[T any](c *Comm, n int) []T {
 	if t := layout.TypeFor[T](); c != nil && t.Err == nil && t.Size > 0 &&
-		n > engine.EagerLimit/t.Size && n <= math.MaxInt/t.Size {
+		n > (engine.PromptLimit-1)/t.Size && n <= math.MaxInt/t.Size {
 		if memory := c.member.arena.Alloc(n * t.Size); memory != nil {
 			return layout.As[T](memory)
 		}

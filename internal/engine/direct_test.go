@@ -76,7 +76,7 @@ func TestEveryKindOfMemoryMeetsEveryOther(t *testing.T) {
 					{cost: transport.Cost(costs / 3), denied: denied&1 != 0},
 					{cost: transport.Cost(costs % 3), denied: denied&2 != 0},
 				})
-				for _, n := range []int{promptLimit, EagerLimit, EagerLimit + 1, 2*directChunk + 1} {
+				for _, n := range []int{PromptLimit, EagerLimit, EagerLimit + 1, 2*directChunk + 1} {
 					swap(t, engines, n, true)
 					swap(t, engines, n, false)
 				}
@@ -91,38 +91,5 @@ func TestCrossingMessagesAreCopiedByTheSideThatPaysLess(t *testing.T) {
 	swap(t, startPriced(t, ranks), n, true)
 	if read, written := ranks[0].read.Load(), ranks[0].written.Load(); read != n || written != n {
 		t.Errorf("the rank with small pages read %d bytes and wrote %d, want %d of each", read, written, n)
-	}
-}
-
-func TestAPromptOfferWaitsForNoReceive(t *testing.T) {
-	engines, _ := start(t, func(*Config) {})
-	const count = 20
-	out := make([]byte, EagerLimit)
-	for i := range byte(count) {
-		copy(out, noise(i, len(out)))
-		if err := engines[0].Send(Envelope{Peer: 1}, layout.Of(out)); err != nil {
-			t.Fatal(err)
-		}
-		if i%8 == 7 {
-			engines[1].Poll() // which makes room
-		}
-	}
-	for i := range byte(count) {
-		if _, err := engines[1].Recv(Envelope{}, layout.Of(out)); err != nil || !bytes.Equal(out, noise(i, len(out))) {
-			t.Fatalf("message %d is wrong, or %v", i, err)
-		}
-	}
-}
-
-func TestAPromptOfferIsTruncatedLikeAnyMessage(t *testing.T) {
-	engines, _ := start(t, func(*Config) {})
-	want, got := noise(1, EagerLimit), make([]byte, EagerLimit)
-	receive := engines[1].Irecv(Envelope{}, layout.Of(got[:promptLimit]))
-	if err := engines[0].Send(Envelope{Peer: 1}, layout.Of(want)); err != nil {
-		t.Fatal(err)
-	}
-	clear(want[promptLimit:])
-	if err := engines[1].wait(receive); !errors.As(err, new(*TruncateError)) || !bytes.Equal(got, want) {
-		t.Errorf("wrong data, or the error %v", err)
 	}
 }

@@ -22,7 +22,7 @@ func (e *Engine) send(v Envelope, data layout.Data) Handle {
 	if p.credit -= size + overhead; p.grace < 0 {
 		e.refund(p, true)
 	}
-	if size >= promptLimit && e.prompt(p, data) {
+	if size >= PromptLimit && e.prompt(p, data) {
 		return e.sendOffer(p, v, data, promptTerm)
 	}
 	e.say(p, v, nil)

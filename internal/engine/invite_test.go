@@ -52,7 +52,7 @@ func TestASenderFinishesAlone(t *testing.T) {
 	}
 }
 
-// The ranks take random turns, so invitations meet every kind of crossing.
+// The ranks take random turns, so invitations and prompt offers meet every kind of crossing.
 func TestInvitationsKeepTheOrderOfMatching(t *testing.T) {
 	const long = EagerLimit + 8
 	engines, messages := startDeaf(t), noise(2, 2*long)
@@ -66,7 +66,10 @@ func TestInvitationsKeepTheOrderOfMatching(t *testing.T) {
 		}
 		var sends, receives []transfer
 		send := func(tag int32) {
-			data := messages[len(sends):][:[]int{8, long, long}[random.IntN(3)]]
+			data := messages[len(sends):][:[]int{8, PromptLimit, EagerLimit, long, long}[random.IntN(5)]]
+			sender.lock()
+			sender.peer(1).wary = wariness{}
+			sender.unlock()
 			sends = append(sends, transfer{sender.Isend(Envelope{Context: seed, Peer: 1, Tag: tag}, layout.Of(data)), tag, data})
 		}
 		work := func(e *Engine) {

@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"fmt"
+
 	"github.com/parley-mpi/parley/internal/layout"
 	"github.com/parley-mpi/parley/internal/transport"
 )
@@ -11,9 +13,9 @@ import (
 // receiver takes the sender's memory as the payload of an eager frame. The sender
 // then goes back to frames for a while, as it does when an answer is slow.
 
-// promptLimit is the shortest message whose second copy costs more than an
+// PromptLimit is the shortest message whose second copy costs more than an
 // offer and its answers.
-const promptLimit = 32 << 10
+const PromptLimit = 32 << 10
 
 // A wariness counts the messages that go in frames after a prompt offer has failed.
 type wariness struct{ left, penalty int }
@@ -34,7 +36,7 @@ func (e *Engine) prompt(p *peer, data layout.Data) bool {
 		p.wary.left--
 		return false
 	}
-	if address, cost := e.address(data); address == 0 || cost != transport.Free || !e.direct.Reaches(p.rank, address) {
+	if !e.mappable(data) {
 		p.wary.failed()
 		return false
 	}
@@ -47,26 +49,42 @@ func (e *Engine) receivePrompt(p *peer, f *transport.Frame, size int, o offer) b
 	if e.direct == nil || p.far || size > EagerLimit {
 		return false
 	}
-	if !e.direct.Reaches(p.rank, o.address) { // out of address space
-		e.repay(p, size)
+	if e.halted { // the sender may have its buffer back
 		e.receiveOffer(p, f, size, o)
 		return true
 	}
-	r := e.receiveFor(keyOf(f))
-	if r != nil && r.allocate == nil && r.data.Len() >= size {
-		if address, cost := e.address(r.data.Slice(0, size)); address != 0 && cost == transport.Free {
-			p.heard, p.curt = p.heard+1, p.curt || r.invites
-			r.match(keyOf(f), f.Check, size)
-			e.repay(p, size)
-			e.accept(p, r, o)
+	r, mapped := e.receiveFor(keyOf(f)), e.direct.Reaches(p.rank, o.address)
+	if mapped && e.readyToShare(r, size) {
+		p.heard, p.curt = p.heard+1, p.curt || r.invites
+		r.match(keyOf(f), f.Check, size)
+		e.repay(p, size)
+		e.accept(p, r, o)
+		return true
+	}
+	eager := *f
+	if eager.Size = uint32(size); mapped {
+		eager.Payload = e.direct.Map(p.rank, o.address, size)
+	} else { // out of address space
+		eager.Payload = make([]byte, size)
+		if err := e.direct.Read(p.rank, eager.Payload, o.address); err != nil {
+			e.fatal(fmt.Errorf("reading a message from rank %d: %w", p.rank, err))
 			return true
 		}
 	}
-	eager := *f
-	eager.Size, eager.Payload = uint32(size), e.direct.Map(p.rank, o.address, size)
 	ok := e.takeEager(p, r, &eager)
 	e.transmit(p, outgoing{header: transport.Header{Kind: doneFrame, Context: uint64(o.id), Check: uint64(size), Tag: unready}})
 	return ok
+}
+
+// readyToShare reports whether r, which may be nil, has room for a message in
+// memory that the sender maps.
+func (e *Engine) readyToShare(r *request, size int) bool {
+	return r != nil && r.allocate == nil && r.data.Len() >= size && e.mappable(r.data.Slice(0, size))
+}
+
+func (e *Engine) mappable(data layout.Data) bool {
+	address, cost := e.address(data)
+	return address != 0 && cost == transport.Free
 }
 
 // unready is the Tag of a done frame for a prompt offer that was taken as eager.

@@ -48,7 +48,7 @@ const (
 )
 
 func (e *Engine) address(data layout.Data) (transport.Address, transport.Cost) {
-	if e.direct == nil || !data.Contiguous() || data.Len() < promptLimit {
+	if e.direct == nil || !data.Contiguous() || data.Len() < PromptLimit {
 		return 0, transport.Free
 	}
 	return e.direct.Expose(data.Bytes())

@@ -14,7 +14,8 @@ func (e *Engine) idle() bool {
 
 // catch is a shortcut for the commonest receive. An idle engine spins for the
 // next frame, and if that is a whole message that suits in every way, stores it
-// in data. Otherwise it starts the receive, and returns its handle.
+// in data. Otherwise it starts the receive, and returns its handle. It may let go
+// of the lock.
 func (e *Engine) catch(v Envelope, data layout.Data) (Result, Handle) {
 	if !e.idle() || v.Peer == Any || data.Len() > EagerLimit || e.matcher.waiting > 0 && e.matcher.findMessage(v.key()) != nil {
 		return Result{}, e.receive(v, data)

@@ -140,7 +140,8 @@ type Direct interface {
 	// the caller keeps alive and off the stack for as long as they do.
 	Expose(buf []byte) (Address, Cost)
 
-	// Reaches reports whether Read and Write are worth trying at this address.
+	// Reaches reports whether Read and Write are worth trying at an address that
+	// the peer has given. Where the cost was Free, Read works even if they are not.
 	Reaches(peer int, a Address) bool
 
 	Copier

@@ -10,7 +10,7 @@
 //
 // # Why no wake-up is lost
 //
-// Every word below is accessed with sync/atomic, so all accesses fall in one
+// The handshakes below use only sync/atomic, so all their accesses fall in one
 // total order, on any processor. Each handshake has the same shape: one side
 // stores X and then loads Y, while the other stores Y and then loads X. In a
 // total order, at least one of them sees the other's store.
@@ -20,9 +20,12 @@
 //	ring doorbell, load armed   set armed, load doorbell
 //	publish frame, load armed   set armed, look for a frame
 //
-// Two stores skip the fence. A mailbox's acknowledgement wakes nobody, since a
-// sender that misses it takes the ring. And a frame that holds only part of its
-// payload is followed by another Send, which fences if it succeeds or not.
+// Four kinds of store release, but skip the fence. A mailbox's acknowledgement
+// wakes nobody, since a sender that misses it takes the ring. A frame that holds
+// only part of its payload is followed by another Send, which fences if it
+// succeeds or not. A slot's old stamp is cleared before the frame that leads to it
+// is published. And a crowd's idle flags only say whose turn is worth giving: a
+// rank whose flag is wrong looks for frames after a bounded wait.
 //
 // Room in a ring is the same with the roles exchanged. A frame's plain stores
 // come before the atomic store that publishes it, and its plain loads before

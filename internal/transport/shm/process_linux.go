@@ -22,6 +22,8 @@ const version = 3
 // pair, and from arenaStride on, each rank's arena. Most of it is holes.
 const arenaStride = 1 << 40
 
+func arenaOffset(rank int) int64 { return int64(rank+1) * arenaStride }
+
 // inArena marks an address as an offset in its rank's arena.
 const inArena transport.Address = 1 << 63
 
@@ -52,7 +54,7 @@ func Attach(file *os.File, rank, ranks int) (*Endpoint, *Arena, error) {
 	size := page + g.commonSize() + ranks*(ranks+1)/2*g.pairSize()
 	// The file never shrinks: every rank asks for the same size.
 	arenaSize := arenaSize(ranks)
-	if file.Truncate(int64(ranks+1)*arenaStride) != nil { // past a limit on file sizes
+	if file.Truncate(arenaOffset(ranks)) != nil { // past a limit on file sizes
 		arenaSize = 0
 		if err := file.Truncate(int64(size)); err != nil && !errors.Is(err, unix.EPERM) {
 			return nil, nil, fmt.Errorf("sizing %d bytes of shared memory: %w", size, err)
@@ -73,7 +75,7 @@ func Attach(file *os.File, rank, ranks int) (*Endpoint, *Arena, error) {
 	p.arena = &Arena{
 		open: func() []byte { return p.mapArena(rank) },
 		punch: func(offset, size int) error {
-			return unix.Fallocate(int(file.Fd()), unix.FALLOC_FL_PUNCH_HOLE|unix.FALLOC_FL_KEEP_SIZE, int64(rank+1)*arenaStride+int64(offset), int64(size))
+			return unix.Fallocate(int(file.Fd()), unix.FALLOC_FL_PUNCH_HOLE|unix.FALLOC_FL_KEEP_SIZE, arenaOffset(rank)+int64(offset), int64(size))
 		},
 	}
 	p.segment.controls[rank].identity = identity{
@@ -109,7 +111,7 @@ func mapShared(file *os.File, offset int64, size int) ([]byte, error) {
 
 // mapArena returns rank's arena, or nil if it has none or it cannot be mapped.
 func (p *process) mapArena(rank int) []byte {
-	memory, _ := mapShared(p.file, int64(rank+1)*arenaStride, int(p.segment.controls[rank].arenaSize))
+	memory, _ := mapShared(p.file, arenaOffset(rank), int(p.segment.controls[rank].arenaSize))
 	return memory
 }
 
@@ -173,6 +175,10 @@ func (p *process) Map(peer int, a transport.Address, n int) []byte {
 func (p *process) Read(peer int, dst []byte, src transport.Address) error {
 	if src&inArena == 0 {
 		return p.ReadSpans(peer, dst, []transport.Span{{Address: uintptr(src), Len: len(dst)}})
+	}
+	if p.peers[peer].Load().arena == nil { // out of address space
+		_, err := p.file.ReadAt(dst, arenaOffset(peer)+int64(src&^inArena))
+		return err
 	}
 	kernel.Copy(dst, p.Map(peer, src, len(dst)))
 	return nil

@@ -78,6 +78,20 @@ func TestPeersMapTheArena(t *testing.T) {
 	}
 }
 
+func TestAnArenaThatCannotBeMappedCanBeRead(t *testing.T) {
+	job, arenas := attach(t, 2)
+	buf, got := arenas[1].Alloc(10_000), make([]byte, 5)
+	copy(buf[100:], "hello")
+	address, _ := job[1].Expose(buf[100:])
+	job[0].segment.controls[1].arenaSize = 1 << 62
+	if job[0].Reaches(1, address) {
+		t.Fatal("an arena larger than the address space was mapped")
+	}
+	if err := job[0].Read(1, got, address); err != nil || string(got) != "hello" {
+		t.Errorf("read %q; error %v", got, err)
+	}
+}
+
 func TestArenaGivesZeroedDisjointMemory(t *testing.T) {
 	_, arenas := attach(t, 1)
 	arena := arenas[0]
