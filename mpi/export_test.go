@@ -7,15 +7,23 @@ import (
 	"github.com/parley-mpi/parley/internal/transport/tcp/tcptest"
 )
 
-// RunAs is Run with the machine's properties overridden.
+// RunAs is Run with the machine's properties overridden. Crowded ranks have at most two cores.
 func RunAs(n int, crowded, direct bool, f func(*Comm) error) error {
 	seats := goroutineSeats(n)
+	if crowded {
+		seats = seatsOnCores(n, min(max(n-1, 1), 2))
+	}
 	for i := range seats {
 		if seats[i].crowded = crowded; !direct {
 			seats[i].endpoint = framesOnly{seats[i].endpoint}
 		}
 	}
 	return Options{}.runSeats(seats, f)
+}
+
+// RunOnCores is Run as on a machine with so many cores.
+func RunOnCores(n, cores int, f func(*Comm) error) error {
+	return Options{}.runSeats(seatsOnCores(n, cores), f)
 }
 
 // RunOn is Run with the ranks on the given hosts, which talk over the loopback.

@@ -34,8 +34,11 @@ func (o Options) Run(n int, f func(world *Comm) error) error {
 }
 
 func goroutineSeats(n int) []seat {
-	seats, cores := make([]seat, n), min(runtime.GOMAXPROCS(0), runtime.NumCPU())
-	turns := make([]engine.Turns, min(n, cores))
+	return seatsOnCores(n, min(runtime.GOMAXPROCS(0), runtime.NumCPU()))
+}
+
+func seatsOnCores(n, cores int) []seat {
+	seats, turns := make([]seat, n), make([]engine.Turns, min(n, cores))
 	for rank, endpoint := range shm.NewHeap(n) {
 		seats[rank] = seat{rank: rank, size: n, endpoint: endpoint, goroutines: true, crowded: n > cores}
 		if n > cores {

@@ -22,7 +22,7 @@ type seat struct {
 	arena      *shm.Arena       // may be nil
 	goroutines bool             // the ranks share a process
 	crowd      *transport.Crowd // nil unless the job is on one host, and crowded
-	turns      *engine.Turns    // nil unless those outnumber the cores
+	turns      *engine.Turns    // of that crowd, if the ranks are goroutines
 	crowded    bool             // ranks outnumber cores on some machine; the same on every rank
 	roomy      bool             // though not on this one
 

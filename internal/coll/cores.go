@@ -21,7 +21,9 @@ var acrossCores = [len(catalogue)][]algorithm{
 		{onCores(allreduceLeaders), func(s *Schedule) bool { return s.width()*s.Cores.largest <= SegmentSize/4 }, leaders},
 	}, catalogue[Allreduce].algorithms),
 	Alltoall: slices.Concat([]algorithm{
-		{onCores(alltoallLeaders), func(s *Schedule) bool { return s.Size > 4 && s.Bytes <= bruckBlock }, leaders},
+		{onCores(alltoallLeaders), func(s *Schedule) bool {
+			return s.Size > 4 && s.Bytes <= min(bruckBlock, ledColumn/s.Cores.largest)
+		}, leaders},
 	}, catalogue[Alltoall].algorithms),
 	Allgather:  allgathersOnCores,
 	Allgatherv: allgathersOnCores,
@@ -45,7 +47,7 @@ func (r *Runner) findCores() {
 		return
 	}
 	if size := r.Group.Size(); r.Remote == nil && 2 < size && size <= maxCoreRanks {
-		r.cores = place(r.Group, r.CoreOf)
+		r.Cores = place(r.Group, r.CoreOf)
 	}
 	r.CoreOf = nil
 }

@@ -161,6 +161,15 @@ func TestScratchSpaceIsBoundedAcrossHosts(t *testing.T) {
 	}
 }
 
+func TestScratchSpaceIsBoundedAcrossCores(t *testing.T) {
+	for _, bytes := range []int{8, 64, bruckBlock} {
+		g := game{Call: Call{Kind: Alltoall, Size: maxCoreRanks, Bytes: bytes, Crowded: true}, hosts: blocksOf(maxCoreRanks, maxCoreRanks/2), cores: true}
+		if s := g.write(0, nil); s.ScratchSize > 3*ledColumn*maxCoreRanks {
+			t.Errorf("blocks of %d bytes need %d", bytes, s.ScratchSize)
+		}
+	}
+}
+
 // Ranks that disagree find out only if their first messages meet.
 func TestFirstMessagesDependOnNeitherLengthNorType(t *testing.T) {
 	for _, kind := range []Kind{Bcast, Reduce, Allreduce, Gather, Scatter, Allgather, Alltoall} {

@@ -22,7 +22,7 @@ type Runner struct {
 
 	// CoreOf gives the core of each job rank, if they crowd one host.
 	CoreOf func(jobRank int) int
-	cores  *Placement
+	Cores  *Placement // of Group, once the runner has found them
 
 	// Word makes the error of a call that has failed.
 	Word func(call string, err error) error
@@ -83,8 +83,8 @@ func (r *Runner) Run(call *Call, o *Operands) error {
 	if *slot == nil {
 		*slot, r.blocking.runner = &Schedule{Hosts: r.Hosts}, r
 	}
-	if r.findCores(); !(*slot).serves(call, o) || (*slot).Cores != r.cores {
-		(*slot).Cores = r.cores
+	if r.findCores(); !(*slot).serves(call, o) || (*slot).Cores != r.Cores {
+		(*slot).Cores = r.Cores
 		(*slot).Write(*call, o.offsets())
 	}
 	r.blocking.begin(*slot, o)
@@ -143,8 +143,8 @@ func (r *Runner) taskFor(call *Call, o *Operands) (t *task) {
 	if t == nil {
 		t = &task{execution: execution{runner: r}, own: Schedule{Hosts: r.Hosts}}
 	}
-	if r.findCores(); !ready || t.own.Cores != r.cores {
-		t.own.Cores = r.cores
+	if r.findCores(); !ready || t.own.Cores != r.Cores {
+		t.own.Cores = r.Cores
 		t.own.Write(*call, o.offsets())
 	}
 	return t
