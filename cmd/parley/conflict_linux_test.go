@@ -2,6 +2,7 @@ package main
 
 import (
 	"encoding/json"
+	"errors"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -71,7 +72,12 @@ func TestConflictRefuses(t *testing.T) {
 	} {
 		parleyConflict(t, flags).exits(1).complains(want)
 	}
-	parleyConflict(t, "measure", sh("echo out of luck >&2; exit 3")...).exits(1).complains("exit status 3", "out of luck")
+}
+
+func needSpareCore(t *testing.T) {
+	if len(must(launch.Cores())) < 2 {
+		unavailable(t, "measuring beside a load", errors.New("there is only one core"))
+	}
 }
 
 func TestConflictMeasure(t *testing.T) {
@@ -80,9 +86,8 @@ func TestConflictMeasure(t *testing.T) {
 	if len(r.Results) != 0 || len(r.Notes) != 1 || !strings.Contains(r.Notes[0], "no spare core") {
 		t.Errorf("with all cores taken, the report is %+v", r)
 	}
-	if cores < 2 {
-		t.Skip("the rest needs a spare core")
-	}
+	needSpareCore(t)
+	parleyConflict(t, "measure", sh("echo out of luck >&2; exit 3")...).exits(1).complains("exit status 3", "out of luck")
 	runs := filepath.Join(t.TempDir(), "runs")
 	r = conflictResults(parleyConflict(t, "measure --json - --rounds 6", sh(`echo >>"$1"; echo not JSON`, runs)...))
 	if n := len(must(os.ReadFile(runs))); n != 1+6*5 {
@@ -95,6 +100,7 @@ func TestConflictMeasure(t *testing.T) {
 }
 
 func TestConflictMeasureLeavesNoProcess(t *testing.T) {
+	needSpareCore(t)
 	// The keeper, the program, a child, and an orphan in a session of its own.
 	const script = `sleep 100 & child=$!; orphan=$(setsid sleep 100 >/dev/null & echo $!); echo $PPID $$ $child $orphan >"$1"; wait`
 	for sig, status := range map[syscall.Signal]int{syscall.SIGINT: 130, syscall.SIGTERM: 143, syscall.SIGKILL: -1} {

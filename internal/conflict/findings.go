@@ -70,7 +70,7 @@ func findingsTable(findings []finding) page.Table {
 	t := page.Table{Header: []string{"claim", "holds in", "figures"}}
 	for _, f := range findings {
 		t.Rows = append(t.Rows, []string{
-			f.claim, fmt.Sprintf("%d of %d", f.held(), len(f.figures)), fmt.Sprintf("%.2f to %.2f", slices.Min(f.figures), slices.Max(f.figures)),
+			f.claim, fmt.Sprintf("%d of %d", f.held(), len(f.figures)), fmt.Sprintf("%.3f to %.3f", slices.Min(f.figures), slices.Max(f.figures)),
 		})
 	}
 	t.Tone = func(row, column int) page.Tone {

@@ -27,8 +27,11 @@ const (
 	// minTrials is the least number from which an interval is estimated.
 	minTrials = 4
 
-	maxSamples    = 100_000
+	maxSamples    = 10_000
 	maxClockLimit = 1_000_000_000
+
+	// maxLiveWords bounds the data of the trials that run at once.
+	maxLiveWords = 1 << 25
 
 	// ruleFactor is that of Calahan's rule of thumb: sensitivity is this times memory utilization.
 	ruleFactor = 0.65
@@ -143,7 +146,7 @@ func (s Study) contend(b baseline, processors, banks int) (outcome, error) {
 	}
 	trials := make([]outcome, max(minTrials, (s.Samples-1)/processors+1))
 	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
+	group.SetLimit(min(runtime.GOMAXPROCS(0), 1+maxLiveWords/(1+processors*len(b.Data))))
 	for i := range trials {
 		group.Go(func() error {
 			tallies, err := xmp.Run(s.trial(b, processors, banks, i))

@@ -70,7 +70,7 @@ func (s Study) Tables() (*report.Report, *page.Page, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	forward, err := s.picture("The same with a forward stride", r.baselines["mul3-forward"], processors, banks)
+	forward, err := s.picture("With a forward stride, all accesses run side by side", r.baselines["mul3-forward"], processors, banks)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -88,7 +88,7 @@ func (s Study) Tables() (*report.Report, *page.Page, error) {
 	}
 
 	p := &page.Page{Title: "Conflict sensitivity", Subtitle: fmt.Sprintf("a simulated CRAY X-MP beside Calahan's of 1985, from seed %d", s.Seed)}
-	p.Add("Tuning: conflicts off", page.Text("The kernels were tuned to these figures, and to no others."), r.tuning(), r.figure1())
+	p.Add("Tuning: conflicts off", page.Text("The kernels were tuned to these figures, with conflicts off. Nothing was fitted to the delays below."), r.tuning(), r.figure1())
 	p.Add("Table 1: 16 processors", r.summary()...)
 	p.Add("Table 2: 1 to 16 processors", r.delayChart("Figure 2", 16), r.delayChart("Figure 3", 8), r.delays(table2))
 	p.Add("Table 3: a backward and a forward stride", r.delays(table3), backward, forward)

@@ -67,7 +67,7 @@ func (c curve) isCrowded() bool {
 func sensitivity(slowdown, latency curve) (_ interval, whyNot string) {
 	switch {
 	case slowdown.isCrowded():
-		return interval{}, "busy cores slow it without touching memory, so they are not spare: they may share a core, a CPU quota or a power limit with it"
+		return interval{}, "busy cores slow it without touching memory, so they are not spare: other programs may need them, or they share a core, a CPU quota or a power limit with it"
 	case slowdown.full().high < -resolution:
 		return interval{}, "it runs faster beside the load"
 	case !slowdown.full().isRise():

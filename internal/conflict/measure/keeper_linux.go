@@ -87,7 +87,7 @@ func runOnce(ctx context.Context, command []string) (time.Duration, error) {
 		_ = read.SetReadDeadline(time.Now().Add(time.Second)) // in case the pipe was handed to a stranger
 		return 0, errors.New(string(bytes.TrimSpace(fmt.Appendf(nil, "%s failed (%v), so it cannot be timed\n%s", command[0], err, <-complaint))))
 	} else if err != nil {
-		return 0, fmt.Errorf("cannot run %s: %w", command[0], errors.Unwrap(err))
+		return 0, cannotRun(command[0], err)
 	}
 	return took, nil
 }

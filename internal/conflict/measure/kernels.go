@@ -60,13 +60,7 @@ func Kernels(ctx context.Context, o Options, names []string) (r *report.Report, 
 	}
 	var failure error // not the rank's, whose number would mean nothing to the user
 	err = mpi.Run(1, func(self *mpi.Comm) error {
-		failure = o.onOwnCores(func(d division) error {
-			subjects, err := prepare(self, names)
-			if err == nil {
-				r, p, err = o.measure(ctx, d, subjects)
-			}
-			return err
-		})
+		r, p, failure = o.measure(ctx, func() ([]subject, error) { return prepare(self, names) })
 		return nil
 	})
 	return r, p, cmp.Or(failure, err)

@@ -6,6 +6,7 @@
 package measure
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -97,59 +98,72 @@ func divide(cores [][]int, quota, wanted int) division {
 	return d
 }
 
-// onOwnCores calls f on the cores that are the program's.
-func (o Options) onOwnCores(f func(division) error) error {
+// measure times the subjects that prepare returns. It calls that on the program's cores, and only
+// if there is room for a load.
+func (o Options) measure(ctx context.Context, prepare func() ([]subject, error)) (*report.Report, *page.Page, error) {
 	if err := o.check(); err != nil {
-		return err
+		return nil, nil, err
 	}
 	cores, err := launch.Cores()
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
 	d := divide(cores, wireup.UsableCores(), o.Cores)
-	// The load's threads never yield, and the measuring one must not wait for them.
-	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(len(d.load) + 2))
-	return launch.OnCPUs(d.program, func() error { return f(d) })
-}
-
-// measure times the subjects. It must be called on the program's cores.
-func (o Options) measure(ctx context.Context, d division, subjects []subject) (*report.Report, *page.Page, error) {
 	host, _ := os.Hostname() // a report without one is still of use
 	r := &report.Report{Format: report.Format, Ranks: 1, Results: []report.Result{},
 		Machine: report.Machine{Host: host, Cores: d.cores, OS: runtime.GOOS, Arch: runtime.GOARCH}}
-
-	// The first run warms the caches, and is not counted.
-	pace := probeTime
-	for _, s := range subjects {
-		took, err := s.run()
-		if err != nil {
-			return nil, nil, err
-		}
-		pace += took
-	}
 	if d.load == nil {
 		return r, noSpareCore(r, d), nil
 	}
-
 	probeBytes, loadBytes, err := sizes(len(d.load))
 	if err != nil {
 		return nil, nil, err
 	}
-	load, err := startLoad(d.load, loadBytes)
-	if err != nil {
-		return nil, nil, err
+
+	// The load's threads never yield, and the measuring one must not wait for them.
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(len(d.load) + 2))
+	var p *page.Page
+	err = launch.OnCPUs(d.program, func() error {
+		subjects, err := prepare()
+		if err != nil {
+			return err
+		}
+		if err := o.warmUp(subjects); err != nil {
+			return err
+		}
+		load, err := startLoad(d.load, loadBytes)
+		if err != nil {
+			return err
+		}
+		defer load.stop()
+		follow := node.Chase(probeBytes)
+		probe := subject{run: timed(func() error { follow(probeSteps); return nil })}
+		rounds, err := o.alternate(ctx, load.set, append([]subject{probe}, subjects...))
+		if err == nil {
+			p = present(r, d, subjects, rounds[0], rounds[1:])
+		}
+		return err
+	})
+	if ctx.Err() != nil { // any other error is an effect of this
+		err = context.Cause(ctx)
 	}
-	defer load.stop()
+	return r, p, err
+}
+
+// warmUp runs each subject once without counting it, and chooses the rounds if they are not given.
+func (o *Options) warmUp(subjects []subject) error {
+	pace := probeTime
+	for _, s := range subjects {
+		took, err := s.run()
+		if err != nil {
+			return err
+		}
+		pace += took
+	}
 	if o.Rounds == 0 {
 		o.Rounds = min(max(int(budget/pace)/(len(strengths)+1), minRounds), usualRounds)
 	}
-	follow := node.Chase(probeBytes)
-	probe := subject{run: timed(func() error { follow(probeSteps); return nil })}
-	rounds, err := o.alternate(ctx, load.set, append([]subject{probe}, subjects...))
-	if err != nil {
-		return nil, nil, err
-	}
-	return r, present(r, d, subjects, rounds[0], rounds[1:]), nil
+	return nil
 }
 
 // alternate returns the rounds of each subject. A round takes the strengths in random order, so
@@ -167,9 +181,7 @@ func (o Options) alternate(ctx context.Context, setLoad func(strength int), subj
 			setLoad(levels[level])
 			for i, s := range subjects {
 				took, err := s.run()
-				if ctx.Err() != nil {
-					return nil, context.Cause(ctx)
-				} else if err != nil {
+				if err = cmp.Or(err, ctx.Err()); err != nil {
 					return nil, err
 				}
 				times[i][level] = took.Seconds()

@@ -2,6 +2,7 @@ package measure
 
 import (
 	"context"
+	"errors"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -11,7 +12,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/parley-mpi/parley/internal/race"
 	"github.com/parley-mpi/parley/internal/report"
+	"github.com/parley-mpi/parley/mpi"
 )
 
 func TestMedianCoversTheTruth(t *testing.T) {
@@ -121,5 +124,20 @@ func TestLoops(t *testing.T) {
 	sumColumns(totals, a)
 	if want := slices.Repeat([]float64{2*rowWords + 2*rowWords/lineWords}, 3); !slices.Equal(totals, want) {
 		t.Errorf("the sums are %v, want %v", totals, want)
+	}
+}
+
+func TestBuiltInKernelsRun(t *testing.T) {
+	if race.Enabled {
+		t.Skip("too slow under the race detector")
+	}
+	if err := mpi.Run(1, func(self *mpi.Comm) error {
+		subjects, err := prepare(self, KernelNames())
+		if len(subjects) != len(builtIns) {
+			t.Errorf("%d of %d kernels are prepared", len(subjects), len(builtIns))
+		}
+		return errors.Join(err, new(Options).warmUp(subjects))
+	}); err != nil {
+		t.Error(err)
 	}
 }

@@ -23,34 +23,40 @@ type timing struct {
 
 // Program measures a command. The keeper is another, which calls [Keep] with the arguments that
 // are added to it. When Program returns, no process that it started is left.
-func Program(ctx context.Context, o Options, keeper, command []string) (r *report.Report, p *page.Page, err error) {
-	err = o.onOwnCores(func(d division) error {
+func Program(ctx context.Context, o Options, keeper, command []string) (*report.Report, *page.Page, error) {
+	if _, err := exec.LookPath(command[0]); err != nil {
+		return nil, nil, cannotRun(command[0], err)
+	}
+	stop := func() {}
+	defer func() { stop() }()
+	return o.measure(ctx, func() ([]subject, error) {
 		cmd := exec.CommandContext(ctx, keeper[0], slices.Concat(keeper[1:], command)...)
 		cmd.SysProcAttr = keeperAttributes()
 		requests, err := cmd.StdinPipe()
 		if err != nil {
-			return err
+			return nil, err
 		}
 		answers, err := cmd.StdoutPipe()
 		if err != nil {
-			return err
+			return nil, err
 		}
 		cmd.Cancel = requests.Close
-		if err := cmd.Start(); err != nil {
-			return err
-		}
-		defer func() {
+		stop = func() {
 			requests.Close()
 			_ = cmd.Wait() // a keeper that failed has given no answer, which is the error
-		}()
-		run := func() (time.Duration, error) { return ask(requests, json.NewDecoder(answers)) }
-		r, p, err = o.measure(ctx, d, []subject{{filepath.Base(command[0]), programTest, run}})
-		return err
+		}
+		decoder := json.NewDecoder(answers)
+		run := func() (time.Duration, error) { return ask(requests, decoder) }
+		return []subject{{filepath.Base(command[0]), programTest, run}}, cmd.Start()
 	})
-	if ctx.Err() != nil {
-		return nil, nil, context.Cause(ctx)
+}
+
+// cannotRun names the program once, where err may do so twice.
+func cannotRun(name string, err error) error {
+	for errors.Unwrap(err) != nil {
+		err = errors.Unwrap(err)
 	}
-	return r, p, err
+	return fmt.Errorf("cannot run %s: %w", name, err)
 }
 
 func ask(requests io.Writer, answers *json.Decoder) (time.Duration, error) {
