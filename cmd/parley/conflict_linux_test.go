@@ -30,12 +30,12 @@ func conflictResults(l *launched) *report.Report {
 
 func TestConflictSimulate(t *testing.T) {
 	t.Chdir(t.TempDir())
-	source := parleyConflict(t, "show mul2").succeeds().stdout.String()
+	source := parleyConflict(t, "show mul3").succeeds().stdout.String()
 	if err := os.WriteFile("mine.cal", []byte(source), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	const flags = "simulate --processors 2 --banks 16 --samples 8 --json - --kernel "
-	builtIn := conflictResults(parleyConflict(t, flags+"mul2"))
+	builtIn := conflictResults(parleyConflict(t, flags+"mul3"))
 	mine := conflictResults(parleyConflict(t, flags+"mine.cal --html mine.html"))
 	for _, metric := range []string{"access_delay", "algorithm_delay", "sensitivity"} {
 		got, want := mine.Select("conflict", metric), builtIn.Select("conflict", metric)

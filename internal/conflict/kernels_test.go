@@ -107,6 +107,7 @@ func TestKernelsCompute(t *testing.T) {
 }
 
 func TestKernelsAreTuned(t *testing.T) {
+	skipUnderRace(t)
 	fetches := map[string]int{"fft": 5, "cfd": 6}
 	for _, want := range targets {
 		b := must(NewStudy().baseline(must(Load(want.kernel))))

@@ -1,7 +1,9 @@
 package conflict
 
 import (
+	"errors"
 	"math"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -11,6 +13,12 @@ import (
 	"github.com/parley-mpi/parley/internal/race"
 	"github.com/parley-mpi/parley/internal/report"
 )
+
+func skipUnderRace(t *testing.T) {
+	if race.Enabled {
+		t.Skip("too slow under the race detector")
+	}
+}
 
 // simulate runs a kernel, whose lines are parted by |.
 func simulate(t *testing.T, s Study, text string, processors, banks int) *report.Report {
@@ -104,11 +112,33 @@ func TestPictureShowsTheBackwardStride(t *testing.T) {
 	}
 }
 
+func TestTablesShowEveryCell(t *testing.T) {
+	skipUnderRace(t)
+	s := NewStudy()
+	s.Samples = 1
+	r, p, err := s.Tables()
+	if err != nil {
+		t.Fatal(err)
+	}
+	var text, html strings.Builder
+	if err := errors.Join(p.WriteText(&text), p.WriteHTML(&html)); err != nil {
+		t.Fatal(err)
+	}
+	rows := regexp.MustCompile(`(?m)^ +(fft|cfd|mul\S+|average) `).FindAllString(text.String(), -1)
+	if want := len(targets) + 2*len(table1) + len(table2) + len(table3); len(rows) != want {
+		t.Errorf("%d rows, want %d:\n%s", len(rows), want, &text)
+	}
+	if n := strings.Count(html.String(), "<figure"); n != 5 {
+		t.Errorf("%d figures, want the paper's four and the forward stride", n)
+	}
+	if ours, his := r.Select("conflict-mul2", "sensitivity"), r.Select("conflict-mul2", "paper_sensitivity"); len(ours) != 9 || len(his) != 9 {
+		t.Errorf("mul2 has the sensitivities %v beside %v", ours, his)
+	}
+}
+
 // TestFindings keeps the claims that hold as they are, and the two that fall short from getting worse.
 func TestFindings(t *testing.T) {
-	if race.Enabled {
-		t.Skip("too slow under the race detector")
-	}
+	skipUnderRace(t)
 	findings := must(NewStudy().replicate(experiments())).findings()
 	for i, misses := range []int{1, 0, 0, 0, 0, 5} {
 		if f := findings[i]; len(f.figures)-f.held() > misses {

@@ -67,15 +67,15 @@ func (c curve) isCrowded() bool {
 func sensitivity(slowdown, latency curve) (_ interval, whyNot string) {
 	switch {
 	case slowdown.isCrowded():
-		return interval{}, "busy cores slow it without touching memory, so they are not spare: other programs may need them, or they share a core, a CPU quota or a power limit with it"
+		return interval{}, "the load slows the work even when it only spins, so its cores are not spare: other programs may need them, or all share a core, a CPU quota or a power limit"
 	case slowdown.full().high < -resolution:
-		return interval{}, "it runs faster beside the load"
+		return interval{}, "the work runs faster beside the load"
 	case !slowdown.full().isRise():
-		return interval{}, "its slowdown is within the noise"
+		return interval{}, "the slowdown is within the noise"
 	case !latency.full().isRise():
 		return interval{}, "the rise in latency is within the noise"
 	case latency.isCrowded():
-		return interval{}, "busy cores raise the latency without touching memory, so they are not spare"
+		return interval{}, "the load raises the latency even when it only spins, so its cores are not spare"
 	}
 	return slowdown.full().over(latency.full()), ""
 }

@@ -57,10 +57,10 @@ func TestVerdicts(t *testing.T) {
 		note                         string
 	}{
 		{0.4, 0, 0.2, 0.01, ""},
-		{0.4, 0, 0, 0.01, "its slowdown is within the noise"},
-		{0.4, 0, 0.01, 0.5, "its slowdown is within the noise"},
+		{0.4, 0, 0, 0.01, "the slowdown is within the noise"},
+		{0.4, 0, 0.01, 0.5, "the slowdown is within the noise"},
 		{0, 0, 0.2, 0.01, "the rise in latency is within the noise"},
-		{0.4, 0.9, 0.1, 0.01, "they are not spare"},
+		{0.4, 0.9, 0.1, 0.01, "its cores are not spare"},
 		{0.4, -0.1, 0, 0.01, "runs faster"},
 	} {
 		var strength int
