@@ -48,7 +48,8 @@ func (c *Comparison) Page() *page.Page {
 		table := c.table(groups(slices.DeleteFunc(test, Compared.ofPiece), Compared.id))
 		table.Folded = drawn != nil
 		if len(table.Rows) > 0 {
-			p.Add(test[0].Test+": "+strings.Join(c.sentences(jobs), "; "), append(drawn, table)...)
+			title, blocks := test[0].Test+": "+strings.Join(c.sentences(jobs), "; "), append(drawn, table)
+			p.Sections = append(p.Sections, page.Section{Title: title, Blocks: blocks, Compact: isCompact(blocks)})
 		}
 	}
 	p.Add("Notes", notes(c.sentences(remarks), true))

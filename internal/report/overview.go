@@ -12,16 +12,18 @@ type highlight struct{ name, test, metric string }
 
 var highlights = []highlight{
 	{"Latency", "echo", "latency"},
-	{"Bandwidth", "echo", "bandwidth_1mb"},
+	{"Bandwidth at 1 MB", "echo", "bandwidth_1mb"},
 	{"LINPACK", "linpack", "rate"},
 	{"STREAM Triad", "stream", "triad"},
 	{"Memory latency", "memory-latency", "latency"},
 	{"Writing to disk", "disk", "write"},
 }
 
-// overview is the first screen of a browser.
-func (r *Report) overview(results []Result) []page.Block {
-	var figures page.Figures
+// summary returns the highlights of a report of several tests.
+func (r *Report) summary(results []Result) (figures page.Figures) {
+	if len(byTest(results)) == 1 {
+		return nil
+	}
 	for _, h := range highlights {
 		found := filter(results, func(x Result) bool { return x.Test == h.test && x.Metric == h.metric })
 		if found == nil {
@@ -30,10 +32,12 @@ func (r *Report) overview(results []Result) []page.Block {
 		x := found[len(found)-1] // that of the most ranks
 		figures = append(figures, page.Figure{Name: h.name, Value: x.quantity(), Spread: x.spread(), Meaning: r.job([]Result{x})})
 	}
-	var blocks []page.Block
-	if len(byTest(results)) > 1 {
-		blocks = append(blocks, page.OnlyHTML{Block: figures})
-	}
+	return figures
+}
+
+// overview is the first screen of a browser.
+func (r *Report) overview(results []Result) []page.Block {
+	blocks := []page.Block{page.OnlyHTML{Block: r.summary(results)}}
 	if cores := r.Machine.Cores; r.Network == nil && 0 < cores && cores < r.Ranks {
 		blocks = append(blocks, page.OnlyHTML{Block: page.Note(fmt.Sprintf("There were %d ranks, and cores for only %d.", r.Ranks, cores))})
 	}

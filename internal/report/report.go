@@ -83,7 +83,7 @@ func (p Params) describe(name string) string {
 	case "ranks":
 		return english.Plural(p[name], "rank", "")
 	}
-	return strings.TrimSuffix(name, "_bytes") + " " + p.format(name)
+	return strings.TrimSuffix(name, "_bytes") + "=" + p.format(name)
 }
 
 func (p Params) format(name string) string {

@@ -13,12 +13,15 @@ import (
 	"github.com/parley-mpi/parley/internal/report/page"
 )
 
-// Page lays out the report: an overview for a browser, a section for each test, and the notes.
+// Page lays out the report: an overview for a browser, a section for each test, the notes, and
+// a summary for a terminal, where the last lines are those in sight.
 func (r *Report) Page() *page.Page {
 	results := withSpreads(r.Results)
 	p := &page.Page{Title: r.Machine.Host, Subtitle: r.Machine.describe()}
 	p.Add("Overview", r.overview(results)...)
-	p.Add("Scaling", scaling([]source{{results: results}})...)
+	if speedups := withMetric(results, "speedup"); speedups != nil {
+		p.Add("Scaling: "+r.job(speedups), scaling([]source{{results: results}})...)
+	}
 	for _, test := range byTest(results) {
 		if test[0].Test != "echo" {
 			p.Sections = append(p.Sections, r.section(test, anyView))
@@ -29,6 +32,7 @@ func (r *Report) Page() *page.Page {
 		}
 	}
 	p.Add("Notes", notes(r.Notes, column(results).hasSpread()))
+	p.Add("Summary", page.OnlyText{Block: r.summary(results)})
 	return p
 }
 

@@ -48,7 +48,7 @@ func TestAnyResultsGetTables(t *testing.T) {
 solve: 1 to 4 ranks over TCP on eth0, not encrypted
    residual   0.00120   one value
 
-with n 100
+with n=100
                 1 rank       spread        4 ranks       spread
    time         2.00 s   -10% +100%         500 ms   -10% +100%
    rate   1.00 Gflop/s    -50% +11%   4.00 Gflop/s    -50% +11%
@@ -92,6 +92,9 @@ func TestHTML(t *testing.T) {
 		if strings.Contains(html.String(), unwanted) {
 			t.Errorf("the page has %q", unwanted)
 		}
+	}
+	if _, summary, _ := strings.Cut(text.String(), "\nSummary\n"); !strings.Contains(summary, "35.0 µs") {
+		t.Errorf("the summary is %q", summary)
 	}
 	if strings.Contains(text.String(), "\x1b") {
 		t.Error("a name can steer the terminal")
