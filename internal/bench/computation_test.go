@@ -57,6 +57,9 @@ func TestComputationGivesItsFiguresWithSpreads(t *testing.T) {
 				t.Errorf("%s %s: got %+v", test.name, metric, got)
 			}
 		}
+		if tuned := r.Select(test.name+"-tuned", strings.Fields(test.metrics)[0]); (tuned != nil) != (test.name == "stream" || test.name == "linpack100") {
+			t.Errorf("%s has the tuned figures %+v", test.name, tuned)
+		}
 		wantNote(t, r, test.note)
 	}
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/parley-mpi/parley/internal/bench/node"
 	"github.com/parley-mpi/parley/internal/hostmem"
+	"github.com/parley-mpi/parley/internal/kernel/isa"
 	"github.com/parley-mpi/parley/internal/report"
 	"github.com/parley-mpi/parley/mpi"
 )
@@ -72,25 +73,36 @@ func measureStream(world *mpi.Comm, n int, config Config, r *report.Report) erro
 	if config.Quick {
 		passes = quickStreamPasses
 	}
+	// STREAM keeps figures from assembly apart from those of compiled loops.
+	variants := []struct {
+		test string
+		set  isa.Set
+	}{{"stream", isa.Go}, {"stream-tuned", isa.Usable()[0]}}
 	stream := node.NewStream(n)
-	var seconds [node.StreamKernels][]float64
-	for pass := range passes {
+	for i, v := range variants {
+		stream.Use(v.set)
+		if err := timeStream(world, stream, n, passes, row{report: r, test: v.test, params: report.Params{"n": n}}); err != nil {
+			return err
+		}
+		config.Progress(float64(i+1) / float64(len(variants)))
+	}
+	return stream.Check()
+}
+
+func timeStream(world *mpi.Comm, stream *node.Stream, n, passes int, results row) error {
+	var rates [node.StreamKernels][]float64
+	for range passes {
 		for kernel := range node.StreamKernels {
-			slowest, err := together(world, func() { stream.Run(kernel) })
+			seconds, err := together(world, func() { stream.Run(kernel) })
 			if err != nil {
 				return err
 			}
-			seconds[kernel] = append(seconds[kernel], slowest)
+			rates[kernel] = append(rates[kernel], float64(kernel.Bytes()*n)*float64(world.Size())/seconds)
 		}
-		config.Progress(float64(pass+1) / float64(passes))
-	}
-	if err := stream.Check(); err != nil {
-		return err
 	}
 	for kernel := range node.StreamKernels {
-		bytes := float64(kernel.Bytes()*n) * float64(world.Size())
-		rates := mapped(seconds[kernel][1:], func(t float64) float64 { return bytes / t })
-		row{report: r, test: "stream", params: report.Params{"n": n}}.addValue(kernel.String(), slices.Max(rates), rates, "B/s")
+		counted := rates[kernel][1:]
+		results.addValue(kernel.String(), slices.Max(counted), counted, "B/s")
 	}
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/parley-mpi/parley/internal/kernel/huge"
+	"github.com/parley-mpi/parley/internal/kernel/isa"
 	"github.com/parley-mpi/parley/internal/kernel/probe"
 )
 
@@ -47,6 +48,9 @@ func NewStream(n int) *Stream {
 	}
 	return s
 }
+
+// Use makes Run take the loops of an instruction set. At first it has the fastest.
+func (s *Stream) Use(set isa.Set) { s.kernels = probe.New(set) }
 
 // Run runs a kernel once. The elements overflow after 260 passes of all four.
 func (s *Stream) Run(kernel StreamKernel) {
