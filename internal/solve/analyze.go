@@ -7,8 +7,6 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
-
-	"github.com/parley-mpi/parley/sparse/mtx"
 )
 
 var (
@@ -30,11 +28,21 @@ func (s *system) analyze() error {
 		return fmt.Errorf("the sum of a row is %w; scale the matrix down", errRange)
 	}
 
+	s.classify(s.diagonal())
+	return s.scale(v, rows, cols)
+}
+
+func (s *system) diagonal() []float64 {
 	diagonal := make([]float64, s.n)
 	for i := range diagonal {
 		diagonal[i] = s.a.At(i, i)
 	}
-	s.classify(diagonal)
+	return diagonal
+}
+
+// scale makes the views for the methods from v, given the greatest magnitudes in its rows and columns.
+func (s *system) scale(v *view, rows, cols []float64) error {
+	diagonal := s.diagonal()
 	switch {
 	case s.definite:
 		shrink(v.colScale, diagonal, 2)
@@ -45,7 +53,7 @@ func (s *system) analyze() error {
 			rows, _ = v.greatest()
 		}
 	default:
-		v = equilibrate(s.a, rows, cols)
+		v = equilibrate(v, rows, cols)
 	}
 	s.scaled, s.matched = v, v
 	if !slices.Contains(diagonal, 0) {
@@ -62,8 +70,8 @@ func (s *system) analyze() error {
 // equilibrate scales first the rows or first the columns, given the greatest
 // magnitudes in them. Either leaves no entry much above 1, so the one with the
 // greater determinant is the farther from singular.
-func equilibrate(a *mtx.Matrix, rows, cols []float64) *view {
-	byRows, byCols := unscaled(a), unscaled(a)
+func equilibrate(v *view, rows, cols []float64) *view {
+	byRows, byCols := v, &view{v.a, slices.Clone(v.rowScale), slices.Clone(v.colScale), v.rows}
 	shrink(byRows.rowScale, rows, 1)
 	shrink(byCols.colScale, cols, 1)
 	_, cols = byRows.greatest()

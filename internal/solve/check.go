@@ -55,9 +55,9 @@ func (s *session) attempt(m method) (x *mat.Dense, err error) {
 		s.say("error", "%.1e (the greatest distance of x from 1)", floats.Distance(x.RawMatrix().Data, slices.Repeat([]float64{1}, s.n), math.Inf(1)))
 	}
 	if condition > 1e10 {
-		s.say("note", "the condition number is over %.0e, so x may have only a few right digits", condition)
+		s.say("note", "the condition number is over %.0e, so x may have few or no right digits", condition)
 	} else if floats.Max(m.view.colScale) > 1e10*floats.Min(m.view.colScale) {
-		s.say("note", "some columns are far smaller than others, and their elements of x may have only a few right digits")
+		s.say("note", "some columns are far smaller than others, and their elements of x may have few or no right digits")
 	}
 	return x, nil
 }

@@ -6,6 +6,7 @@
 package solve
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -90,16 +91,43 @@ func (s *session) run(task Task) (*mat.Dense, error) {
 	if err := s.analyze(); err != nil {
 		return nil, err
 	}
+	x, err := s.tryMethods()
+	if err != nil && !IsBreakdown(err) && !errors.Is(err, errRange) {
+		x, err = s.tryBalanced(err)
+	}
+	if err == nil {
+		s.say("time", "%.3g s", time.Since(start).Seconds())
+	}
+	return x, err
+}
+
+// tryBalanced tries the methods again if the matrix may only have been badly scaled.
+// The verdict of the first try stands unless this one succeeds.
+func (s *session) tryBalanced(verdict error) (*mat.Dense, error) {
+	v, err := s.balanced()
+	if v == nil {
+		return nil, cmp.Or(err, verdict)
+	}
+	s.say("note", "no solution yet; the rows and columns may be in very different units, so they are scaled anew")
+	s.plans, s.spent = directPlans{}, 0
+	rows, cols := v.greatest()
+	if err := s.scale(v, rows, cols); err != nil {
+		return nil, err
+	}
+	x, err := s.tryMethods()
+	if err != nil && !IsBreakdown(err) {
+		return nil, verdict
+	}
+	return x, err
+}
+
+func (s *session) tryMethods() (*mat.Dense, error) {
 	var failures []string
 	for m := range s.methods {
 		s.say("method", "%s", m.name)
 		x, err := s.attempt(m)
-		switch {
-		case err == nil:
-			s.say("time", "%.3g s", time.Since(start).Seconds())
-			return x, nil
-		case IsBreakdown(err) || errors.Is(err, errSingular) || errors.Is(err, errRange):
-			return nil, err
+		if err == nil || IsBreakdown(err) || errors.Is(err, errSingular) || errors.Is(err, errRange) {
+			return x, err
 		}
 		s.say("", "gave up: %v", err)
 		failures = append(failures, fmt.Sprintf("%s gave up: %v", m.short, err))

@@ -1,6 +1,7 @@
 package solve
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -106,7 +107,7 @@ func TestEachKindOfMatrixFindsItsMethod(t *testing.T) {
 	}{
 		"one":      {elements(1, -3), "dense", 0},
 		"random":   {square(70, func(int, int) float64 { return r.NormFloat64() }), "dense", 1e-11},
-		"Hilbert":  {square(10, func(i, j int) float64 { return 1 / float64(i+j+1) }), "few right digits", 1e-2},
+		"Hilbert":  {square(10, func(i, j int) float64 { return 1 / float64(i+j+1) }), "no right digits", 1e-2},
 		"extremes": {elements(2, 1e300, 2e300, 3e-300, 4e-300), "dense", 1e-14},
 		"definite": {meshFile(0.01, 0, nil), "conjugate gradients", 1e-10},
 		"negative definite": {meshFile(0.01, 0, func(add adder) adder {
@@ -139,6 +140,55 @@ func TestEachKindOfMatrixFindsItsMethod(t *testing.T) {
 				t.Errorf("x is not ones:\n%s", report)
 			}
 		})
+	}
+}
+
+// Scaling by the greatest entries leaves these singular to working precision.
+func TestUnitsOfRowsAndColumnsTogether(t *testing.T) {
+	const n = 144
+	r := rand.New(rand.NewPCG(1, 2))
+	units := func() (u []float64) {
+		for range n {
+			u = append(u, math.Pow(10, 120*r.Float64()-60))
+		}
+		return u
+	}
+	rows, cols := units(), units()
+	for name, test := range map[string]struct {
+		rows     []float64
+		fill     func(add adder)
+		singular bool
+	}{
+		"mesh":     {rows, func(add adder) { mesh(add, 12, 0.1, 1) }, false},
+		"singular": {rows, func(add adder) { mesh(add, 12, 0, 1) }, true},
+		"symmetric": {cols, func(add adder) {
+			mesh(func(i, j int, v float64) { add(i, j, v*min(1, math.Abs(float64(i-j)))) }, 12, 0, 0)
+		}, false},
+	} {
+		// The solution is ones in the columns' own units.
+		b := make([]float64, n)
+		a := file(n, n, func(add adder) {
+			test.fill(func(i, j int, v float64) {
+				add(i, j, v*(test.rows[i]*cols[j]))
+				b[i] += v * test.rows[i]
+			})
+		})
+		x, report, err := solveTexts(t, 2, plenty, a, file(n, 1, func(add adder) {
+			for i, v := range b {
+				add(i, 0, v)
+			}
+		}))
+		if name == "mesh" && !strings.Contains(report, "scaled anew") {
+			t.Errorf("the first scaling suffices:\n%s", report)
+		}
+		if (err != nil) != test.singular || err != nil && !errors.Is(err, errSingular) {
+			t.Errorf("%s: got %v\n%s", name, err, report)
+		}
+		for j := 0; err == nil && j < n; j++ {
+			if got := x.At(j, 0) * cols[j]; !(math.Abs(got-1) < 1e-6) {
+				t.Fatalf("%s: element %d is %g times what it should be\n%s", name, j, got, report)
+			}
+		}
 	}
 }
 
