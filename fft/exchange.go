@@ -68,6 +68,13 @@ func (x *exchange) view(whole matrix) {
 	x.rows, x.cols = whole.From(x.ownRows.start, 0), whole.From(0, x.ownCols.start)
 }
 
+// lent calls f for the parts of the caller's row i, of so many columns, that other ranks read.
+func (x *exchange) lent(i, cols int, f func([]complex128)) {
+	row := x.rows.Row(i, cols)
+	f(row[:x.ownCols.start])
+	f(row[x.ownCols.end:])
+}
+
 // toColumns makes what the ranks have stored in rows appear in cols.
 func (x *exchange) toColumns() error { return x.move(x.ofRows, x.ofCols) }
 

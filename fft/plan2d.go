@@ -55,7 +55,7 @@ func (p *Plan2D) run(d direction, dst, src []complex128) error {
 	if d == inverse && p.order == Transposed {
 		err = p.columnsFirst(src, func(m matrix) { rows.run(packed(dst, p.cols), m, p.ownRows) })
 	} else {
-		err = p.rowsFirst(d, dst, func(m matrix) { rows.run(m, packed(src, p.cols), p.ownRows) })
+		err = p.rowsFirst(d, dst, func(m matrix, first, count int) { rows.run(m, packed(src, p.cols).From(first, 0), count) })
 	}
 	return failed(d.String(), err)
 }
@@ -87,7 +87,7 @@ func newRealPlan2D(set isa.Set, c *mpi.Comm, rows, cols int, order Order) (*Real
 func (p *RealPlan2D) Forward(dst []complex128, src []float64) error {
 	err := p.team.begin(forward, p.checkLens(forward, len(dst), len(src)))
 	if err == nil {
-		err = p.rowsFirst(forward, dst, func(m matrix) { p.rows.get(forward).forward(m, src) })
+		err = p.rowsFirst(forward, dst, func(m matrix, first, count int) { p.rows.get(forward).forward(m, src[first*p.cols:][:count*p.cols]) })
 	}
 	return failed(forward.String(), err)
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 
+	"github.com/parley-mpi/parley/internal/kernel/butterfly"
 	"github.com/parley-mpi/parley/internal/kernel/isa"
 	"github.com/parley-mpi/parley/mpi"
 )
@@ -80,16 +81,19 @@ func (p *plane) checkLens(d direction, dst, src int) error {
 	return cmp.Or(checkLen("src", src, wantSrc), checkLen("dst", dst, wantDst))
 }
 
+// A rowWriter transforms count of the caller's rows, from the first on, into the start of dst.
+type rowWriter func(dst matrix, first, count int)
+
 // rowsFirst has transformRows store the caller's transformed rows, and then transforms the columns into dst.
-func (p *plane) rowsFirst(d direction, dst []complex128, transformRows func(dst matrix)) error {
+func (p *plane) rowsFirst(d direction, dst []complex128, transformRows rowWriter) error {
 	columns, x, meter := p.columns.get(d), p.exchange, p.team.meter
 	if p.inDestination() {
 		m := packed(dst, p.width)
-		meter.Do(p.rowFlops, func() { transformRows(m) })
+		meter.Do(p.rowFlops, func() { transformRows(m, 0, p.ownRows) })
 		meter.Do(p.colFlops, func() { columns.run(m, m, p.width) })
 		return nil
 	}
-	meter.Do(p.rowFlops, func() { transformRows(x.rows) })
+	meter.Do(p.rowFlops, func() { p.storeRows(transformRows) })
 	if err := x.toColumns(); err != nil {
 		return err
 	}
@@ -103,6 +107,34 @@ func (p *plane) rowsFirst(d direction, dst []complex128, transformRows func(dst 
 	}
 	copyRows(packed(dst, p.width), x.rows, p.ownRows, p.width)
 	return nil
+}
+
+// storeRows transforms the caller's rows into the exchange.
+//
+// In Transposed order other ranks only read their columns, so they keep copies of those cache
+// lines. Stores would take the lines back one by one, which between dies doubles the time.
+func (p *plane) storeRows(transformRows rowWriter) {
+	const longRun, ahead = 64, 2
+	x := p.exchange
+	switch {
+	case x.window == nil || p.order != Transposed || p.width-p.ownCols < longRun:
+	case p.ownRows*p.width <= 4*cached:
+		for i := -ahead; i < p.ownRows; i++ {
+			if i+ahead < p.ownRows {
+				x.lent(i+ahead, p.width, butterfly.Claim)
+			}
+			if i >= 0 {
+				transformRows(x.rows.From(i, 0), i, 1)
+			}
+		}
+		return
+	case p.ownRows*p.width <= 16*cached && p.width-p.ownCols >= 4*longRun:
+		// The kernels are busy prefetching the source. Clearing takes whole lines without reading them.
+		for i := range p.ownRows {
+			x.lent(i, p.width, func(run []complex128) { clear(run) })
+		}
+	}
+	transformRows(x.rows, 0, p.ownRows)
 }
 
 // columnsFirst undoes rowsFirst: it transforms the columns of src, and hands the caller's rows to transformRows.

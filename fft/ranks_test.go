@@ -143,6 +143,12 @@ func TestLargeShapes(t *testing.T) {
 	})
 }
 
+// At these sizes a rank takes its cache lines back before it stores its rows.
+func TestRowsThatOthersHaveRead(t *testing.T) {
+	all := []problem{newProblem(3, 200, byPlan), newProblem(130, 2048, byPlan)}
+	checkOnRanks(t, mpitest.Config{}, 2, []isa.Set{fastestSet()}, all)
+}
+
 func TestProcesses(t *testing.T) {
 	if runtime.GOOS != "linux" {
 		t.Skip("ranks that are processes need Linux")
