@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"strings"
 )
 
@@ -68,11 +69,14 @@ func (x Result) fault() string {
 		return "has a negative count"
 	case x.Value < 0 && (x.Metric == "time" || x.Metric == "latency" || x.Unit == "B/s" || x.Unit == "flop/s"):
 		return "is negative"
-	case math.Abs(x.Value) > 1e100:
-		return "is too large to be a measurement"
+	case slices.ContainsFunc([]float64{x.Value, x.Min, x.Median, x.P99}, isAbsurd):
+		return "is too large or too small to be a measurement"
 	}
 	return ""
 }
+
+// isAbsurd keeps out figures whose products and quotients could overflow.
+func isAbsurd(x float64) bool { return x != 0 && (math.Abs(x) > 1e100 || math.Abs(x) < 1e-100) }
 
 // damage adds the line to an error from package json.
 func damage(text []byte, err error) error {

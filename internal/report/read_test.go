@@ -150,6 +150,7 @@ func TestReadRefuses(t *testing.T) {
 		strings.Replace(good, `"value": 1260`, `"value": "1260"`, 1):  `value" cannot be the string`,
 		strings.Replace(good, `"value": 1260,`, ``, 1):                `result 3 ("echo", "n_half") has no value`,
 		strings.Replace(good, `"value": 0.03`, `"value": -0.03`, 1):   "is negative",
+		strings.Replace(good, `"min": 0.029`, `"min": 1e-300`, 1):     "too small",
 		strings.Replace(good, `"test": "echo",`, ``, 1):               "lacks its test",
 		strings.Replace(osu, "(us)", "(ms)", 1):                       "line 3: under",
 		strings.Replace(osu, "Latency Test", "Bcast Latency Test", 1): "want the output of osu_latency",

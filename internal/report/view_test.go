@@ -1,6 +1,10 @@
 package report
 
 import (
+	"errors"
+	"io"
+	"math/rand/v2"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -98,5 +102,40 @@ func TestHTML(t *testing.T) {
 	}
 	if strings.Contains(text.String(), "\x1b") {
 		t.Error("a name can steer the terminal")
+	}
+}
+
+// TestAnyMixOfResults reaches the views that look for certain names, which a fuzzer is slow to spell.
+func TestAnyMixOfResults(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	pick := func(words string) string { all := strings.Split(words, " "); return all[random.IntN(len(all))] }
+	figure := func() float64 { return []float64{0, 1e-100, 1e-6, 1, 2, 1e9, 1e100}[random.IntN(7)] }
+	run := func() *Report {
+		r := &Report{}
+		for range 1 + random.IntN(12) {
+			x := Result{Test: pick("echo echo linpack a"), Unit: pick("s s B/s flop/s "), Transport: pick("   UDP")}
+			x.Metric = pick("time time latency bandwidth bandwidth_1mb n_half alpha beta speedup efficiency rate model_rate")
+			names := strings.Split(pick("bytes bytes bytes,ranks ranks n,p piece,from_bytes,to_bytes"), ",")
+			for range 1 + random.IntN(9) {
+				x.Params, x.Value, x.Spread = Params{}, figure(), Spread{figure(), figure(), figure(), random.IntN(3)}
+				for _, name := range names {
+					x.Params[name] = random.IntN(5)
+				}
+				r.Results = append(r.Results, x)
+			}
+		}
+		return r
+	}
+	for i := range 40 {
+		a, b := &Runs{Name: "a", reports: []*Report{run(), run()}[:1+i%2]}, &Runs{Name: "b", reports: []*Report{run(), run()}}
+		r, c := a.Report(), Compare([]*Runs{a, b})
+		jsonOf(t, c)
+		var html strings.Builder
+		if err := errors.Join(r.Page().WriteHTML(&html), c.Page().WriteHTML(&html), r.Page().WriteText(io.Discard)); err != nil {
+			t.Fatal(err)
+		}
+		if bad := regexp.MustCompile(`="[^"]*(NaN|Inf)`).FindString(html.String()); bad != "" {
+			t.Fatalf("mix %d has the attribute %s", i, bad)
+		}
 	}
 }
