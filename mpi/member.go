@@ -53,8 +53,8 @@ func (s seat) take(o Options, note func(peer int, note []byte)) *member {
 	}
 	m.engine = engine.New(engine.Config{
 		Rank: s.rank, Size: s.size, Transport: s.endpoint, Hosts: s.hosts, Note: note,
-		Scheduler: scheduler,
-		Fatal:     func(err error) { s.abort(&failure{rank: s.rank, status: 1, cause: err}) },
+		Scheduler: scheduler, Cache: s.cache,
+		Fatal: func(err error) { s.abort(&failure{rank: s.rank, status: 1, cause: err}) },
 	})
 	m.world = m.newComm(coll.Range(0, s.size), s.rank, worldContext)
 	m.self = m.newComm(coll.Range(s.rank, 1), 0, selfContext)

@@ -39,8 +39,9 @@ func goroutineSeats(n int) []seat {
 
 func seatsOnCores(n, cores int) []seat {
 	seats, turns := make([]seat, n), make([]engine.Turns, min(n, cores))
+	cache := engine.CoreCache()
 	for rank, endpoint := range shm.NewHeap(n) {
-		seats[rank] = seat{rank: rank, size: n, endpoint: endpoint, goroutines: true, crowded: n > cores}
+		seats[rank] = seat{rank: rank, size: n, endpoint: endpoint, goroutines: true, crowded: n > cores, cache: cache}
 		if n > cores {
 			crowd := endpoint.Crowd(cores)
 			seats[rank].crowd, seats[rank].turns = crowd, &turns[crowd.Core]

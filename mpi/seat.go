@@ -26,6 +26,8 @@ type seat struct {
 	crowded    bool             // ranks outnumber cores on some machine; the same on every rank
 	roomy      bool             // though not on this one
 
+	cache int // see [engine.CoreCache]
+
 	strict bool // report misuse that is otherwise let pass
 
 	// abort ends the job. It returns only if the process outlives the job.
@@ -36,6 +38,7 @@ type seat struct {
 
 func processSeat(job *wireup.Job) (s seat, err error) {
 	s = seat{rank: job.Rank, size: job.Size, hosts: job.Hosts, crowded: job.Crowded, roomy: job.Neighbours <= job.Cores}
+	s.cache = engine.CoreCache()
 	shareCores(job)
 	if job.Hosts == nil {
 		memory, err := s.attach(job.Memory, job.Rank, job.Size)

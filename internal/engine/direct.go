@@ -58,7 +58,7 @@ func (c *directCopy) chunks() int { return (c.size-1)/c.chunk + 1 }
 // other side.
 func (e *Engine) startDirect(p *peer, r *request, o offer) bool {
 	address, cost := e.address(r.data)
-	short := r.data.Len() < 2*directChunk
+	short := r.data.Len() < e.Cache
 	// Frames beat a copy from small pages, unless the sender can do most of it more
 	// cheaply. But they keep both ranks busy, so each must be there and have a core.
 	framesWin := o.cost == transport.PerPage && (cost == o.cost || short) && !o.left && !e.crowded

@@ -45,9 +45,6 @@ func (e *Engine) send(v Envelope, data layout.Data) Handle {
 	return r.handle()
 }
 
-// crossingLimit is EagerLimit for a message that crosses one from its receiver.
-const crossingLimit = 4 * EagerLimit
-
 // headlong reports whether a long message should skip its offer. When ranks
 // exchange, the receive is posted as soon as the send, and a message that would
 // go in frames anyway gains nothing by waiting to hear so. Over a network, the
@@ -55,9 +52,9 @@ const crossingLimit = 4 * EagerLimit
 // sends not to wait, so a quarter of the credit is left for those.
 func (e *Engine) headlong(p *peer, data layout.Data) bool {
 	if p.far {
-		return data.Len() <= min(max(e.budget/4, crossingLimit), p.credit-overhead-e.budget/4)
+		return data.Len() <= min(max(e.budget/4, 4*EagerLimit), p.credit-overhead-e.budget/4)
 	}
-	if e.manner&crossing == 0 || data.Len() > min(crossingLimit, p.credit-overhead) {
+	if e.manner&crossing == 0 || data.Len() > min(e.Cache/4, p.credit-overhead) {
 		return false
 	}
 	address, _ := e.expose(p, data, e.manner)

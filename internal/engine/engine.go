@@ -8,6 +8,7 @@
 package engine
 
 import (
+	"cmp"
 	"sync/atomic"
 
 	"github.com/parley-mpi/parley/internal/kernel"
@@ -30,6 +31,10 @@ type Config struct {
 	Transport  transport.Transport
 	Scheduler  Scheduler
 	Hosts      []int32 // of each rank, if the transport has a network
+
+	// Cache is the result of [CoreCache]. The second copy of a message in frames
+	// is cheap only while it stays there.
+	Cache int
 
 	// Fatal ends the job after an error that belongs to no one operation. It
 	// runs on a goroutine of its own; the engine has already stopped.
@@ -107,6 +112,7 @@ func New(config Config) *Engine {
 	if config.MaxEnvelopes == 0 {
 		config.MaxEnvelopes = MaxEnvelopes
 	}
+	config.Cache = cmp.Or(config.Cache, usualCache)
 	e := &Engine{
 		Config:  config,
 		direct:  config.Transport.Direct(),

@@ -35,7 +35,7 @@ func (e *Engine) expose(p *peer, data layout.Data, m manner) (transport.Address,
 		return 0, transport.Free
 	}
 	address, cost := e.address(data)
-	if cost != transport.Free && m&crossing != 0 && data.Len() < directChunk && !e.crowded {
+	if cost != transport.Free && m&crossing != 0 && data.Len() < e.Cache/2 && !e.crowded {
 		return 0, cost
 	}
 	return address, cost

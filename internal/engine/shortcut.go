@@ -53,7 +53,7 @@ func (e *Engine) catch(v Envelope, data layout.Data) (Result, Handle) {
 // suits reports whether a frame is a whole message that a receive takes as it is.
 func suits(f *transport.Frame, k key, check uint64, room int) bool {
 	return f.Kind == eagerFrame && f.Peer == int(k.peer) && f.Context == k.context && f.Check == check &&
-		(f.Tag == k.tag || k.tag == Any) && int(f.Size) == len(f.Payload) && len(f.Payload) <= room
+		(f.Tag == k.tag || k.tag == Any && f.Tag >= 0) && int(f.Size) == len(f.Payload) && len(f.Payload) <= room
 }
 
 // took accounts for such a message.
