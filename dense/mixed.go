@@ -18,7 +18,7 @@ type Refinement struct {
 	Fallback *LU
 }
 
-// SolveMixed returns the solution of A*x = b, in about half the time of [Factor] if a is large.
+// SolveMixed returns the solution of A*x = b, in little over half the time of [Factor] if a is large.
 // It factors a copy of a in float32, which takes half as much memory again, and refines x
 // until its [Residual] is at most 1/√n, which is what float64 factors give.
 //

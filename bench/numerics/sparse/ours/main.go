@@ -16,6 +16,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/parley-mpi/parley/internal/kernel/huge"
+	"github.com/parley-mpi/parley/internal/kernel/probe"
 	"github.com/parley-mpi/parley/mpi"
 	"github.com/parley-mpi/parley/sparse"
 )
@@ -30,9 +32,10 @@ var (
 func main() {
 	flag.Parse()
 	mpi.Main(func(world *mpi.Comm) error {
-		m := meter{Comm: world}
+		m := meter{Comm: world, kernels: probe.Fastest()}
 		for i := range m.arrays {
-			m.arrays[i] = slices.Repeat([]float64{1}, *length/world.Size())
+			m.arrays[i] = huge.Make[float64](*length / world.Size()) // as the packed rows are
+			floats.AddConst(1, m.arrays[i])
 		}
 		m.printf("%-10s %-18s %5s %9s %9s %8s %8s %6s\n", "matrix", "call", "ranks", "MB", "ms", "GB/s", "STREAM", "share")
 		for _, k := range kinds() {
@@ -48,7 +51,8 @@ func main() {
 
 type meter struct {
 	*mpi.Comm
-	arrays [3][]float64
+	arrays  [3][]float64
+	kernels *probe.Kernels
 }
 
 // A call sets out from in. Keep says which entries of the matrix take part.
@@ -98,7 +102,7 @@ func (m meter) matrix(k kind) error {
 // measure prints the best times of a call and of the triad, as STREAM does.
 func (m meter) measure(k kind, c call, out, in []float64) error {
 	steps := []func() error{
-		func() error { floats.AddScaledTo(m.arrays[0], m.arrays[1], 3, m.arrays[2]); return nil },
+		func() error { m.kernels.Triad(m.arrays[0], m.arrays[1], m.arrays[2], 3); return nil },
 		func() error { return c.apply(out, in) },
 	}
 	best := []float64{math.Inf(1), math.Inf(1)}
