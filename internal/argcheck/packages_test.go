@@ -38,7 +38,7 @@ func TestThePackagesRefuseAlike(t *testing.T) {
 	mpitest.Config{Strict: true}.Run(t, 3, func(t testing.TB, world *mpi.Comm) {
 		m, none, one := mat.NewDense(3, 3, nil), (*mat.Dense)(nil), []float64{1}
 		grid := must(dense.NewGrid(world, dense.Options{}))
-		defer grid.Free()
+		defer func() { must(0, grid.Free()) }()
 		d, s := must(dense.Scatter(grid, m, 0)), must(sparse.Scatter(world, m, 0))
 		defer s.Free()
 
