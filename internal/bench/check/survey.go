@@ -56,6 +56,12 @@ func (r *run) surveyHosts() error {
 // surveyPairs takes the figures of every pair, in rounds.
 func (r *run) surveyPairs() {
 	present := r.present()
+	if len(present) > 1 && !r.figures.Skip[judge.Bisection] {
+		// A loopback shows how much of a figure is the processor's doing.
+		each(present, func(h *host) {
+			r.sample(judge.Subject{Metric: judge.Bandwidth, Pair: judge.Pair{From: h.index, To: h.index}})
+		})
+	}
 	all := rounds(len(present))
 	for i, round := range all {
 		each(round, func(p judge.Pair) { r.surveyPair(present[p.From], present[p.To]) })

@@ -28,7 +28,7 @@ func (h *hearing) crowds(m Metric) {
 		// Behind an uplink that is known to be slow, it is measured and not judged.
 		o := cleared
 		if len(h.Trials[c]) == 0 || !known && !slices.ContainsFunc(h.Trials[c], h.crowdClear) {
-			o = h.try(c, h.crowdBar, func(int) (Test, []Test) { return Test{m, pairs}, controls })
+			o = h.try(c, h.barBeside, func(int) (Test, []Test) { return Test{m, pairs}, controls })
 		}
 		if o == pending {
 			return
@@ -73,18 +73,29 @@ func (h *hearing) crowdDue(crowd Test, alone float64) float64 {
 	return tolerances[crowd.Metric] * due
 }
 
-// crowdBar returns what a crowd had to reach at the time of a trial.
-func (h *hearing) crowdBar(t Trial) float64 {
-	bar := h.crowdDue(t.Suspect, t.Beside[0])
+// crowdBar returns what a crowd had to reach, given what one pair and a loopback do.
+func (h *hearing) crowdBar(t Trial, alone, loopback float64) float64 {
+	bar := h.crowdDue(t.Suspect, alone)
 	if len(t.Controls) > 1 {
 		// Pairs that share a machine may get no more between them than its cores give one.
-		bar = min(bar, max(0.25*t.Beside[0], t.Beside[1]/16))
+		bar = min(bar, max(alone/4, loopback/16))
 	}
 	return bar
 }
 
-// crowdClear reports whether a crowd has once done well beside its control's best.
-func (h *hearing) crowdClear(t Trial) bool { return t.Got >= h.crowdDue(t.Suspect, h.alone(t)) }
+// barBeside is the bar by the controls of a trial.
+func (h *hearing) barBeside(t Trial) float64 {
+	return h.crowdBar(t, t.Beside[0], t.Beside[len(t.Beside)-1])
+}
+
+// crowdClear reports whether a crowd has done well even by the best of all controls.
+func (h *hearing) crowdClear(t Trial) bool {
+	var loopback float64
+	for i := range h.Hosts {
+		loopback = max(loopback, h.Best(Subject{Bandwidth, Pair{i, i}}))
+	}
+	return t.Got >= h.crowdBar(t, h.alone(t), loopback)
+}
 
 // alone returns the best bandwidth of a crowd's control.
 func (h *hearing) alone(t Trial) float64 { return h.Best(Subject{Bandwidth, t.Controls[0].Pairs[0]}) }

@@ -63,6 +63,14 @@ func TestPlantedFaultsAreNamedExactly(t *testing.T) {
 	})
 }
 
+func TestNoiseDoesNotHideASlowNetwork(t *testing.T) {
+	seeds(t, 100, func(seed uint64) {
+		c := newCluster(6, seed).onOneMachine()
+		c.all[Bandwidth] = 0.002
+		c.finds(t, "cluster bandwidth")
+	})
+}
+
 func TestDedicatedHostsAreJudgedFinely(t *testing.T) {
 	seeds(t, 30, func(seed uint64) {
 		c := newCluster(8, seed)

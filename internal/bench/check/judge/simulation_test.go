@@ -134,6 +134,7 @@ func (c *cluster) survey() {
 				c.sample(Compute, p)
 				c.sample(Memory, p)
 				c.sample(Disk, p)
+				c.sample(Bandwidth, p)
 			default:
 				if round = append(round, p); p.From < p.To {
 					c.sample(Latency, p)

@@ -41,7 +41,7 @@ const (
 	pass      = -2
 
 	convicting = 10
-	clearing   = -4
+	clearing   = -8
 	maxTrials  = 30 // after which the doubt goes to the suspect
 )
 

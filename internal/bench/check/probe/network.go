@@ -52,10 +52,11 @@ func (p *Probe) admit(conn *connect.Conn) {
 		return
 	}
 	socket, divertErr := conn.Divert(nil)
-	defer socket.Close()
 	if err != nil || divertErr != nil {
+		socket.Close()
 		return
 	}
+	defer socket.Close()
 	// The caller ends the service by hanging up. The deadline is for one that is cut off.
 	_ = socket.SetDeadline(time.Now().Add(2 * p.party.Patience()))
 	_ = socket.SetLinger(0)
