@@ -13,7 +13,7 @@ import (
 const minMessage, maxMessage = 8, 1 << 30
 
 // quickShare is the part of its usual time that a test takes in a quick run.
-const quickShare = 0.125
+const quickShare = 0.1
 
 // duration returns how long to sample, for a test that usually takes the given time.
 func (c Config) duration(usual time.Duration) time.Duration {

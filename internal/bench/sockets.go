@@ -28,7 +28,7 @@ func init() {
 	})
 	register("tcp", test{
 		group: communication, minRanks: 2, pair: true, standard: tcpTime,
-		summary: "the bandwidth of a bare TCP stream, to the same rank",
+		summary: "the bandwidth of a bare TCP stream, to another host if there is one",
 		size:    "each write (default 128KiB)",
 		prepare: socketTest{"tcp", tcpTime, 128 << 10, minMessage, maxMessage, measureTCP}.prepare,
 	})
