@@ -22,7 +22,7 @@ func init() {
 
 func prepareDistance(config Config, _ int) (measurement, error) {
 	size, err := config.bytes(megabyte, minMessage, maxMessage)
-	return func(world *mpi.Comm, r *report.Report) error { return measureDistances(world, size, config, r) }, err
+	return config.holding(2, size, func(world *mpi.Comm, r *report.Report) error { return measureDistances(world, size, config, r) }), err
 }
 
 func measureDistances(world *mpi.Comm, size int, config Config, r *report.Report) error {

@@ -44,7 +44,7 @@ func init() {
 
 func prepareEcho(config Config, _ int) (measurement, error) {
 	size, err := config.bytes(usualEchoSize, minMessage, maxMessage)
-	return func(world *mpi.Comm, r *report.Report) error {
+	return config.holding(2, size, func(world *mpi.Comm, r *report.Report) error {
 		room, err := hostmem.Survey(world)
 		if err != nil {
 			return err
@@ -58,7 +58,7 @@ func prepareEcho(config Config, _ int) (measurement, error) {
 			return err
 		}
 		return echo(world, largest, config, r)
-	}, err
+	}), err
 }
 
 // echo is the test of Dongarra and Dunigan, "Message-Passing Performance of Various Computers":

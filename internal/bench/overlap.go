@@ -29,11 +29,11 @@ func init() {
 
 func prepareOverlap(config Config, _ int) (measurement, error) {
 	size, err := config.bytes(megabyte, minMessage, maxMessage)
-	return func(world *mpi.Comm, r *report.Report) error {
+	return config.holding(2, size, func(world *mpi.Comm, r *report.Report) error {
 		return between(world, server, func(pair *mpi.Comm) error {
 			return measureOverlap(pair, size, config.duration(overlapTime), row{report: r, test: "overlap", params: report.Params{"bytes": size}})
 		})
-	}, err
+	}), err
 }
 
 // measureOverlap is test 1.1.6 of the BECAUSE set, as Fowler, Henderson and Greenough ran it. It

@@ -2,6 +2,7 @@ package bench
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"github.com/parley-mpi/parley/internal/bench/payload"
@@ -45,7 +46,7 @@ func (t pairTest) register() {
 
 func (t pairTest) prepare(config Config, _ int) (measurement, error) {
 	sizes, err := config.ladder(2<<20, 8, t.duration)
-	return func(world *mpi.Comm, r *report.Report) error {
+	return config.holding(4, slices.Max(sizes.sizes), func(world *mpi.Comm, r *report.Report) error {
 		return between(world, server, func(pair *mpi.Comm) error {
 			stopped, err := sizes.climb(func(size int, duration time.Duration) (float64, error) {
 				return t.measure(pair, size, duration, row{report: r, test: t.name, params: report.Params{"bytes": size}})
@@ -55,7 +56,7 @@ func (t pairTest) prepare(config Config, _ int) (measurement, error) {
 			}
 			return err
 		})
-	}, err
+	}), err
 }
 
 // oneWayDrill returns a drill whose data goes from the client's buffer to the server's.
@@ -83,4 +84,18 @@ func roundTripDrill(pair *mpi.Comm, pattern *payload.Pattern, size int) drill {
 		_, err := mpi.Recv(pair, message, client, tripTag)
 		return cmp.Or(err, mpi.Send(pair, message, client, tripTag))
 	})
+}
+
+// holding refuses a measurement whose ranks have no room for so many copies of a message that the
+// user has asked for. The usual sizes need little.
+func (c Config) holding(copies, size int, measure measurement) measurement {
+	if c.Size == "" {
+		return measure
+	}
+	return func(world *mpi.Comm, r *report.Report) error {
+		if err := needRoom(world, float64(copies)*float64(size)); err != nil {
+			return err
+		}
+		return measure(world, r)
+	}
 }

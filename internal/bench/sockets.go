@@ -67,7 +67,7 @@ type socketTest struct {
 
 func (t socketTest) prepare(config Config, _ int) (measurement, error) {
 	size, err := config.bytes(t.usual, t.least, t.most)
-	return func(world *mpi.Comm, r *report.Report) error {
+	return config.holding(2, size, func(world *mpi.Comm, r *report.Report) error {
 		hosts, err := hostNames(world)
 		if err != nil {
 			return err
@@ -88,7 +88,7 @@ func (t socketTest) prepare(config Config, _ int) (measurement, error) {
 			return err
 		}
 		return obstacle{fmt.Errorf("%s; a firewall may be in the way, or --iface may choose a better network", hindrance)}
-	}, err
+	}), err
 }
 
 func (t socketTest) run(pair *mpi.Comm, remote bool, size int, config Config, r *report.Report) error {
