@@ -59,12 +59,14 @@ func TestBenchOnAKnownLink(t *testing.T) {
 		h.Command("tc", strings.Fields("qdisc replace dev eth0 root tbf rate 16mbit burst 3000 latency 200ms")...).Exits(0)
 	}
 	const want = 16e6 / 8 * 1448 / 1514
-	r := measure("echo tcp --quick --size 128KiB")
 	for _, test := range []string{"echo", "tcp"} {
-		got := r.Select(test, "bandwidth")[0].Value
-		t.Logf("%s: %.0f B/s on a link of %.0f", test, got, want)
-		if got < 0.75*want || got > 1.25*want {
-			t.Errorf("%s: got %.0f B/s on a link of %.0f", test, got, want)
+		// A machine that stands still can only lower a figure, so a low one is measured again.
+		var got float64
+		for tries := 0; tries < 5 && got < 0.85*want; tries++ {
+			got = measure(test+" --quick --size 128KiB").Select(test, "bandwidth")[0].Value
+		}
+		if t.Logf("%s: %.0f B/s on a link of %.0f", test, got, want); got < 0.85*want || got > 1.25*want {
+			t.Errorf("%s does not match the link", test)
 		}
 	}
 }

@@ -8,8 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"gonum.org/v1/gonum/stat"
-
 	"github.com/parley-mpi/parley/internal/bench/bare"
 	"github.com/parley-mpi/parley/internal/connect"
 	"github.com/parley-mpi/parley/internal/report"
@@ -49,10 +47,9 @@ func measureUDP(link *bare.Link, size int, duration time.Duration, results row) 
 }
 
 func measureTCP(link *bare.Link, size int, duration time.Duration, results row) error {
-	rates, err := link.Stream(size, duration)
-	if rates != nil {
-		// The intervals are equally long, so their mean rate is that of the whole stream.
-		results.addValue("bandwidth", stat.Mean(rates, nil), rates, "B/s")
+	flow, err := link.Stream(size, duration)
+	if err == nil && flow.Rates != nil {
+		results.addValue("bandwidth", float64(flow.Bytes)/flow.Seconds, flow.Rates, "B/s")
 	}
 	return err
 }

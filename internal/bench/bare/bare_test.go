@@ -2,6 +2,7 @@ package bare
 
 import (
 	"bytes"
+	"io"
 	"net"
 	"net/netip"
 	"os"
@@ -112,13 +113,19 @@ func TestOnlyThePeerIsAnswered(t *testing.T) {
 func TestStreamChecksEveryByte(t *testing.T) {
 	block := []byte("0123456")
 	stream := bytes.Repeat(block, 3)
-	if rates, n, err := receive(iotest.HalfReader(bytes.NewReader(stream)), block, time.Hour); n != len(stream) || len(rates) != 1 || err != nil {
-		t.Errorf("got %d bytes at %v, error %v", n, rates, err)
+	read := func(stream []byte) (Flow, error) {
+		return receive(struct {
+			io.Reader
+			io.Writer
+		}{iotest.HalfReader(bytes.NewReader(stream)), io.Discard}, block, time.Hour)
+	}
+	if f, err := read(stream); f.Bytes != len(stream) || len(f.Rates) != 1 || err != nil {
+		t.Errorf("got %+v, error %v", f, err)
 	}
 	for i := range stream {
 		damaged := slices.Clone(stream)
 		damaged[i] ^= 0x40
-		if _, _, err := receive(iotest.HalfReader(bytes.NewReader(damaged)), block, time.Hour); err == nil {
+		if _, err := read(damaged); err == nil {
 			t.Errorf("damage to byte %d passed", i)
 		}
 	}
@@ -133,12 +140,11 @@ func TestStreamBesideTheCollector(t *testing.T) {
 		}
 		defer link.Close()
 		if pair.Rank() == server {
-			time.Sleep(10 * time.Millisecond) // so that the client has blocked
-			runtime.GC()
+			defer time.AfterFunc(5*time.Millisecond, runtime.GC).Stop()
 		}
-		rates, err := link.Stream(1000, 10*time.Millisecond)
-		if err == nil && (rates != nil) != (pair.Rank() == client) {
-			t.Errorf("rank %d got rates %v", pair.Rank(), rates)
+		f, err := link.Stream(1000, 30*time.Millisecond)
+		if err == nil && (f.Bytes < 1000 || (f.Rates != nil) != (pair.Rank() == client)) {
+			t.Errorf("rank %d got %+v", pair.Rank(), f)
 		}
 		return err
 	})
