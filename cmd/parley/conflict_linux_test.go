@@ -34,6 +34,9 @@ func TestConflictSimulate(t *testing.T) {
 	if err := os.WriteFile("mine.cal", []byte(source), 0o600); err != nil {
 		t.Fatal(err)
 	}
+	if listing := parleyConflict(t, "show Machine").succeeds().stdout.String(); !strings.Contains(listing, "bank_busy") {
+		t.Errorf("the machine's parameters are:\n%s", listing)
+	}
 	const flags = "simulate --processors 2 --banks 16 --samples 8 --json - --kernel "
 	builtIn := conflictResults(parleyConflict(t, flags+"mul3"))
 	mine := conflictResults(parleyConflict(t, flags+"mine.cal --html mine.html"))

@@ -155,7 +155,7 @@ func newShowCommand() *cobra.Command {
 			if len(args) != 1 {
 				return fmt.Errorf("want one of %s", strings.Join(cmd.ValidArgs, ", "))
 			}
-			if args[0] == "machine" {
+			if strings.EqualFold(args[0], "machine") {
 				return showMachine()
 			}
 			text, err := conflict.Source(args[0])

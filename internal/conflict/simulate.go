@@ -91,6 +91,7 @@ func (o outcome) record(r *report.Report, test string, params report.Params) {
 	add(r, test, params, "algorithm_delay", o.algorithmDelay.value)
 	add(r, test, params, "algorithm_delay_margin", o.algorithmDelay.margin)
 	add(r, test, params, "sensitivity", o.sensitivity())
+	add(r, test, params, "sensitivity_margin", o.sensitivityMargin)
 	add(r, test, params, "memory_utilization", o.memoryUtilization)
 	add(r, test, params, "bank_utilization", o.bankUtilization)
 	add(r, test, params, "rule_estimate", ruleFactor*o.memoryUtilization)
@@ -136,10 +137,14 @@ func decimal(x float64) string {
 }
 
 func (m simulation) withConflicts() page.Figures {
+	var spread string
+	if m.waited() > 0 {
+		spread = "±" + decimal(m.sensitivityMargin)
+	}
 	return page.Figures{
 		{Name: "access delay", Value: percent(m.accessDelay.value), Spread: "±" + percent(m.accessDelay.margin), Meaning: "D_ac: clocks waited, for each word of a vector"},
 		{Name: "algorithm delay", Value: percent(m.algorithmDelay.value), Spread: "±" + percent(m.algorithmDelay.margin), Meaning: "D_al: the rise in the kernel's time"},
-		{Name: "sensitivity", Value: decimal(m.sensitivity()), Meaning: "S_al = D_al / D_ac"},
+		{Name: "sensitivity", Value: decimal(m.sensitivity()), Spread: spread, Meaning: "S_al = D_al / D_ac"},
 		{Name: "rule of thumb", Value: decimal(ruleFactor * m.memoryUtilization), Meaning: "0.65 U_m, which estimates S_al of compiled code"},
 		{Name: "memory utilization", Value: decimal(m.memoryUtilization), Meaning: "U_m: words in a clock, of 3"},
 		{Name: "bank utilization", Value: decimal(m.bankUtilization), Meaning: "U_b: 1 if all banks are used alike"},
@@ -205,7 +210,7 @@ func (m simulation) path() []page.Block {
 	if t.Rows == nil {
 		return nil
 	}
-	summary := page.Text(fmt.Sprintf("Of %.0f vector accesses, %.0f delay the kernel if they are one clock late.", all, critical))
+	summary := page.Text(fmt.Sprintf("Vector accesses that delay the kernel if they are one clock late: %.0f of %.0f.", critical, all))
 	if len(t.Rows) <= maxListed {
 		return []page.Block{summary, t}
 	}

@@ -7,12 +7,15 @@
 package conflict
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"math"
 	"runtime"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
 
@@ -49,7 +52,7 @@ type Study struct {
 
 // NewStudy returns the standard study.
 func NewStudy() Study {
-	return Study{Machine: xmp.Standard(), Seed: 1, Samples: 64, MaxClocks: 2_000_000}
+	return Study{Machine: xmp.Standard(), Seed: 1, Samples: 256, MaxClocks: 2_000_000}
 }
 
 func (s Study) check() error {
@@ -93,6 +96,14 @@ func alone(setup xmp.Setup) (xmp.Tally, error) {
 	return tallies[0], nil
 }
 
+// onlyWith says what has made a kernel outlast its limit, when the baseline shows that it can end.
+func onlyWith(cause string, err error) error {
+	if errors.Is(err, xmp.ErrEndless) {
+		return fmt.Errorf("%w, though it does without %s", err, cause)
+	}
+	return err
+}
+
 // clocks returns the time of one execution.
 func (b baseline) clocks() float64 { return ratio(b.Clocks, b.setup.Executions) }
 
@@ -122,6 +133,7 @@ func estimateOf(samples []float64) estimate {
 // An outcome is what conflicts do to a kernel on one size of machine.
 type outcome struct {
 	accessDelay, algorithmDelay        estimate
+	sensitivityMargin                  float64
 	memoryUtilization, bankUtilization float64
 
 	trials   int
@@ -145,10 +157,13 @@ func (s Study) contend(b baseline, processors, banks int) (outcome, error) {
 		return outcome{}, err
 	}
 	trials := make([]outcome, max(minTrials, (s.Samples-1)/processors+1))
-	var group errgroup.Group
+	group, failed := errgroup.WithContext(context.Background())
 	group.SetLimit(min(runtime.GOMAXPROCS(0), 1+maxLiveWords/(1+processors*len(b.Data))))
 	for i := range trials {
 		group.Go(func() error {
+			if failed.Err() != nil {
+				return nil
+			}
 			tallies, err := xmp.Run(s.trial(b, processors, banks, i))
 			if err == nil {
 				trials[i] = b.compare(tallies)
@@ -158,7 +173,7 @@ func (s Study) contend(b baseline, processors, banks int) (outcome, error) {
 		s.progress(i, len(trials))
 	}
 	if err := group.Wait(); err != nil {
-		return outcome{}, err
+		return outcome{}, onlyWith("conflicts", err)
 	}
 	return average(trials), nil
 }
@@ -208,6 +223,9 @@ func average(trials []outcome) outcome {
 		all.changed = all.changed || t.changed
 	}
 	all.accessDelay, all.algorithmDelay = estimateOf(access), estimateOf(algorithm)
+	// The two delays move together, so their ratio errs only by what it leaves unexplained.
+	unexplained := floats.AddScaledTo(make([]float64, len(trials)), algorithm, -all.sensitivity(), access)
+	all.sensitivityMargin = estimateOf(unexplained).margin / all.accessDelay.value
 	return all
 }
 

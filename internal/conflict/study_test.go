@@ -20,11 +20,15 @@ func skipUnderRace(t *testing.T) {
 	}
 }
 
-// simulate runs a kernel, whose lines are parted by |.
+// assemble returns the kernel whose lines are parted by |.
+func assemble(text string) *cal.Program {
+	return must(cal.Assemble("k", strings.NewReader(strings.ReplaceAll(text, "|", "\n"))))
+}
+
 func simulate(t *testing.T, s Study, text string, processors, banks int) *report.Report {
 	t.Helper()
 	s.Samples = 4
-	r, _, err := s.Simulate(must(cal.Assemble("k", strings.NewReader(strings.ReplaceAll(text, "|", "\n")))), processors, banks)
+	r, _, err := s.Simulate(assemble(text), processors, banks)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -75,6 +79,52 @@ func TestNotes(t *testing.T) {
 		if notes := strings.Join(r.Notes, " "); !strings.Contains(notes, c.want) || c.want == "" && notes != "" {
 			t.Errorf("%s: the notes are %q, want %q", c.text, notes, c.want)
 		}
+	}
+}
+
+func TestErrorsOfAKernelThatRanOnce(t *testing.T) {
+	s := NewStudy()
+	s.Samples, s.MaxClocks = 1, 120
+	for _, c := range []struct {
+		text  string
+		banks int
+		want  string
+	}{
+		{"BSS 64|A0 A1|V0 ,A0,1|A1 64|EX", 16, "k:3: address 64 is outside the kernel's 64 words of data, in execution 2;"},
+		{"BSS 64|V0 ,A0,1|EX", 1, "limit of 120 clocks, though it does without conflicts"},
+		{"BSS 64|V0 ,A0,1|EX", 16, "limit of 120 clocks, though it does without injected delay"},
+	} {
+		if _, _, err := s.Simulate(assemble(c.text), 1, c.banks); err == nil || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("%s on %d banks: got %v, want %s", c.text, c.banks, err, c.want)
+		}
+	}
+}
+
+// With one bank, the vector's first element finds it still busy with the scalar.
+func TestScalarsTakeBanks(t *testing.T) {
+	s := NewStudy()
+	for conflicts, want := range []float64{0, 2} {
+		s.Machine.ScalarConflicts = conflicts
+		if got := value(simulate(t, s, "BSS 1|A1 1|VL A1|S1 0,0|V0 ,A0,1|EX", 1, 1), "access_delay"); got != want {
+			t.Errorf("with scalar_conflicts=%d the vector waits %v clocks, want %v", conflicts, got, want)
+		}
+	}
+}
+
+func TestSensitivityMargin(t *testing.T) {
+	margin := func(algorithm ...float64) float64 {
+		var trials []outcome
+		for i, access := range []float64{1, 1, 3, 3} {
+			trials = append(trials, outcome{accessDelay: estimate{value: access}, algorithmDelay: estimate{value: algorithm[i]}})
+		}
+		return average(trials).sensitivityMargin
+	}
+	if got := margin(0.5, 0.5, 1.5, 1.5); got != 0 {
+		t.Errorf("delays in proportion give a margin of %v", got)
+	}
+	// Each is 0.1 off. Student's t for 4 samples is 3.182, and the mean access delay is 2.
+	if got, want := margin(0.4, 0.6, 1.4, 1.6), 3.182*0.1/math.Sqrt(3)/2; math.Abs(got-want) > 1e-4 {
+		t.Errorf("the margin is %v, want %v", got, want)
 	}
 }
 
@@ -136,10 +186,15 @@ func TestTablesShowEveryCell(t *testing.T) {
 	}
 }
 
-// TestFindings keeps the claims that hold as they are, and the two that fall short from getting worse.
+// TestFindings keeps the claims that hold as they are, and the likeness to the paper from getting worse.
 func TestFindings(t *testing.T) {
 	skipUnderRace(t)
-	findings := must(NewStudy().replicate(experiments())).findings()
+	s := NewStudy()
+	if o := must(s.contend(must(s.baseline(must(Load("mul2")))), 4, 64)); o.sensitivity() >= 1 {
+		t.Errorf("the greatest sensitivity is %.3f", o.sensitivity())
+	}
+	s.Samples /= 4 // which is quicker, and leaves that one cell in the noise
+	findings := must(s.replicate(experiments())).findings()
 	for i, misses := range []int{1, 0, 0, 0, 0, 5} {
 		if f := findings[i]; len(f.figures)-f.held() > misses {
 			t.Errorf("%s: the figures are %.3f", f.claim, f.figures)

@@ -22,7 +22,7 @@ type response struct {
 // delayed returns the clocks that the baseline loses to the delay that is set in setup.
 func (b baseline) delayed(setup xmp.Setup) (int, error) {
 	t, err := alone(setup)
-	return t.Clocks - b.Clocks, err
+	return t.Clocks - b.Clocks, onlyWith("injected delay", err)
 }
 
 func (b baseline) respond() (r response, err error) {

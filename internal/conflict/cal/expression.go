@@ -58,7 +58,10 @@ func (a *assembler) evaluate(text string) (int, error) {
 	for rest := text; ; {
 		factor, after, err := a.factor(rest)
 		if err != nil {
-			return 0, fmt.Errorf("in %.60q: %w", text, err)
+			if strings.ContainsAny(text, operators) {
+				err = fmt.Errorf("in %.60q: %w", text, err)
+			}
+			return 0, err
 		}
 		switch operator {
 		case '+':
@@ -94,6 +97,10 @@ func (a *assembler) factor(text string) (value int, rest string, err error) {
 	switch word = strings.TrimSpace(word); {
 	case word == "":
 		return 0, "", errors.New("a number or a name is missing")
+	case strings.ContainsAny(word, "()"):
+		return 0, "", errors.New("an expression has no parentheses; name the part with =")
+	case strings.Contains(word, " "):
+		return 0, "", fmt.Errorf("%.40q is more than one word; a comment starts with ;", word)
 	case isName(word):
 		s, err := a.lookUp(word, false)
 		return sign * s, rest, err

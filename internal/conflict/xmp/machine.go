@@ -20,6 +20,7 @@ type Machine struct {
 	LoadPortHold, StorePortHold               int
 	BankBusy, Sections, SectionRun            int
 	PriorityPeriod, KeepLine, HoldAllPorts    int
+	ScalarConflicts                           int
 }
 
 // A Parameter is a field of a Machine, as a user sees it.
@@ -69,6 +70,7 @@ func (m *Machine) Parameters() []Parameter {
 		{"priority_period", &m.PriorityPeriod, 4, 0, slow, assumed, "time until the next processor comes first; 0 is never"},
 		{"keep_line", &m.KeepLine, 0, 0, 1, assumed, "a request that meets a busy bank still takes its line"},
 		{"hold_all_ports", &m.HoldAllPorts, 0, 0, 1, assumed, "a busy bank stops all ports of the processor"},
+		{"scalar_conflicts", &m.ScalarConflicts, 1, 0, 1, assumed, "a scalar reference needs a bank, as an element does"},
 	}
 }
 

@@ -1,6 +1,8 @@
 package xmp
 
 import (
+	"errors"
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -102,6 +104,15 @@ func (p *processor) endExecution(now int) {
 		p.measured = &tally
 		p.clearTally()
 	}
+}
+
+// fault gives an error its line. A kernel that fails only when it is repeated most likely counts on
+// registers that start as zero.
+func (p *processor) fault(err error) error {
+	if p.executions > 0 && !errors.Is(err, ErrEndless) {
+		err = fmt.Errorf("%w, in execution %d; registers and data keep what the last one left", err, p.executions+1)
+	}
+	return &cal.Error{File: p.setup.Program.Name, Line: p.setup.Program.Code[p.pc].Line, Err: err}
 }
 
 func (p *processor) vector(r cal.Register) *vector { return &p.vectors[r-cal.V0] }

@@ -95,7 +95,7 @@ func Run(s Setup) ([]Tally, error) {
 			p := processors[i]
 			if now >= p.retry {
 				if err := p.issue(now); err != nil {
-					return nil, &cal.Error{File: s.Program.Name, Line: s.Program.Code[p.pc].Line, Err: err}
+					return nil, p.fault(err)
 				}
 				if p.measured != nil {
 					tallies[i], p.measured = *p.measured, nil

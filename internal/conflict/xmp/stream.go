@@ -183,10 +183,12 @@ func (p *processor) access(now int) {
 	if n == 0 {
 		return
 	}
-	p.memory.arbitrate(now, p.id, requests[:n])
+	if asking[0].in.IsAccess() || p.ScalarConflicts == 1 { // a scalar has the ports to itself
+		p.memory.arbitrate(now, p.id, requests[:n])
+	}
 	for i, s := range asking[:n] {
 		outcome := requests[i].outcome
-		if s.in.I.IsVector() {
+		if s.in.IsAccess() {
 			p.count(now, s, outcome)
 		}
 		if outcome == Granted {
