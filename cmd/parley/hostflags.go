@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/parley-mpi/parley/internal/hostlist"
+	"github.com/parley-mpi/parley/internal/hostlist/hostfile"
 	"github.com/parley-mpi/parley/internal/launch"
 )
 
@@ -69,7 +70,7 @@ func (f *hostFlags) hosts() (hosts []hostlist.Host, err error) {
 	case f.set.Changed("hosts"):
 		return f.parse(f.lists)
 	case f.set.Changed("hostfile"):
-		hosts, err = hostlist.ReadFile(f.file)
+		hosts, err = hostfile.Read(f.file)
 	case f.allotted == nil && f.perHost > 0:
 		hosts = []hostlist.Host{{Slots: 1}} // this machine
 	default:

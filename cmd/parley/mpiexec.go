@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/parley-mpi/parley/internal/hostlist"
+	"github.com/parley-mpi/parley/internal/hostlist/hostfile"
 	"github.com/parley-mpi/parley/internal/launch"
 )
 
@@ -134,7 +135,7 @@ func (m *mpiexec) parseFlags(s *section, args []string) ([]string, error) {
 
 // readFile adds the sections in a file, where a backslash continues a line.
 func (m *mpiexec) readFile(path string) error {
-	text, err := hostlist.ReadText(path)
+	text, err := hostfile.ReadText(path)
 	if err != nil {
 		return err
 	}
@@ -235,7 +236,7 @@ func (m *mpiexec) readEnvironment() (err error) {
 func allottedHosts() ([]hostlist.Host, error) {
 	for _, name := range []string{"OMPI_MCA_orte_default_hostfile", "HYDRA_HOST_FILE", "I_MPI_HYDRA_HOST_FILE", "PBS_NODEFILE"} {
 		if path := os.Getenv(name); path != "" {
-			hosts, err := hostlist.ReadFile(path)
+			hosts, err := hostfile.Read(path)
 			if err != nil {
 				return nil, fmt.Errorf("%s: %w", name, err)
 			}

@@ -13,17 +13,11 @@ package hostlist
 import (
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"regexp"
 	"strings"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
 const (
-	maxBytes = 4 << 20 // of a file
 	maxNames = 1 << 16 // in a list, counting repeats and what ranges stand for
 	maxSlots = 1 << 14 // of an entry
 )
@@ -44,12 +38,8 @@ func (h Host) Login() string {
 	return fmt.Sprint(h.User, "@", strings.ToLower(h.Name), " ", h.Port)
 }
 
-// ReadFile returns the hosts in a file, in the order of their first mention.
-func ReadFile(path string) ([]Host, error) {
-	text, err := ReadText(path)
-	if err != nil {
-		return nil, err
-	}
+// ParseFile returns the hosts in the text of a file, in the order of their first mention.
+func ParseFile(path, text string) ([]Host, error) {
 	hosts, line, err := parse(text)
 	switch {
 	case line > 0:
@@ -60,22 +50,7 @@ func ReadFile(path string) ([]Host, error) {
 	return hosts, nil
 }
 
-// ReadText returns what a launcher's file of a few lines says, decoded as its
-// byte order mark asks.
-func ReadText(path string) (string, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return "", err
-	}
-	defer f.Close()
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(f, unicode.BOMOverride(transform.Nop)), maxBytes+1))
-	if len(text) > maxBytes {
-		return "", fmt.Errorf("%s is too long: it can have at most %d MiB", path, maxBytes>>20)
-	}
-	return string(text), err
-}
-
-// Parse is ReadFile for a list that was given as an argument or a variable.
+// Parse is ParseFile for a list that was given as an argument or a variable.
 func Parse(text string) ([]Host, error) {
 	hosts, _, err := parse(text)
 	return hosts, err

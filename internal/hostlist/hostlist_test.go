@@ -1,4 +1,4 @@
-package hostlist
+package hostlist_test
 
 import (
 	"fmt"
@@ -7,10 +7,13 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/parley-mpi/parley/internal/hostlist"
+	"github.com/parley-mpi/parley/internal/hostlist/hostfile"
 )
 
 // spell returns the hosts in one of the spellings.
-func spell(hosts []Host) string {
+func spell(hosts []hostlist.Host) string {
 	var entries []string
 	for _, h := range hosts {
 		entry := fmt.Sprint(h.Name, " ", h.Slots)
@@ -28,13 +31,13 @@ func spell(hosts []Host) string {
 	return strings.Join(entries, ", ")
 }
 
-func read(t *testing.T, text string) ([]Host, error) {
+func read(t *testing.T, text string) ([]hostlist.Host, error) {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "hosts")
 	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	return ReadFile(path)
+	return hostfile.Read(path)
 }
 
 var spellings = map[string][]string{
@@ -112,10 +115,10 @@ func TestAnErrorGivesTheLine(t *testing.T) {
 
 func TestAListOfNoUseIsRefused(t *testing.T) {
 	for text, want := range map[string]string{
-		"# a\n":                           "no host is listed",
-		"a:0":                             "no host has a slot",
-		strings.Repeat("a\n", maxNames+1): "at most 65536 names",
-		strings.Repeat(" ", maxBytes+1):   "at most 4 MiB",
+		"# a\n": "no host is listed",
+		"a:0":   "no host has a slot",
+		strings.Repeat("a\n", hostlist.MaxNames+1): "at most 65536 names",
+		strings.Repeat(" ", 4<<20+1):               "at most 4 MiB",
 	} {
 		if _, err := read(t, text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.20q gives the error %v, want %q", text, err, want)
@@ -133,22 +136,22 @@ func FuzzParse(f *testing.F) {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		hosts, err := Parse(text)
+		hosts, err := hostlist.Parse(text)
 		if err != nil {
 			return
 		}
 		for _, h := range hosts {
-			if h.Name[0] == '-' || strings.HasPrefix(h.User, "-") || !only(h.User+h.Name, nameBytes+"@:%") {
+			if h.Name[0] == '-' || strings.HasPrefix(h.User, "-") || !hostlist.Only(h.User+h.Name, hostlist.NameBytes+"@:%") {
 				t.Fatalf("%+v is not safe to give to ssh", h)
 			}
-			if h.Slots > maxSlots {
+			if h.Slots > hostlist.MaxSlots {
 				return // no one entry spells it
 			}
 		}
-		if again, err := Parse(spell(hosts)); !slices.Equal(again, hosts) {
+		if again, err := hostlist.Parse(spell(hosts)); !slices.Equal(again, hosts) {
 			t.Errorf("%s is read back as %s, %v", spell(hosts), spell(again), err)
 		}
-		_ = SetSlots(hosts, text)
+		_ = hostlist.SetSlots(hosts, text)
 	})
 }
 
@@ -168,8 +171,8 @@ func TestPlace(t *testing.T) {
 		{"a,b", 5, true, "ababa"},
 		{"a max_slots=1,b:0", 2, false, "cannot place 2 ranks: the hosts' max_slots allow 1"},
 	} {
-		hosts, _ := Parse(c.list)
-		placed, err := Place(hosts, c.ranks, c.cyclic)
+		hosts, _ := hostlist.Parse(c.list)
+		placed, err := hostlist.Place(hosts, c.ranks, c.cyclic)
 		got := ""
 		for _, i := range placed {
 			got += hosts[i].Name
@@ -184,12 +187,12 @@ func TestPlace(t *testing.T) {
 }
 
 func TestSetSlots(t *testing.T) {
-	hosts, _ := Parse("n[1-3]")
-	if err := SetSlots(hosts, "4(x2),3"); err != nil || spell(hosts) != "n1 4, n2 4, n3 3" {
+	hosts, _ := hostlist.Parse("n[1-3]")
+	if err := hostlist.SetSlots(hosts, "4(x2),3"); err != nil || spell(hosts) != "n1 4, n2 4, n3 3" {
 		t.Errorf("got %s, %v", spell(hosts), err)
 	}
 	for _, bad := range []string{"", "4", "4(x4)", "4(x),1,1", "a,b,c"} {
-		if SetSlots(hosts, bad) == nil {
+		if hostlist.SetSlots(hosts, bad) == nil {
 			t.Errorf("%q is accepted", bad)
 		}
 	}

@@ -1,0 +1,9 @@
+package hostlist
+
+const (
+	MaxNames  = maxNames
+	MaxSlots  = maxSlots
+	NameBytes = nameBytes
+)
+
+var Only = only
