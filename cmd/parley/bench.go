@@ -54,7 +54,7 @@ speed-up and efficiency of the applications.`,
 	b := &benchCommand{job: addJobFlags(shared, "")}
 	ranks := shared.Lookup("ranks")
 	ranks.Value, ranks.DefValue = &b.counts, ""
-	ranks.Usage = "start `N` ranks, or a job for each of 1,2,4 (default: 2 for tests of a pair, else one a core or slot)"
+	ranks.Usage = "start `N` ranks, or a job for each of 1,2,4 (default: 2 if that is enough, else one a core or slot)"
 	set := cmd.Flags()
 	set.AddFlagSet(shared)
 	set.StringVar(&b.config.Size, "size", "", "the `SIZE` of the problem, as each test reads it")

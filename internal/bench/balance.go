@@ -12,7 +12,7 @@ const balanceTime = 200 * time.Millisecond
 
 func init() {
 	register("balance", test{
-		group: computation, minRanks: 2, pair: true, standard: balanceTime,
+		group: computation, minRanks: 2, uses: 2, standard: balanceTime,
 		summary: "the time to send a word over the time to compute one; latency in cycles",
 		prepare: func(config Config, ranks int) (measurement, error) {
 			echo, err := tests["echo"].prepare(config, ranks)

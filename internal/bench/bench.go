@@ -24,7 +24,7 @@ type Config struct {
 	Dir   string   // where the disk test puts its files; empty for the working folder
 
 	// Preliminary says that a job of more ranks follows. That one makes the measurements
-	// between two ranks, and those for which this job is too small.
+	// on one or two ranks, and those for which this job is too small.
 	Preliminary bool
 
 	// Progress is called on rank 0, between measurements, with the fraction of the work that is done.
@@ -35,9 +35,9 @@ type Config struct {
 // minute. A size with no test is for echo.
 func (c Config) Standard() bool { return len(c.Tests) == 0 && c.Size == "" }
 
-// Paired reports whether every chosen test is between two ranks.
+// Paired reports whether two ranks are enough for every chosen test.
 func (c Config) Paired() bool {
-	return !slices.ContainsFunc(c.chosen(), func(name string) bool { return !tests[name].pair })
+	return !slices.ContainsFunc(c.chosen(), func(name string) bool { return tests[name].uses == 0 })
 }
 
 // Check returns an error if the tests cannot run as configured on so many ranks.
@@ -79,6 +79,9 @@ func (c Config) plan(ranks int) (*plan, error) {
 	var p plan
 	var total time.Duration
 	names := c.chosen()
+	if c.Dir != "" && !slices.Contains(names, "disk") {
+		return nil, errors.New("--dir is for the disk test, which this run does not include")
+	}
 	for _, name := range names {
 		t, known := tests[name]
 		switch {
@@ -86,7 +89,7 @@ func (c Config) plan(ranks int) (*plan, error) {
 			return nil, fmt.Errorf("unknown test %q: want %s", name, strings.Join(Names(), ", "))
 		case c.Size != "" && t.size == "":
 			return nil, fmt.Errorf("the %s test takes no --size", name)
-		case c.Preliminary && (t.pair || ranks < t.minRanks):
+		case c.Preliminary && (t.uses > 0 || ranks < t.minRanks):
 			continue
 		case ranks < t.minRanks && c.Standard():
 			p.tooSmall = append(p.tooSmall, name)
@@ -127,14 +130,20 @@ func Run(world *mpi.Comm, config Config) (*report.Report, error) {
 	if len(p.tooSmall) > 0 {
 		r.Notef("These tests need more ranks, and were left out: %s.", strings.Join(p.tooSmall, ", "))
 	}
+	near, err := shareMemory(world)
+	if err != nil {
+		return nil, err
+	}
 	r.About = map[string]string{}
 	for _, s := range p.steps {
+		first := len(r.Results)
 		err := s.measure(world, r)
 		if _, ok := errors.AsType[obstacle](err); ok && config.Standard() {
 			r.Notef("The %s test was left out: %v.", s.name, err)
 		} else if err != nil {
 			return nil, fmt.Errorf("%s test: %w", s.name, err)
 		}
+		attribute(r, r.Results[first:], tests[s.name].uses, near)
 		r.About[s.name] = tests[s.name].summary
 		// The next test should find the memory free, and the collector idle.
 		debug.FreeOSMemory()

@@ -66,6 +66,7 @@ func TestStandardRunLeavesOutWhatCannotRun(t *testing.T) {
 		"blocked test: a wall":    {Tests: []string{"blocked"}},
 		"at least 3 ranks, not 2": {Tests: []string{"wide"}},
 		"takes no --size":         {Tests: []string{"extra"}, Size: "1"},
+		"--dir is for the disk":   {Tests: []string{"extra"}, Dir: "."},
 	} {
 		if _, err := runJob(2, config); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got error %v, want %q", err, want)
@@ -92,7 +93,7 @@ func TestStandardRunIsPlannedForUnderAMinute(t *testing.T) {
 }
 
 func TestScaling(t *testing.T) {
-	useTests(t, map[string]test{"app": {group: application}, "link": {pair: true, minRanks: 2}, "wide": {minRanks: 2}}, nil)
+	useTests(t, map[string]test{"app": {group: application}, "link": {uses: 2, minRanks: 2}, "wide": {minRanks: 2}}, nil)
 	join := func(counts ...int) *report.Report {
 		return Join(mapped(counts, func(ranks int) *report.Report {
 			r, err := runJob(ranks, Config{Tests: []string{"link", "wide", "app"}, Preliminary: ranks < slices.Max(counts)})
@@ -148,4 +149,36 @@ func TestCrowdingOnAnyHostIsNoted(t *testing.T) {
 	noteCrowding(&r, hosts, []load{{1, 1}, {2, 1}, {}, {2, 1}, {}})
 	wantNote(t, &r, "The 2 ranks on b outnumber the usable cores (1)")
 	wantNote(t, &r, "on 2 hosts")
+}
+
+func TestHeadingsSayWhichRanksTookPart(t *testing.T) {
+	useTests(t, map[string]test{"all": {}, "core": {uses: 1}, "link": {uses: 2}}, nil)
+	config := Config{Tests: []string{"all", "core", "link"}}
+	r, err := runJob(3, config)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var text strings.Builder
+	if err := r.Page().WriteText(&text); err != nil {
+		t.Fatal(err)
+	}
+	for _, want := range []string{"all: 3 ranks over goroutines", "core: one core,", "link: 2 of 3 ranks over goroutines"} {
+		if !strings.Contains(text.String(), want) {
+			t.Errorf("want %q in:\n%s", want, &text)
+		}
+	}
+	config.Preliminary = true
+	if r, err := runJob(2, config); err != nil || testsIn(r) != "all" {
+		t.Errorf("a smaller job gave %+v, error %v", r, err)
+	}
+}
+
+func TestPairHasItsOwnTransport(t *testing.T) {
+	r := &report.Report{Transport: "shared memory and TCP", Network: &report.Network{Protocol: "TCP", Interface: "eth0", Encrypted: true}}
+	for near, want := range map[bool]string{true: "shared memory", false: "TCP on eth0, encrypted"} {
+		results := []report.Result{{}, {Transport: "bare UDP"}}
+		if attribute(r, results, 2, near); results[0].Transport != want || results[1].Transport != "bare UDP" {
+			t.Errorf("got %+v, want %s", results, want)
+		}
+	}
 }

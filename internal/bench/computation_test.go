@@ -126,6 +126,15 @@ func TestDotModelOfTheIPSC860(t *testing.T) {
 	wantLast(t, &r, "dot", "doubling_time", 170e-6)
 	wantLast(t, &r, "dot", "n_half", 1.4e6)
 	wantLast(t, &r, "dot", "model_rate", r.Select("dot", "rate")[8*len(dotLengths)-1].Value)
+	if got, want := r.Select("dot", "model_rate")[0], r.Select("dot", "r_inf")[0]; got.Spread != want.Spread {
+		t.Errorf("on one rank the model has the spread %+v, and r_inf %+v", got.Spread, want.Spread)
+	}
+}
+
+func TestDotLeavesItsSeriesToTheLargestJob(t *testing.T) {
+	if r, err := runJob(2, Config{Tests: []string{"dot"}, Preliminary: true}); err != nil || r.Results != nil {
+		t.Errorf("got %+v, error %v", r, err)
+	}
 }
 
 // The papers give "of the order of 30" at 10 Mflop/s and 2.8 MB/s, and 2600 cycles for 65 µs.

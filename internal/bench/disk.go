@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/parley-mpi/parley/internal/bench/disk"
@@ -78,7 +79,7 @@ func measureDisk(world *mpi.Comm, open func(*mpi.Comm, string) (*disk.File, erro
 	// The segments are equally large, so their harmonic mean is the rate of the whole.
 	results.addValue("write", stat.HarmonicMean(rates.Write, nil), rates.Write, "B/s")
 	results.addValue("read", stat.HarmonicMean(rates.Read, nil), rates.Read, "B/s")
-	results.report.Notef("For %s, each rank wrote %s.", results.test, humanize.IBytes(uint64(rates.Bytes)))
+	results.report.Notef("For %s on %s, each wrote %s.", results.test, english.Plural(world.Size(), "rank", ""), humanize.IBytes(uint64(rates.Bytes)))
 	return nil
 }
 

@@ -32,6 +32,9 @@ type dotSeries struct {
 }
 
 func measureDot(world *mpi.Comm, config Config, r *report.Report) error {
+	if config.Preliminary { // the largest job has the whole series
+		return nil
+	}
 	var all []dotSeries
 	for p := 1; p < world.Size(); p *= 2 {
 		all = append(all, dotSeries{p: p})
@@ -86,9 +89,7 @@ func reportDot(all []dotSeries, r *report.Report) {
 		}
 	}
 	var cost float64
-	if len(all) == 1 {
-		costs = []float64{0}
-	} else {
+	if len(all) > 1 {
 		_, cost = stat.LinearRegression(doublings, added, nil, true)
 	}
 
@@ -97,6 +98,10 @@ func reportDot(all []dotSeries, r *report.Report) {
 			f, flops := row{report: r, test: "dot", params: report.Params{"p": s.p, "n": s.p * each}}, 2*float64(s.p*each)
 			f.add("time", s.seconds[i], "s")
 			f.addRate("rate", flops, s.seconds[i], "flop/s")
+			if s.p == 1 { // the model has only r_inf
+				f.addRate("model_rate", 2*float64(dotLengths[last]), all[0].seconds[last], "flop/s")
+				continue
+			}
 			model := func(cost float64) float64 { return flops / (2*float64(each)/rate + cost*math.Log2(float64(s.p))) }
 			f.addValue("model_rate", model(cost), mapped(costs, model), "flop/s")
 		}

@@ -35,7 +35,7 @@ const (
 
 func init() {
 	register("echo", test{
-		group: communication, minRanks: 2, pair: true, standard: echoTime,
+		group: communication, minRanks: 2, uses: 2, standard: echoTime,
 		summary: "latency and bandwidth between ranks 0 and 1",
 		size:    "the largest message, such as 4096, 1MB or 1GiB (default 64MiB)",
 		prepare: prepareEcho,
@@ -106,14 +106,11 @@ func measureEcho(link link, clock clock, largest int, config Config, r *report.R
 	latency := slices.Min(times[0])
 	results(report.Params{}).addValue("latency", latency, times[0], "s")
 	if curve != nil {
-		parts := make([]echoFit, min(echoParts, len(all[0].samples)/all[0].burst))
-		for i := range parts {
-			parts[i].points = echoPoints(all, times, i, len(parts))
-			if parts[i].curve, err = curve.Refit(parts[i].points); err != nil {
-				return err
-			}
+		figures, err := fitFigures(curve, all, times)
+		if err != nil {
+			return err
 		}
-		echoFit{points, curve}.addTo(results, parts)
+		r.Results = append(r.Results, figures...)
 	}
 	peak := slices.MaxFunc(points, func(a, b model.Point) int { return cmp.Compare(a.Size/a.Time, b.Size/b.Time) })
 	for i, p := range points {
@@ -179,25 +176,23 @@ func echoPoints(all []series, times [][]float64, part, parts int) []model.Point 
 	return points
 }
 
-// An echoFit is the curve of a run, or of a part of one.
-type echoFit struct {
-	points []model.Point
-	curve  model.Curve
-}
-
-// addTo adds the figures of the fit. Those of the parts, which have the same breaks, give their spread.
-func (f echoFit) addTo(results func(report.Params) row, parts []echoFit) {
-	add := func(params report.Params, metric, unit string, figure func(echoFit) float64) {
-		results(params).addValue(metric, figure(f), mapped(parts, figure), unit)
+// fitFigures returns the figures of the curve. Those of parts of the run, each fitted with the same
+// breaks, give their spread.
+func fitFigures(curve model.Curve, all []series, times [][]float64) ([]report.Result, error) {
+	parts := make([][]report.Result, min(echoParts, len(all[0].samples)/all[0].burst))
+	for i := range parts {
+		points := echoPoints(all, times, i, len(parts))
+		own, err := curve.Refit(points)
+		if err != nil {
+			return nil, err
+		}
+		parts[i] = report.Fitted("echo", own, points)
 	}
-	add(report.Params{}, "bandwidth", "B/s", func(f echoFit) float64 { return f.curve.Rate() })
-	add(report.Params{}, "n_half", "B", func(f echoFit) float64 { return f.curve.MeasuredNHalf(f.points) })
-	for i, p := range f.curve {
-		params := report.Params{"piece": i, "from_bytes": int(p.From), "to_bytes": int(p.To)}
-		add(params, "alpha", "s", func(f echoFit) float64 { return f.curve[i].Alpha })
-		add(params, "beta", "s/B", func(f echoFit) float64 { return f.curve[i].Beta })
-		add(params, "n_half", "B", func(f echoFit) float64 { return f.curve[i].NHalf() })
+	figures := report.Fitted("echo", curve, echoPoints(all, times, 0, 1))
+	for i := range figures {
+		figures[i].Spread = report.SpreadOf(mapped(parts, func(part []report.Result) float64 { return part[i].Value }))
 	}
+	return figures, nil
 }
 
 // doubtFit says why the sizes may have been too small to show the asymptotic bandwidth, if they may.

@@ -50,7 +50,7 @@ func init() {
 		prepare: linpack{"linpack-mixed", 1.65, true}.prepare,
 	})
 	register("linpack100", test{
-		group: computation, standard: 2 * classicTime,
+		group: computation, uses: 1, standard: 2 * classicTime,
 		summary: "LINPACK of order 100 on one core: unblocked in plain Go, and tuned",
 		prepare: onRankZero(func(self *mpi.Comm, config Config, r *report.Report) error {
 			r.Notef("The rate of linpack100 follows the rule, with unblocked loops in plain Go. That of linpack100-tuned does not, and is no LINPACK 100 score.")
@@ -61,7 +61,7 @@ func init() {
 		}),
 	})
 	register("linpack1000", test{
-		group: computation, standard: classicTime,
+		group: computation, uses: 1, standard: classicTime,
 		summary: "LINPACK of order 1000 on one core, tuned",
 		prepare: onRankZero(func(self *mpi.Comm, config Config, r *report.Report) error {
 			return classicLinpack(self, "linpack1000", 1000, (&workload.System{N: 1000}).Build, config, r)
@@ -140,7 +140,11 @@ func (l linpack) run(world *mpi.Comm, n int, config Config, r *report.Report) er
 		furthest = max(furthest, done)
 		config.Progress(furthest)
 	}}
-	timing, err := workload.Measure(world, system.Build, workload.Schedule{Seconds: config.duration(linpackTime).Seconds(), Samples: 1})
+	schedule := workload.Schedule{Seconds: config.duration(linpackTime).Seconds(), Samples: 1}
+	if config.Standard() { // its solve is short enough to be given a spread
+		schedule.Samples = 2
+	}
+	timing, err := workload.Measure(world, system.Build, schedule)
 	if err != nil || world.Rank() != 0 {
 		return err
 	}

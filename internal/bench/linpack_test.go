@@ -3,6 +3,11 @@ package bench
 import (
 	"math"
 	"testing"
+	"time"
+
+	"github.com/parley-mpi/parley/internal/report"
+	"github.com/parley-mpi/parley/mpi"
+	"github.com/parley-mpi/parley/mpi/mpitest"
 )
 
 func TestLinpack(t *testing.T) {
@@ -17,6 +22,16 @@ func TestLinpack(t *testing.T) {
 			wantNote(t, r, "not a LINPACK score")
 		}
 	}
+}
+
+func TestStandardLinpackHasASpread(t *testing.T) {
+	mpitest.Run(t, 1, func(t testing.TB, world *mpi.Comm) {
+		var r report.Report
+		slow := Config{Quick: true, Progress: func(float64) { time.Sleep(linpackTime / 8) }}
+		if err := (linpack{name: "linpack"}).run(world, 2, slow, &r); err != nil || r.Select("linpack", "rate")[0].Samples < 2 {
+			t.Errorf("got %+v, error %v", r.Results, err)
+		}
+	})
 }
 
 func TestLinpackOrder(t *testing.T) {

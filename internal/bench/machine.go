@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"cmp"
 	"errors"
 	"runtime"
 	"slices"
@@ -60,6 +61,20 @@ func noteCrowding(r *report.Report, hosts []string, loads []load) {
 	r.Notef("The %d ranks%s outnumber the usable cores (%d), so the times include waiting for a core.", loads[first].Ranks, where, loads[first].Cores)
 	if n := len(slices.DeleteFunc(loads, func(l load) bool { return !l.crowded() })); n > 1 {
 		r.Notef("Ranks outnumber cores on %d hosts in all.", n)
+	}
+}
+
+// attribute marks the results of a test that uses so many ranks. If the job has both shared memory
+// and a network, it says which lay between ranks 0 and 1: the first, if they are near.
+func attribute(r *report.Report, results []report.Result, uses int, near bool) {
+	var path string
+	if uses == 2 && r.Network != nil && r.Transport != r.Network.Protocol {
+		if path = "shared memory"; !near {
+			path = r.Network.Describe(r.Network.Protocol)
+		}
+	}
+	for i, x := range results {
+		results[i].Ranks, results[i].Transport = uses, cmp.Or(x.Transport, path)
 	}
 }
 

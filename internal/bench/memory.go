@@ -37,7 +37,7 @@ func init() {
 		},
 	})
 	register("memory-latency", test{
-		group: computation, standard: chaseTime,
+		group: computation, uses: 1, standard: chaseTime,
 		summary: "the time of a load from each cache and from memory, on one core",
 		size:    "the most memory to range over, such as 1GiB (default: 4 times the cache)",
 		prepare: prepareChase,

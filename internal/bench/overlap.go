@@ -20,7 +20,7 @@ const (
 
 func init() {
 	register("overlap", test{
-		group: communication, minRanks: 2, pair: true, standard: overlapTime,
+		group: communication, minRanks: 2, uses: 2, standard: overlapTime,
 		summary: "how much of a transfer hides behind computation",
 		size:    "the message (default 1MB)",
 		prepare: prepareOverlap,

@@ -37,7 +37,7 @@ type pairTest struct {
 
 func (t pairTest) register() {
 	register(t.name, test{
-		group: communication, minRanks: 2, pair: true, standard: t.duration,
+		group: communication, minRanks: 2, uses: 2, standard: t.duration,
 		summary: t.summary,
 		size:    "the largest message (default 2MiB)",
 		prepare: t.prepare,

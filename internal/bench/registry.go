@@ -32,8 +32,8 @@ type test struct {
 	summary string // a line for the command's help
 	size    string // what Config.Size means, with an example; empty if the test takes none
 
-	minRanks int  // the fewest that it runs on
-	pair     bool // it measures between two ranks, so further ones change nothing
+	minRanks int // the fewest that it runs on
+	uses     int // 1 or 2 if it measures on so many ranks, and further ones change nothing
 
 	// standard is about how long the test takes in the standard run, which is the one
 	// with no test named. A test without it runs only when it is named.

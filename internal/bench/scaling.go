@@ -18,11 +18,7 @@ func Join(jobs []*report.Report) *report.Report {
 	joined.Results, joined.Notes = nil, nil
 	for _, job := range jobs {
 		for _, x := range job.Results {
-			if _, ownSeries := x.Params["ranks"]; !ownSeries {
-				x.Params = with(x.Params, "ranks", job.Ranks)
-			} else if job != largest { // whose series includes this one
-				continue
-			}
+			x.Params = with(x.Params, "ranks", job.Ranks)
 			if x.Transport == "" && job.Ranks > 1 && job.Transport != largest.Transport {
 				x.Transport = job.Transport
 			}

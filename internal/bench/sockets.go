@@ -19,13 +19,13 @@ const udpTime, tcpTime = 800 * time.Millisecond, 2 * time.Second
 
 func init() {
 	register("udp", test{
-		group: communication, minRanks: 2, pair: true, standard: udpTime,
+		group: communication, minRanks: 2, uses: 2, standard: udpTime,
 		summary: "the latency of bare UDP, to another host if there is one",
 		size:    "the datagram (default 8)",
 		prepare: socketTest{"udp", udpTime, bare.MinDatagram, bare.MinDatagram, bare.MaxDatagram, measureUDP}.prepare,
 	})
 	register("tcp", test{
-		group: communication, minRanks: 2, pair: true, standard: tcpTime,
+		group: communication, minRanks: 2, uses: 2, standard: tcpTime,
 		summary: "the bandwidth of a bare TCP stream, to another host if there is one",
 		size:    "each write (default 128KiB)",
 		prepare: socketTest{"tcp", tcpTime, 128 << 10, minMessage, maxMessage, measureTCP}.prepare,

@@ -23,7 +23,7 @@ var vectorLengths = []int{32, 64, 128, 256, 768, 2048, paperLength, 1 << 16, 1 <
 
 func init() {
 	register("vector", test{
-		group: computation, standard: vectorTime,
+		group: computation, uses: 1, standard: vectorTime,
 		summary: "five vector operations on one core, with r_inf and n_half",
 		prepare: onRankZero(measureVectors),
 	})

@@ -3,7 +3,6 @@ package report
 import (
 	"encoding/csv"
 	"io"
-	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -60,7 +59,14 @@ func (x Result) isComparable() bool {
 // Compare compares the other sides with the first.
 func Compare(sides []*Runs) *Comparison {
 	c := &Comparison{Format: Format, sides: sides}
-	nameRanks(sides)
+	var runs []*Report
+	for _, side := range sides {
+		runs = append(runs, side.reports...)
+	}
+	// A job should match its like in a list of rank counts.
+	if slices.ContainsFunc(runs, func(r *Report) bool { return slices.Contains(paramNames(r.Results), "ranks") }) {
+		nameRanks(runs)
+	}
 	base := sides[0].samples()
 	for i, side := range sides {
 		c.Compared = append(c.Compared, side.Name)
@@ -74,24 +80,6 @@ func Compare(sides []*Runs) *Comparison {
 		}
 	}
 	return c
-}
-
-// nameRanks gives every result the parameter "ranks", if any has it, so that a job matches its like
-// in a list of rank counts.
-func nameRanks(sides []*Runs) {
-	var runs []*Report
-	for _, side := range sides {
-		runs = append(runs, side.reports...)
-	}
-	if !slices.ContainsFunc(runs, func(r *Report) bool { return slices.Contains(paramNames(r.Results), "ranks") }) {
-		return
-	}
-	for _, r := range runs {
-		for i, x := range r.Results {
-			r.Results[i].Params = Params{"ranks": r.Ranks}
-			maps.Copy(r.Results[i].Params, x.Params)
-		}
-	}
 }
 
 func (c *Compared) judge(change, noise float64) {

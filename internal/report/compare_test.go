@@ -128,3 +128,25 @@ func TestComparisonNamesTheChange(t *testing.T) {
 		t.Errorf("got the CSV\n%s", &csv)
 	}
 }
+
+func TestRatesOfSelfSizedTestsMatchAtAnySize(t *testing.T) {
+	for _, test := range []string{"linpack", "stream", "stream-tuned", "gauss"} {
+		id := func(n int) figureID {
+			return Result{Test: test, Params: Params{"n": n}, Metric: "rate", Unit: "B/s"}.id()
+		}
+		if match := id(100) == id(200); match != (test != "gauss") {
+			t.Errorf("%s: two sizes match: %t", test, match)
+		}
+	}
+}
+
+func TestPairMatchesInAJobOfAnySize(t *testing.T) {
+	side := func(ranks, active int, params Params) *Runs {
+		x := Result{Test: "echo", Params: params, Metric: "latency", Value: 1, Unit: "s", Ranks: active}
+		return &Runs{reports: []*Report{{Ranks: ranks, Results: []Result{x}}}}
+	}
+	osu, list := side(2, 0, Params{}), side(8, 2, Params{"ranks": 8})
+	if got := Compare([]*Runs{osu, list}).Results[1]; got.Verdict != Same {
+		t.Errorf("got %+v", got)
+	}
+}

@@ -10,9 +10,9 @@ import (
 	"github.com/parley-mpi/parley/model"
 )
 
-// fitted returns the results that describe a fit of time against bytes: the bandwidth and n_half
+// Fitted returns the results that describe a fit of time against bytes: the bandwidth and n_half
 // of the whole curve, and alpha, beta and n_half for each piece.
-func fitted(test string, curve model.Curve, points []model.Point) []Result {
+func Fitted(test string, curve model.Curve, points []model.Point) []Result {
 	if curve == nil {
 		return nil
 	}
@@ -33,7 +33,7 @@ func fitted(test string, curve model.Curve, points []model.Point) []Result {
 
 func (x Result) ofPiece() bool { return x.Params.has("piece") && x.Params.has("from_bytes") }
 
-// fitOf is the inverse of fitted.
+// fitOf is the inverse of Fitted.
 func fitOf(results []Result) model.Curve {
 	var curve model.Curve
 	for _, piece := range groups(filter(results, Result.ofPiece), func(x Result) string { return x.Params.String() }) {

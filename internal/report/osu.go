@@ -199,5 +199,5 @@ func osuHeadlines(times []Result) []Result {
 		return results
 	}
 	curve, _ := model.Fit(points) // there is none of a few or level times
-	return append(results, fitted(times[0].Test, curve, points)...)
+	return append(results, Fitted(times[0].Test, curve, points)...)
 }

@@ -185,3 +185,38 @@ func FuzzRead(f *testing.F) {
 		}
 	})
 }
+
+func TestJobsOfDifferentSizesStayApart(t *testing.T) {
+	job := func(ranks int) string {
+		x := Result{Test: "gauss", Metric: "time", Value: 1 / float64(ranks), Unit: "s"}
+		return writeFile(t, "job.json", jsonOf(t, &Report{Format: Format, Ranks: ranks, Results: []Result{x}}))
+	}
+	runs, err := ReadRuns(job(1) + "," + job(4))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := runs.Report().Results; len(got) != 2 || got[1].Params["ranks"] != 4 || got[1].Value != 0.25 {
+		t.Errorf("got %+v", got)
+	}
+}
+
+// The first files had only the echo, and no spread for its latency or its fit.
+func TestEarliestJSONOpens(t *testing.T) {
+	r := mustRead(t, `{"format": 1, "machine": {"host": "a", "cores": 2, "os": "linux", "arch": "amd64"},
+		"transport": "shared memory", "ranks": 2, "results": [
+		{"test": "echo", "params": {}, "metric": "latency", "value": 1e-7, "unit": "s"},
+		{"test": "echo", "params": {}, "metric": "bandwidth", "value": 2e10, "unit": "B/s"},
+		{"test": "echo", "params": {"piece": 0, "from_bytes": 0, "to_bytes": 8}, "metric": "alpha", "value": 1.2e-7, "unit": "s"},
+		{"test": "echo", "params": {"piece": 0, "from_bytes": 0, "to_bytes": 8}, "metric": "beta", "value": 5e-11, "unit": "s/B"},
+		{"test": "echo", "params": {"bytes": 8}, "metric": "time", "value": 1.2e-7, "unit": "s",
+		 "min": 1e-7, "median": 1.2e-7, "p99": 4e-7, "samples": 50000}]}`)
+	var text strings.Builder
+	if err := r.Page().WriteText(&text); err != nil {
+		t.Fatal(err)
+	}
+	for _, want := range []string{"echo: 2 ranks over shared memory", "120 ns", "20.0 GB/s", "(fit)"} {
+		if !strings.Contains(text.String(), want) {
+			t.Errorf("want %q in:\n%s", want, &text)
+		}
+	}
+}

@@ -61,6 +61,7 @@ type Result struct {
 	Unit   string  `json:"unit"`
 	Spread
 	Transport string `json:"transport,omitempty"` // what carried the data, if not the report's transport
+	Ranks     int    `json:"ranks,omitzero"`      // that took part, if the test leaves any others idle
 }
 
 // Params tell apart the results that share a test and a metric.
@@ -147,8 +148,11 @@ func (r *Report) Select(test, metric string) []Result {
 
 // path says what carried the job's messages.
 func (r *Report) path() string {
-	path := cmp.Or(r.Transport, "an unknown transport")
-	n := r.Network
+	return r.Network.Describe(cmp.Or(r.Transport, "an unknown transport"))
+}
+
+// Describe adds the interface and the encryption to the name of a path, unless n is nil.
+func (n *Network) Describe(path string) string {
 	if n == nil {
 		return path
 	}

@@ -39,7 +39,22 @@ func ReadRuns(name string) (*Runs, error) {
 		}
 		runs.reports = append(runs.reports, reports...)
 	}
+	if len(groups(runs.reports, func(r *Report) int { return r.Ranks })) > 1 {
+		nameRanks(runs.reports) // or a median would mix them
+	}
 	return runs, nil
+}
+
+// nameRanks gives every result the parameter "ranks", with the number that took part.
+func nameRanks(runs []*Report) {
+	for _, r := range runs {
+		for i, x := range r.Results {
+			params := Params{}
+			maps.Copy(params, x.Params)
+			params["ranks"] = cmp.Or(x.Ranks, x.Params["ranks"], r.Ranks)
+			r.Results[i].Params = params
+		}
+	}
 }
 
 // stem names files by the words that they begin with, as site.latency and site.bw by "site".
@@ -79,7 +94,7 @@ func (x Result) id() figureID {
 	switch {
 	case x.Metric == "bandwidth_1mb" || x.Metric == "bandwidth_peak": // the size is part of the finding
 		params = params.without("bytes")
-	case x.direction() > 0 && slices.Contains([]string{"linpack", "linpack-mixed", "stream"}, x.Test): // these size themselves
+	case x.direction() > 0 && slices.Contains([]string{"linpack", "linpack-mixed", "stream", "stream-tuned"}, x.Test): // these size themselves
 		params = params.without("n", "block", "p", "q")
 	}
 	return figureID{x.Test, x.Metric, x.Unit, params.String()}
@@ -121,7 +136,7 @@ func combine(runs []*Report) *Report {
 	}
 	if jobs := groups(runs, func(r *Report) string { return fmt.Sprint(r.Ranks, r.path()) }); len(jobs) > 1 {
 		other := jobs[1][0]
-		combined.Notef("The runs are not alike: one had %d ranks over %s.", other.Ranks, other.path())
+		combined.Notef("The runs are not alike: one had %s over %s.", Params{"ranks": other.Ranks}, other.path())
 	}
 	return &combined
 }

@@ -103,6 +103,10 @@ func (m Machine) describe() string {
 
 // job says on how many ranks, and over what, the results were measured.
 func (r *Report) job(results []Result) string {
+	active := results[0].Ranks
+	if active == 1 {
+		return "one core"
+	}
 	var counts []int
 	for _, x := range results {
 		counts = append(counts, cmp.Or(x.Params["ranks"], r.Ranks))
@@ -111,6 +115,8 @@ func (r *Report) job(results []Result) string {
 	ranks := english.Plural(most, "rank", "")
 	if least < most {
 		ranks = fmt.Sprintf("%d to %s", least, ranks)
+	} else if 0 < active && active < most {
+		ranks = fmt.Sprintf("%d of %s", active, ranks)
 	}
 	if paths := groups(results, r.pathOf); len(paths) == 1 {
 		return ranks + " over " + r.pathOf(results[0])

@@ -8,8 +8,12 @@ import (
 	"github.com/mattn/go-runewidth"
 )
 
-// gap parts the columns on a terminal.
-const gap = "   "
+const (
+	// gap parts the columns on a terminal.
+	gap = "   "
+	// maxWidth is the columns of a terminal, past which a table is divided if it can be.
+	maxWidth = 100
+)
 
 // A Table is rows of text. Columns of numbers are aligned to the right.
 type Table struct {
@@ -62,10 +66,6 @@ func (t Table) text(out *bytes.Buffer) {
 	if len(t.Rows) == 0 {
 		return
 	}
-	out.WriteByte('\n')
-	if t.Title != "" {
-		line(out, t.Title)
-	}
 	rows := t.Rows
 	if t.Header != nil {
 		rows = slices.Concat([][]string{t.Header}, rows)
@@ -76,6 +76,19 @@ func (t Table) text(out *bytes.Buffer) {
 		for i, cell := range row {
 			widths[i] = max(widths[i], runewidth.StringWidth(printable(cell)))
 		}
+	}
+	total := 0
+	for _, width := range widths {
+		total += len(gap) + width
+	}
+	if left, right, ok := t.halves(); ok && total > maxWidth {
+		left.text(out)
+		right.text(out)
+		return
+	}
+	out.WriteByte('\n')
+	if t.Title != "" {
+		line(out, t.Title)
 	}
 	for _, row := range rows {
 		var s string
@@ -90,6 +103,27 @@ func (t Table) text(out *bytes.Buffer) {
 		}
 		line(out, s)
 	}
+}
+
+// halves divides a table that has labels on the left, and then only figures with their spreads.
+// Both parts have the labels.
+func (t Table) halves() (left, right Table, ok bool) {
+	labels := len(t.Header)
+	for labels > 2 && t.Header[labels-1] == Spread {
+		labels -= 2
+	}
+	figures := (len(t.Header) - labels) / 2
+	ragged := slices.ContainsFunc(t.Rows, func(row []string) bool { return len(row) != len(t.Header) })
+	if figures < 2 || ragged {
+		return left, right, false
+	}
+	cut := labels + 2*((figures+1)/2)
+	rest := func(row []string) []string { return slices.Concat(row[:labels], row[cut:]) }
+	left, right = Table{Title: t.Title, Header: t.Header[:cut]}, Table{Header: rest(t.Header)}
+	for _, row := range t.Rows {
+		left.Rows, right.Rows = append(left.Rows, row[:cut]), append(right.Rows, rest(row))
+	}
+	return left, right, true
 }
 
 func (t Table) html() markup {
