@@ -36,6 +36,9 @@ func TestCommunicationFigures(t *testing.T) {
 					t.Errorf("no %s", metric)
 				}
 			}
+			if name == "distance" && r.Select(name, "latency")[0].Params["bytes"] != 0 {
+				t.Error("the latency of an empty message has a size")
+			}
 			wantSpreads(t, r)
 		})
 	}

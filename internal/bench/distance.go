@@ -32,7 +32,7 @@ func measureDistances(world *mpi.Comm, size int, config Config, r *report.Report
 	}
 	peers := distantPeers(hosts)
 	for i, peer := range peers {
-		results := row{report: r, test: "distance", params: report.Params{"peer": peer, "remote": 0, "bytes": size}}
+		results := row{report: r, test: "distance", params: report.Params{"peer": peer, "remote": 0}}
 		if hosts[peer] != hosts[0] {
 			results.params["remote"] = 1
 			r.Notef("In the distance test, rank %d is on %s.", peer, hosts[peer])
@@ -42,6 +42,7 @@ func measureDistances(world *mpi.Comm, size int, config Config, r *report.Report
 			times, err := timeDrills(pair, share, roundTripDrill(pair, pattern, 0), roundTripDrill(pair, pattern, size))
 			if err == nil {
 				results.add("latency", halved(times[0]), "s")
+				results.params = with(results.params, "bytes", size)
 				results.addRate("bandwidth", float64(size), halved(times[1]), "B/s")
 			}
 			return err
