@@ -20,7 +20,7 @@ func TestCommunicationFigures(t *testing.T) {
 		"distance":    {"latency", "bandwidth"},
 		"exchange":    {"time", "bandwidth"},
 		"streaming":   {"bandwidth", "message_rate"},
-		"overlap":     {"overlap", "transfer_time", "compute_time", "time"},
+		"overlap":     {"overlap", "barrier_time", "transfer_time", "compute_time", "time"},
 		"get":         {"time", "send_time"},
 		"udp":         {"latency", "time"},
 		"tcp":         {"bandwidth"},

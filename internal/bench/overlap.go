@@ -72,16 +72,13 @@ func measureOverlap(pair *mpi.Comm, size int, duration time.Duration, results ro
 		return err
 	}
 	barrier := typical(times[0])
-	net := func(times []float64) []float64 {
-		return mapped(times, func(t float64) float64 { return max(t-barrier, pair.Wtick()) })
+	net := func(seconds float64) float64 { return max(seconds-barrier, pair.Wtick()) }
+	transfer, computation := net(typical(times[1])), net(typical(times[2]))
+	hidden := func(both float64) float64 { return overlap(transfer, computation, net(both)) }
+	results.addValue("overlap", hidden(typical(times[3])), mapped(times[3], hidden), "")
+	for i, metric := range []string{"barrier_time", "transfer_time", "compute_time", "time"} {
+		results.add(metric, times[i], "s")
 	}
-	transfer, computation, both := net(times[1]), net(times[2]), net(times[3])
-	transferTime, computeTime := typical(transfer), typical(computation)
-	hidden := func(both float64) float64 { return overlap(transferTime, computeTime, both) }
-	results.addValue("overlap", hidden(typical(both)), mapped(both, hidden), "")
-	results.add("transfer_time", transfer, "s")
-	results.add("compute_time", computation, "s")
-	results.add("time", both, "s")
 	return nil
 }
 

@@ -220,3 +220,13 @@ func TestEarliestJSONOpens(t *testing.T) {
 		}
 	}
 }
+
+func TestCombinedResultsKeepTheirTransports(t *testing.T) {
+	over := func(transport, test string) *Report {
+		return &Report{Transport: transport, Results: []Result{{Test: test, Metric: "time", Value: 1}}}
+	}
+	r := combine([]*Report{over("TCP", "echo"), over("goroutines", "gauss")})
+	if echo, gauss := r.pathOf(r.Results[0]), r.pathOf(r.Results[1]); echo != "TCP" || gauss != "goroutines" {
+		t.Errorf("got %s and %s", echo, gauss)
+	}
+}

@@ -112,6 +112,9 @@ func combine(runs []*Report) *Report {
 	fitters := map[string]*Report{} // pieces break at other sizes in each run, so one run's must do
 	for _, r := range runs {
 		for _, x := range r.Results {
+			if r.path() != combined.path() {
+				x.Transport = r.pathOf(x)
+			}
 			if x.ofPiece() && fitters[x.Test] == nil {
 				fitters[x.Test] = r
 			}

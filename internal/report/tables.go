@@ -82,7 +82,11 @@ func tables(results []Result, folded bool) (alone page.Figures, series []page.Bl
 				alone = append(alone, page.Figure{Name: c[0].Metric, Value: c[0].quantity(), Spread: c[0].spread(), Meaning: c.setting()})
 			}
 		case rows <= min(len(alike), maxAcross):
-			add(tableByMetric(alike))
+			t := tableByMetric(alike)
+			if folded { // so the title is all that shows
+				t.Title = titleOf(alike)
+			}
+			add(t)
 		default:
 			for some := range slices.Chunk(alike, maxAcross-1) { // the parameters take the other place
 				add(tableByParams(some))
@@ -104,14 +108,25 @@ func tableByParams(all []column) page.Table {
 	for _, name := range all[0].varying() {
 		add(paramLabel(name), all[0], func(x Result) string { return x.Params.format(name) })
 	}
-	var metrics []string
 	for _, c := range all {
-		metrics = append(metrics, c[0].Metric)
 		add(c[0].Metric, c, Result.quantity)
 		add(page.Spread, c, Result.briefSpread)
 	}
-	t.Title = strings.TrimSpace(strings.Join(metrics, ", ") + " " + all[0].setting())
+	t.Title = titleOf(all)
 	return t
+}
+
+// titleOf names the first few metrics of a table, and their setting.
+func titleOf(all []column) string {
+	var metrics []string
+	for _, c := range all[:min(len(all), maxAcross)] {
+		metrics = append(metrics, c[0].Metric)
+	}
+	title := strings.Join(metrics, ", ")
+	if len(all) > maxAcross {
+		title += " and more"
+	}
+	return strings.TrimSpace(title + " " + all[0].setting())
 }
 
 // tableByMetric has a row for each metric, which suits a few sizes or rank counts.

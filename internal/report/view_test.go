@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/parley-mpi/parley/internal/report/page"
+
 	"github.com/google/go-cmp/cmp"
 )
 
@@ -137,5 +139,17 @@ func TestAnyMixOfResults(t *testing.T) {
 		if bad := regexp.MustCompile(`="[^"]*(NaN|Inf)`).FindString(html.String()); bad != "" {
 			t.Fatalf("mix %d has the attribute %s", i, bad)
 		}
+	}
+}
+
+func TestFoldedTableHasATitle(t *testing.T) {
+	var results []Result
+	for _, metric := range strings.Fields("a b c d e") {
+		for n := range 2 {
+			results = append(results, Result{Metric: metric, Params: Params{"n": n}})
+		}
+	}
+	if _, series := tables(results, true); series[0].(page.Table).Title != "a, b, c, d and more" {
+		t.Errorf("got %+v", series)
 	}
 }
