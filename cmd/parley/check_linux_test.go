@@ -3,6 +3,7 @@ package main
 import (
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 )
@@ -54,8 +55,18 @@ func TestCheckThatCannotRunExitsWithTwo(t *testing.T) {
 		"--html /absent/page.html":     "cannot save",
 		"-H a[1-2000] --ssh false":     "the limit is 1024",
 		"-H a,b --ssh false":           "none of the 2 other hosts",
+		"-H localhost,b --ssh /absent": "cannot run /absent",
+		"-H a --ssh false":             "a is unreachable",
 		"--only compute --timeout 1ns": "timed out",
 	} {
 		parleyCheck(t, flags).exits(2).complains(complaint)
+	}
+}
+
+func TestCheckWhoseTasksDoNotMeetExitsWithTwo(t *testing.T) {
+	t.Parallel()
+	step := "SLURM_STEP_NUM_TASKS=2 SLURM_STEP_NUM_NODES=1 SLURM_STEP_ID=0 PARLEY_START_TIMEOUT=1s SLURM_JOB_ID=" + strconv.Itoa(os.Getpid())
+	for _, rank := range []string{"0", "1"} { // each in a job of its own
+		parleyCheck(t, "").setenv(strings.Fields(step + rank + " SLURM_PROCID=" + rank)...).exits(2).complains("did not join")
 	}
 }

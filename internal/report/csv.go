@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"encoding/csv"
 	"io"
 	"maps"
@@ -39,7 +40,7 @@ func csvHeader(params []string) []string {
 }
 
 func (r *Report) csvRow(x Result, params []string) []string {
-	row := []string{csvText(r.Machine.Host), csvText(r.pathOf(x)), csvText(x.Test), csvText(x.Metric), csvNumber(x.Value), csvText(x.Unit)}
+	row := []string{csvText(cmp.Or(x.Host, r.Machine.Host)), csvText(r.pathOf(x)), csvText(x.Test), csvText(x.Metric), csvNumber(x.Value), csvText(x.Unit)}
 	for _, figure := range []float64{x.Min, x.Median, x.P99, float64(x.Samples)} {
 		row = append(row, csvOptional(figure))
 	}

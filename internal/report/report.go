@@ -62,6 +62,7 @@ type Result struct {
 	Spread
 	Transport string `json:"transport,omitempty"` // what carried the data, if not the report's transport
 	Ranks     int    `json:"ranks,omitzero"`      // that took part, if the test leaves any others idle
+	Host      string `json:"host,omitempty"`      // whose figure it is, if not the report's machine's
 }
 
 // Params tell apart the results that share a test and a metric.

@@ -8,10 +8,13 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
@@ -201,6 +204,52 @@ func TestAnInterruptedCheckBlamesNobody(t *testing.T) {
 	})
 	if record, _, err := Run(ctx, targets, config()); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v, %v", record, err)
+	}
+}
+
+func TestAnInterruptedCheckGivesNoMoreOrders(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		ctx, cancel := context.WithCancel(t.Context())
+		defer cancel()
+		var late atomic.Int64
+		c := config()
+		c.Progress = func(float64) {
+			cancel()
+			synctest.Wait() // for any orders to arrive
+		}
+		_, _, err := Run(ctx, fakes(8, func(int, probe.Order, *probe.Reply) bool {
+			if ctx.Err() != nil {
+				late.Add(1)
+			}
+			return true
+		}), c)
+		if err == nil || late.Load() > 0 {
+			t.Errorf("%d orders followed, and the error is %v", late.Load(), err)
+		}
+	})
+}
+
+func TestALoneHostThatDiesInATestIsFaulty(t *testing.T) {
+	c := config()
+	c.BurnIn = time.Nanosecond
+	record, _ := mustRun(t, fakes(1, func(_ int, o probe.Order, _ *probe.Reply) bool { return o.Task != probe.Linpack }), c)
+	if verdict := record.Page(nil).Subtitle; !slices.Equal(record.Drain, []string{"h0"}) || !strings.HasPrefix(verdict, "h0 stopped answering in the burn-in") {
+		t.Errorf("the verdict is %q, and drains %q", verdict, record.Drain)
+	}
+}
+
+func TestEachRowOfTheCSVNamesItsHost(t *testing.T) {
+	targets := fakes(3, sound)
+	targets[2].Name = "=h2"
+	record, results := mustRun(t, targets, config())
+	var csv strings.Builder
+	if err := (report.Files{CSV: "-"}).Save(&csv, results, record.Page(nil)); err != nil {
+		t.Fatal(err)
+	}
+	for _, host := range []string{"h0", "h1", "'=h2"} {
+		if !regexp.MustCompile("\n" + host + ",.*,check,compute,").MatchString(csv.String()) {
+			t.Errorf("%s has no row of its own in\n%s", host, csv.String())
+		}
 	}
 }
 

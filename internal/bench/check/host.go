@@ -99,7 +99,7 @@ func (r *run) disconnect() {
 
 // ask gives an order that should take so long. A host that then stays silent is lost.
 func (r *run) ask(h *host, o probe.Order, takes time.Duration) (probe.Reply, bool) {
-	if r.lost(h) {
+	if r.lost(h) || r.ctx.Err() != nil {
 		return probe.Reply{}, false
 	}
 	go func() { _ = json.NewEncoder(h.conn).Encode(o) }() // a failure shows in the replies
@@ -140,7 +140,10 @@ var during = map[probe.Task]string{
 
 func (r *run) lose(h *host, why string) {
 	// These are the user's troubles, and no reason to drain the host.
-	excuses := []string{"Permission denied", "Access denied", "Host key verification failed", "GOARCH="}
+	excuses := []string{
+		"Permission denied", "Access denied", "Host key verification failed", "Could not resolve hostname", // from ssh
+		"cannot run ", "cannot work in ", "GOARCH=",
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	facts := &r.figures.Hosts[h.index]
@@ -161,11 +164,15 @@ func (r *run) present() []*host { return slices.DeleteFunc(slices.Clone(r.hosts)
 // one, or about the command, than about them.
 func (r *run) allLost() error {
 	present := r.present()
-	if len(present) > 1 || len(present) == 1 && (!present[0].Local || len(r.hosts) <= 2) {
+	if len(present) == len(r.hosts) || len(present) > 1 || len(present) == 1 && !present[0].Local {
 		return nil
 	}
 	first := r.figures.Hosts[slices.IndexFunc(r.hosts, r.lost)]
-	if len(r.hosts) == 1 {
+	if len(r.hosts)-len(present) == 1 {
+		// One loss is a finding, if the host has failed in a test or this one has been tested.
+		if !first.Excused && (first.Cores > 0 || len(present) == 1) {
+			return nil
+		}
 		return fmt.Errorf("%s %s", first.Name, first.Lost)
 	}
 	return fmt.Errorf("none of the %d other hosts can be tested, so the fault may lie here: %s %s", len(r.hosts)-len(present), first.Name, first.Lost)

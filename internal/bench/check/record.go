@@ -133,7 +133,7 @@ func (r *run) repeat(f judge.Finding) string {
 
 // report returns the record in the shape of all of Parley's results.
 func (r *run) report(rec *Record, v judge.Verdict) (*report.Report, error) {
-	first := rec.Hosts[r.present()[0].index]
+	first := rec.Hosts[max(slices.IndexFunc(rec.Hosts, func(h Host) bool { return h.Lost == "" }), 0)]
 	out := &report.Report{
 		Format: report.Format, Transport: "tcp", Ranks: len(rec.Hosts), Notes: slices.Concat(r.notes, v.Notes),
 		Machine: report.Machine{Host: first.Name, CPU: first.CPU, Cores: first.Cores, OS: runtime.GOOS, Arch: runtime.GOARCH},
@@ -153,7 +153,8 @@ func (r *run) report(rec *Record, v judge.Verdict) (*report.Report, error) {
 				if c.metric.OfHost() {
 					samples = r.figures.Samples[judge.Subject{Metric: c.metric, Pair: judge.Pair{From: i, To: i}}]
 				}
-				add(report.Params{"host": i}, c.name, report.SpreadOf(values).Median, c.metric.Unit(), samples)
+				add(report.Params{"index": i}, c.name, report.SpreadOf(values).Median, c.metric.Unit(), samples)
+				out.Results[len(out.Results)-1].Host = rec.Hosts[i].Name
 			}
 		}
 	}

@@ -61,16 +61,30 @@ func patterns(m Metric, hosts []int) [][]Pair {
 }
 
 // crowdDue returns the sum that a crowd must reach, given the bandwidth of one pair
-// alone. A baseline shows how thin the network is by design.
+// alone.
 func (h *hearing) crowdDue(crowd Test, alone float64) float64 {
 	due := alone
 	if crowd.Metric == Bisection {
 		due *= float64(len(crowd.Pairs))
 		if h.Baseline != nil && h.Baseline.Bisected > 0 {
-			due = min(due, h.Baseline.Bisected)
+			due = min(due, h.Baseline.bisectionBy(due))
 		}
 	}
 	return tolerances[crowd.Metric] * due
+}
+
+// bisectionBy returns what a baseline leads one to expect of pairs that move full
+// when each runs alone. A thin bisection shows the network's design. One that kept up
+// with its pairs shows no limit, since they may have been fewer or slower.
+func (f *Figures) bisectionBy(full float64) float64 {
+	var alone []float64
+	for _, p := range patterns(Bisection, newHearing(f).standing())[0] {
+		alone = append(alone, f.Best(Subject{Bandwidth, p}))
+	}
+	if then := median(alone) * float64(len(alone)); then > 0 && f.Bisected >= tolerances[Bisection]*then {
+		return full * f.Bisected / then
+	}
+	return f.Bisected
 }
 
 // crowdBar returns what a crowd had to reach, given what one pair and a loopback do.

@@ -92,8 +92,9 @@ func (h *hearing) changes(among func(...int) []int) {
 		reason string
 	}
 	var changes []change
-	standing := h.standing()
-	for _, i := range standing {
+	// A host that was absent or dead then cannot show whether a change is general.
+	known := slices.DeleteFunc(h.standing(), func(i int) bool { return before[h.Hosts[i].Name].Cores == 0 })
+	for _, i := range known {
 		switch now, was := h.Hosts[i], before[h.Hosts[i].Name]; {
 		case now.Memory > 0 && float64(now.Memory) < 0.95*float64(was.Memory): // a kernel's own share varies
 			changes = append(changes, change{i, Memory, fmt.Sprintf("%s of memory, against %s", size(now.Memory), size(was.Memory))})
@@ -103,8 +104,8 @@ func (h *hearing) changes(among func(...int) []int) {
 			changes = append(changes, change{i, Bandwidth, fmt.Sprintf("a link of %s, against %s", Bandwidth.Format(now.NIC.Speed), Bandwidth.Format(was.NIC.Speed))})
 		}
 	}
-	if len(changes) > 1 && len(changes) == len(standing) {
-		h.find(OnCluster, changes[0].test.String(), nil, among(), "every host has changed: %s has %s in the baseline", h.Hosts[changes[0].host].Name, changes[0].reason)
+	if len(changes) > 1 && len(changes) == len(known) {
+		h.find(OnCluster, changes[0].test.String(), nil, among(), "every host that the baseline knows has changed: %s has %s before", h.Hosts[changes[0].host].Name, changes[0].reason)
 		return
 	}
 	for _, c := range changes {

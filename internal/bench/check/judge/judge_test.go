@@ -144,6 +144,11 @@ func TestCauses(t *testing.T) {
 		{"an uplink like a link", 6, plants{racks(func(h int) int { return h / 3 }, 10)}, "uplink bisection h0,h1,h2", "thin"},
 		{"racks that alternate", 8, plants{racks(func(h int) int { return h % 2 }, 10)}, "uplink bisection h0,h2,h4,h6", "thin"},
 		{"thin by design", 6, plants{racks(func(h int) int { return h / 3 }, 10), baseline, func(c *cluster) { c.Baseline.Bisected = 10 * gigabit }}, "", ""},
+		{"a baseline of one rack excuses no uplink", 12, plants{racks(func(h int) int { return h / 6 }, 20), func(c *cluster) {
+			old := newCluster(4, 0)
+			old.survey()
+			c.Baseline, old.Bisected = old.Figures, 18*gigabit
+		}}, "uplink bisection h0,h1,h2,h3,h4,h5", "thin"},
 		{"older processors", 6, plants{func(c *cluster) {
 			c.Hosts[4].CPU, c.Hosts[5].Cores, c.speed[own(Compute, 4)], c.speed[own(Compute, 5)] = "Opteron", 4, 0.1, 0.5
 		}}, "", ""},
@@ -152,6 +157,12 @@ func TestCauses(t *testing.T) {
 		{"a bad cable", 4, plants{func(c *cluster) { c.Hosts[1].NIC.Speed = gigabit; c.slowNIC(1, 0.1) }}, "host bandwidth h1!", "link speed"},
 		{"a faster card", 4, plants{func(c *cluster) { c.Hosts[1].NIC.Speed = 25 * gigabit }}, "", ""},
 		{"a lost module", 4, plants{baseline, func(c *cluster) { c.Hosts[1].Memory = 48 << 30 }}, "host memory h1!", "48 GiB"},
+		{"a change to all, of which one was dead", 4, plants{baseline, func(c *cluster) {
+			c.Baseline.Hosts[3] = Host{Name: "h3", Lost: "is unreachable"}
+			for i := range c.Hosts {
+				c.Hosts[i].Memory = 48 << 30
+			}
+		}}, "cluster memory", "has changed"},
 		{"a wrong answer", 2, plants{func(c *cluster) { c.Hosts[1].Wrong, c.Hosts[1].WrongIn = "a bit", "memory" }}, "host memory h1!", "wrong"},
 		{"damage", 3, plants{func(c *cluster) { c.Damaged[Pair{2, 1}] = true }}, "link bandwidth h2,h1", "damages"},
 		{"a refused login", 3, plants{func(c *cluster) { c.Hosts[1].Lost, c.Hosts[1].Excused = "denies", true }}, "host reach h1", ""},
