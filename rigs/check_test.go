@@ -144,8 +144,9 @@ func TestCheckCatchesAThinUplink(t *testing.T) {
 func TestCheckOutlivesHostsThatDieOrHang(t *testing.T) {
 	t.Parallel()
 	c := newCheckedCluster(t, 5)
+	before := sentBy(c.Hosts[1]) // which has acknowledged the copy of parley
 	cmd := c.check("--only bandwidth -H h[1-5]").Start()
-	signalInMidCheck(t, c.Hosts[1], 0, "--probe", syscall.SIGKILL)
+	signalInMidCheck(t, c.Hosts[1], before, "--probe", syscall.SIGKILL)
 	signalInMidCheck(t, c.Hosts[3], 0, "--probe", syscall.SIGSTOP)
 	record := finds(t, cmd, "host reach h2!", "host reach h4!")
 	if *record.Bandwidth[2][4] <= 0 || *record.Bandwidth[4][0] <= 0 {
