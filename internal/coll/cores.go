@@ -9,7 +9,8 @@ import "slices"
 const (
 	// A communicator finds its cores after this many calls, since a few do not repay that.
 	callsBeforeCores = 8
-	maxCoreRanks     = 1024 // a placement takes O(P) memory on each rank
+	maxCoreRanks     = 1024             // a placement takes O(P) memory on each rank
+	ledOperands      = 16 * SegmentSize // the most that a leader of an Allreduce collects
 )
 
 var acrossCores = [len(catalogue)][]algorithm{
@@ -18,7 +19,7 @@ var acrossCores = [len(catalogue)][]algorithm{
 		{onCores(bcastTree), func(s *Schedule) bool { return s.Bytes >= ringBlock }, leaders},
 	}, catalogue[Bcast].algorithms),
 	Allreduce: slices.Concat([]algorithm{
-		{onCores(allreduceLeaders), func(s *Schedule) bool { return s.width()*s.Cores.largest <= SegmentSize/4 }, leaders},
+		{onCores(allreduceLeaders), func(s *Schedule) bool { return s.width()*s.Cores.largest <= ledOperands }, leaders},
 	}, catalogue[Allreduce].algorithms),
 	Alltoall: slices.Concat([]algorithm{
 		{onCores(alltoallLeaders), func(s *Schedule) bool {

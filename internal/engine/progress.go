@@ -111,7 +111,7 @@ func (e *Engine) drive(w *wait) (idled bool) {
 					e.peer(int(r.key.peer)).wary.failed()
 				}
 			}
-			if turns++; now-since > patience && turns > minTurns || e.restless > 0 {
+			if turns++; now-since > e.patienceFor(w) && turns > minTurns || e.restless > 0 {
 				e.restless = max(e.restless-1, 0)
 				return idled
 			}
@@ -122,10 +122,25 @@ func (e *Engine) drive(w *wait) (idled bool) {
 			e.Scheduler.Idle()
 			e.lock()
 			e.spins, idled = e.Scheduler.Spins(), true
-			e.noteYield(now)
+			e.noteYield(w, now)
 		}
 	}
 	return idled
+}
+
+// bulky reports whether a crowded rank waits for a long message. Each turn of its
+// crowd may then take a millisecond.
+func (e *Engine) bulky(w *wait) bool {
+	return e.crowded && len(e.stalled) == 0 && (e.offers+e.accepts > 0 || w.request != nil && w.request.data.Len() > EagerLimit)
+}
+
+// patienceFor is longer for a bulky wait, since to park and wake costs a process
+// dozens of switches.
+func (e *Engine) patienceFor(w *wait) time.Duration {
+	if e.bulky(w) {
+		return patience * time.Duration(min(e.Size, 32))
+	}
+	return patience
 }
 
 // noteYield learns from a yield that began at the given time. Where programs
@@ -133,10 +148,10 @@ func (e *Engine) drive(w *wait) (idled bool) {
 // sleeps gets the core back as soon as it is woken. So after two slow yields in a
 // row, the next waits park at once: so many that they cost about a slice. Around
 // long or many messages it is the job's own ranks that take long, and parking only costs.
-func (e *Engine) noteYield(start time.Duration) {
+func (e *Engine) noteYield(w *wait, start time.Duration) {
 	const manyFrames = 16
 	frames := e.sent + e.received
-	slow := e.Scheduler.Now()-start > patience && e.offers+e.accepts+len(e.stalled) == 0 && frames-e.framesAtYield < manyFrames
+	slow := e.Scheduler.Now()-start > patience && e.offers+e.accepts+len(e.stalled) == 0 && frames-e.framesAtYield < manyFrames && !e.bulky(w)
 	e.framesAtYield = frames
 	if slow && e.slowYield {
 		e.restless = 128
