@@ -278,3 +278,29 @@ func TestARankStopsYieldingToAProgramThatComputes(t *testing.T) {
 		t.Errorf("%d waits made %d yields", messages, n)
 	}
 }
+
+// echoTask answers one message.
+type echoTask struct{ rounds int }
+
+func (e *echoTask) Next() ([]Transfer, error) {
+	if e.rounds++; e.rounds > 2 {
+		return nil, nil
+	}
+	return []Transfer{{Envelope: Envelope{Peer: 1}, Receive: e.rounds == 1}}, nil
+}
+
+func TestWorkThatNoFrameAnnouncesIsDoneBesideAParkedWaiter(t *testing.T) {
+	engines, _ := start(t, func(*Config) {})
+	e := engines[0]
+	if err := engines[1].Send(Envelope{}, layout.Data{}); err != nil {
+		t.Fatal(err)
+	}
+	e.Poll()
+	e.Done(e.Irecv(Envelope{Peer: 1, Tag: 1}, layout.Data{})) // which arms the transport
+	e.Serve(new(echoTask))
+	select {
+	case <-engines[1].Done(engines[1].Irecv(Envelope{}, layout.Data{})):
+	case <-time.After(10 * time.Second):
+		t.Error("the task's first round had ended at once, and it went no further")
+	}
+}

@@ -10,6 +10,9 @@ import (
 // posted does not count: a sender that needs it to be matched will rouse us.
 func (e *Engine) unfinished() bool { return e.offers+e.accepts+e.tasks+len(e.stalled) > 0 }
 
+// hasLocalWork reports whether there is something to do that needs no frame first.
+func (e *Engine) hasLocalWork() bool { return e.copies.len+e.ready.len > 0 && !e.halted }
+
 // leave unlocks at the end of a call, and has an eye kept on the transfers that
 // it leaves behind.
 func (e *Engine) leave() {
@@ -17,6 +20,10 @@ func (e *Engine) leave() {
 		if e.started = true; !e.ticking {
 			e.ticking = true
 			e.Scheduler.After(tick, e.look)
+		}
+		if e.armed && !e.driving && e.hasLocalWork() { // which no frame will bring the helper to
+			e.disarm()
+			e.Transport.Wake(e.Rank)
 		}
 		if e.neglected() {
 			e.recruit()

@@ -204,7 +204,7 @@ func (e *Engine) catchUp() {
 func (e *Engine) arm() {
 	e.armed = true
 	e.Transport.Arm()
-	if e.moveFrames() || e.copies.len+e.ready.len > 0 && !e.halted {
+	if e.moveFrames() || e.hasLocalWork() {
 		e.Transport.Wake(e.Rank) // there may be more
 	}
 	e.rouse()
