@@ -138,7 +138,7 @@ func (p pass) run(comm *mpi.Comm) (rates []float64, done int, err error) {
 			}
 		}
 		done, spent = done+count, spent+seconds
-		if seconds < limit/segments/2 && length < longest {
+		if seconds < limit/segments/2 && length < longest && done < p.blocks {
 			length, rates = min(2*length, longest), nil
 		} else if count == length || rates == nil {
 			rates = append(rates, float64(comm.Size()*count*BlockSize)/seconds)
