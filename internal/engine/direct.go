@@ -59,9 +59,9 @@ func (c *directCopy) chunks() int { return (c.size-1)/c.chunk + 1 }
 func (e *Engine) startDirect(p *peer, r *request, o offer) bool {
 	address, cost := e.address(r.data)
 	short := r.data.Len() < e.Cache
-	// Frames beat a copy from small pages, unless the sender can do most of it more
+	// Frames beat a copy from small pages, unless the sender can share a long one more
 	// cheaply. But they keep both ranks busy, so each must be there and have a core.
-	framesWin := o.cost == transport.PerPage && (cost == o.cost || short) && !o.left && !e.crowded
+	framesWin := o.cost == transport.PerPage && (cost == o.cost || short || e.offers > 0) && !o.left && !e.crowded
 	if framesWin || !e.direct.Reaches(p.rank, o.address) {
 		return false
 	}

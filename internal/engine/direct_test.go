@@ -87,9 +87,9 @@ func TestEveryKindOfMemoryMeetsEveryOther(t *testing.T) {
 
 func TestCrossingMessagesAreCopiedByTheSideThatPaysLess(t *testing.T) {
 	const n = 2 * directChunk
-	ranks := &[2]priced{{cost: transport.PerPage}, {cost: transport.PerCall}}
+	ranks := &[2]priced{{cost: transport.PerCall}, {cost: transport.Free}}
 	swap(t, startPriced(t, ranks), n, true)
 	if read, written := ranks[0].read.Load(), ranks[0].written.Load(); read != n || written != n {
-		t.Errorf("the rank with small pages read %d bytes and wrote %d, want %d of each", read, written, n)
+		t.Errorf("the rank with the dearer memory read %d bytes and wrote %d, want %d of each", read, written, n)
 	}
 }
