@@ -1,0 +1,7 @@
+//go:build !((amd64 || arm64) && linux) || purego
+
+package trace
+
+func counter() int64 { return 0 }
+
+func counterIsSteady() bool { return false }
