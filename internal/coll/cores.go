@@ -7,8 +7,8 @@ import "slices"
 // them at a time. So some of the algorithms for hosts serve them too.
 
 const (
-	// A communicator finds its cores after this many calls, since a few do not repay that.
-	callsBeforeCores = 8
+	// CallsBeforeCores is how many a communicator makes before it finds its cores, since a few do not repay that.
+	CallsBeforeCores = 8
 	maxCoreRanks     = 1024             // a placement takes O(P) memory on each rank
 	ledOperands      = 16 * SegmentSize // the most that a leader of an Allreduce collects
 )
@@ -44,11 +44,19 @@ func onCores(write func(*Schedule)) func(*Schedule) {
 
 // findCores is called before each collective, and acts before the same one on all ranks.
 func (r *Runner) findCores() {
-	if r.CoreOf == nil || r.sequence.Load() < callsBeforeCores {
+	if r.CoreOf == nil || r.sequence.Load() < CallsBeforeCores {
 		return
 	}
-	if size := r.Group.Size(); r.Remote == nil && 2 < size && size <= maxCoreRanks {
-		r.Cores = place(r.Group, r.CoreOf)
+	if r.Remote == nil {
+		r.Cores = PlaceOnCores(r.Group, r.CoreOf)
 	}
 	r.CoreOf = nil
+}
+
+// PlaceOnCores returns the Cores of a group's schedules, given the core of each job rank.
+func PlaceOnCores(g *Group, coreOf func(jobRank int) int) *Placement {
+	if g.Size() <= 2 || g.Size() > maxCoreRanks {
+		return nil
+	}
+	return place(g, coreOf)
 }
