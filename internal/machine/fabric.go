@@ -1,42 +1,66 @@
 package machine
 
+import "slices"
+
 // A Fabric is a machine's links during one run. It serves one goroutine at a time.
 //
 // A message of up to [Fabric.Eager] bytes is one [Fabric.Carry]. A longer one, or
 // a synchronous one, is a Signal to the receiver, a Signal back once the receive
 // is posted, and then a Carry. With nothing else on the way and the receive
-// posted, either ends after the link's Time, once [Fabric.Accept] is counted.
+// posted, a standard send ends after the link's Time, once [Fabric.Accept] is counted.
 //
 // Links serve messages in the order of the calls, which should be that of time.
+// A short message can arrive before a long one that the same rank sent just
+// earlier, by the difference of their Alphas; matching must keep their order.
 type Fabric struct {
-	machine *Machine
-	hosts   []int32
+	memory, network tariff
+	hosts           []int32
+	queues
+
+	router
+	path     path
+	perHost  int32     // the first of the queues, one for each host, that follow the router's links
+	backlogs []backlog // by rank
+	count    int32     // of hosts
 }
+
+// A backlog is what a rank's messages may not overtake: its own earlier ones to
+// the same rank, which share their connection.
+type backlog struct {
+	until float64
+	to    int // or several
+}
+
+const several = -1
 
 // NewFabric returns the idle links for ranks on these hosts, which count from 0.
-func (m *Machine) NewFabric(hosts []int32) *Fabric { return &Fabric{machine: m, hosts: hosts} }
-
-func (f *Fabric) link(from, to int) *Link {
-	if f.hosts[from] == f.hosts[to] {
-		return &f.machine.Memory
+// See [Machine.Place].
+func (m *Machine) NewFabric(hosts []int32) *Fabric {
+	f := &Fabric{
+		memory: newTariff(m.Memory, true), network: newTariff(m.Network, false),
+		hosts: hosts, backlogs: make([]backlog, len(hosts)), count: 1,
 	}
-	return &f.machine.Network
+	if len(hosts) > 0 {
+		f.count += slices.Max(hosts)
+	}
+	f.router, f.perHost = m.Topology.router(f.count)
+	f.queues = newQueues(f.perHost + 2*f.count)
+	return f
 }
 
-// spend adds to t a delay on the link between two ranks.
-func (f *Fabric) spend(t *Instant, from, to int, d Delay) {
-	account := &t.Network
+// interfaceOf and memoryOf name a host's own two queues.
+func (f *Fabric) interfaceOf(host int32) int32 { return f.perHost + host }
+func (f *Fabric) memoryOf(host int32) int32    { return f.perHost + f.count + host }
+
+func (f *Fabric) tariff(from, to int) *tariff {
 	if f.hosts[from] == f.hosts[to] {
-		account = &t.Memory
+		return &f.memory
 	}
-	t.At += d.Latency + d.Bandwidth
-	account.Latency += d.Latency
-	account.Bandwidth += d.Bandwidth
-	account.Trips += d.Trips
+	return &f.network
 }
 
 // Eager returns the longest message that need not wait for its receive.
-func (f *Fabric) Eager(from, to int) int64 { return f.link(from, to).Eager }
+func (f *Fabric) Eager(from, to int) int64 { return f.tariff(from, to).Eager }
 
 // A Passage is the course of a message's bytes.
 type Passage struct {
@@ -47,30 +71,71 @@ type Passage struct {
 
 // Carry moves the bytes of a message that its sender starts on at start.
 func (f *Fabric) Carry(start Instant, from, to int, bytes int64) (p Passage) {
-	l := f.link(from, to)
-	piece, n := l.piece(bytes), float64(bytes)
-	alpha := piece.Alpha
-	if bytes > l.Eager {
-		alpha -= 2 * l.Pieces[0].Alpha
-	}
-	p.Free = start
-	f.spend(&p.Free, from, to, Delay{Latency: l.Overhead, Bandwidth: l.ByteOverhead * n})
-	p.Sent, p.Arrived = p.Free, p.Free
-	f.spend(&p.Arrived, from, to, Delay{max(alpha-2*l.Overhead, 0), max(piece.Beta-2*l.ByteOverhead, 0) * n, 1})
+	t := f.tariff(from, to)
+	b, n := t.band(bytes), float64(bytes)
+	t.spend(&start, b.overhead)
+	p.Free, p.Arrived = start, start
+	t.stream(&p.Free, b.byteOverhead*n)
+	t.stream(&p.Arrived, b.perByte*n)
+
+	hops := f.cross(&p.Sent, &start, t, b, from, to, n)
+	p.Arrived.await(&p.Sent)
+	t.spend(&p.Arrived, Delay{Latency: b.flight.Latency + float64(hops-1)*t.Gamma, Trips: b.flight.Trips})
+	t.stream(&p.Sent, -float64(t.Buffer)*b.gap)
+	p.Sent.await(&p.Free)
 	return p
 }
 
-// Signal returns when a step of a handshake reaches the other rank. It takes
-// no time of either processor.
+// cross sets end to when the last of n bytes has passed every link on its way.
+func (f *Fabric) cross(end, start *Instant, t *tariff, b *band, from, to int, n float64) (hops int32) {
+	source, target, own := f.hosts[from], f.hosts[to], &f.backlogs[from]
+	n += float64(t.Header)
+	*end = *start
+	if t.memory && t.Rate == 0 {
+		t.stream(end, n*b.gap)
+		return 1
+	}
+	blocked := own.until > start.At
+	c := claim{tariff: t, start: start, end: end, mayPass: t.Packet > 0 && !(blocked && (own.to == to || own.to == several))}
+	if t.memory {
+		hops = 1
+		c.take(f.queue(f.memoryOf(source)), n, b.gap, float64(t.Burst))
+	} else {
+		f.path = path{links: f.path.links[:0]}
+		f.route(&f.path, source, target)
+		hops, c.handover = f.path.hops, float64(f.path.handover)*t.Gamma
+		for _, link := range f.path.links {
+			c.take(f.queue(link), n, b.gap, float64(t.Burst))
+		}
+		if c.handover = 0; b.duplexGap > 0 {
+			c.take(f.queue(f.interfaceOf(source)), n, b.duplexGap, 2*float64(t.Burst))
+			c.take(f.queue(f.interfaceOf(target)), n, b.duplexGap, 2*float64(t.Burst))
+		}
+	}
+	if !c.passed {
+		if blocked && own.to != to {
+			to = several
+		}
+		*own = backlog{max(own.until, end.At), to}
+	}
+	return hops
+}
+
+// Signal returns when a step of a handshake reaches the other rank. It takes no
+// time of either processor and waits for no link. Hops are paid once, in Carry.
 func (f *Fabric) Signal(start Instant, from, to int) Instant {
-	f.spend(&start, from, to, Delay{Latency: f.link(from, to).Pieces[0].Alpha, Trips: 1})
+	t := f.tariff(from, to)
+	t.spend(&start, Delay{Latency: t.signal, Trips: 1})
 	return start
 }
 
-// Accept returns when a receive ends, given when its rank is ready for it and
-// when its message arrived.
+// Accept returns when a receive ends, given when its rank began to wait for it
+// and when its message arrived. A rank that waits takes in bytes as they come.
 func (f *Fabric) Accept(ready, arrived Instant, from, to int, bytes int64) Instant {
-	l, t := f.link(from, to), Later(ready, arrived)
-	f.spend(&t, from, to, Delay{Latency: l.Overhead, Bandwidth: l.ByteOverhead * float64(bytes)})
-	return t
+	t := f.tariff(from, to)
+	b := t.band(bytes)
+	t.stream(&ready, b.byteOverhead*float64(bytes))
+	ready.await(&arrived)
+	t.spend(&ready, b.overhead)
+	return ready
 }

@@ -23,3 +23,10 @@ func Later(a, b Instant) Instant {
 	}
 	return a
 }
+
+// await moves i on to other, if that is later.
+func (i *Instant) await(other *Instant) {
+	if other.At > i.At {
+		*i = *other
+	}
+}
