@@ -48,6 +48,9 @@ func (o Options) join(job *wireup.Job) ([]*member, error) {
 	if err := startProfiling(job); err != nil {
 		return nil, err
 	}
+	if job.ProfileDir != "" || job.Trace != nil && job.Trace.Fragile {
+		endOnSignal(job)
+	}
 	var seats []seat
 	if job.Goroutines {
 		seats = goroutineSeats(job.Size)
@@ -61,6 +64,9 @@ func (o Options) join(job *wireup.Job) ([]*member, error) {
 		stop func()
 	)
 	for i := range seats {
+		if job.Trace != nil {
+			seats[i].spool = job.Trace.Spools[i]
+		}
 		seats[i].abort = func(f *failure) { job.Abort(f.rank, f.status, f.cause.Error()) }
 		seats[i].leave = func() error {
 			if left.Add(1) < int64(len(seats)) {

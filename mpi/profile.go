@@ -44,7 +44,6 @@ func startProfiling(job *wireup.Job) error {
 		}
 		return nil
 	})
-	endOnSignal(job)
 	return nil
 }
 
@@ -57,7 +56,7 @@ func labelGoroutine(job *wireup.Job, rank int) {
 }
 
 // endOnSignal holds up the first signal that would end the process until the
-// profiles are written, and then sends it again.
+// profiles and the trace are written, and then sends it again.
 func endOnSignal(job *wireup.Job) {
 	signals := make(chan os.Signal, 1)
 	for _, sig := range []os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP} {

@@ -1,6 +1,7 @@
 package mpi
 
 import (
+	"errors"
 	"fmt"
 	"runtime"
 	"sync"
@@ -55,6 +56,10 @@ func (o Options) runSeats(seats []seat, f func(*Comm) error) error {
 	if err != nil {
 		return (*Comm)(nil).failed("Run", err)
 	}
+	recording, err := settings.Record(len(seats))
+	if err != nil {
+		return (*Comm)(nil).failed("Run", err)
+	}
 	var (
 		members []*member
 		seated  = make(chan struct{})
@@ -72,7 +77,9 @@ func (o Options) runSeats(seats []seat, f func(*Comm) error) error {
 		})
 	}
 	for i := range seats {
-		seats[i].abort = abort
+		if seats[i].abort = abort; recording != nil {
+			seats[i].spool = recording.Spools[i]
+		}
 	}
 	members, watchdog := takeSeats(seats, o.with(settings))
 	defer watchdog.Stop()
@@ -87,10 +94,13 @@ func (o Options) runSeats(seats []seat, f func(*Comm) error) error {
 		end()
 	}()
 	<-ended
-	if once.Do(func() {}); first != nil {
+	once.Do(func() {})
+	if err = (*Comm)(nil).failed("Run", recording.Close()); first != nil && err != nil {
+		return errors.Join(first, err)
+	} else if first != nil {
 		return first
 	}
-	return nil
+	return err
 }
 
 // stopAll fails the calls of every rank.

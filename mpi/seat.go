@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/parley-mpi/parley/internal/engine"
+	"github.com/parley-mpi/parley/internal/trace"
 	"github.com/parley-mpi/parley/internal/transport"
 	"github.com/parley-mpi/parley/internal/transport/mixed"
 	"github.com/parley-mpi/parley/internal/transport/shm"
@@ -27,6 +28,8 @@ type seat struct {
 	roomy      bool             // though not on this one
 
 	cache int // see [engine.CoreCache]
+
+	spool *trace.Spool // nil unless the job is traced; what it gets after leave is lost
 
 	strict bool // report misuse that is otherwise let pass
 

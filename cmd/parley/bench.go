@@ -4,8 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -119,12 +121,16 @@ func (b *benchCommand) launch() error {
 	}
 	defer display.Close()
 	reports := make([]*report.Report, len(counts))
+	trace := job.Trace
 	// The largest job is first, since it is the likeliest to be refused.
 	for i, ranks := range slices.Backward(counts) {
 		follower := report.NewFollower(func(done float64) {
 			display.Progress((float64(len(counts)-1-i) + done) / float64(len(counts)))
 		})
 		job.Programs[0].Args, job.Programs[0].Ranks = relayCommand(self, configs[i]), ranks
+		if ext := filepath.Ext(trace); trace != "" && len(counts) > 1 {
+			job.Trace = fmt.Sprintf("%s-%d%s", strings.TrimSuffix(trace, ext), ranks, ext)
+		}
 		job.Stdin, job.Stdout, job.Stderr = nil, follower, display.Messages()
 		if err := launch.Run(job); errors.Is(err, launch.ErrDryRun) && i > 0 {
 			continue

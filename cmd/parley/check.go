@@ -97,6 +97,10 @@ func (c *checkCommand) run(args []string) (faulty bool, err error) {
 	if c.probe {
 		return false, new(probe.Probe).Serve(os.Stdin, os.Stdout)
 	}
+	// Its probes run jobs of their own, which are not the user's to trace.
+	if err := os.Unsetenv("PARLEY_TRACE"); err != nil {
+		return false, err
+	}
 	settings, err := c.configure(args)
 	if err != nil {
 		return false, err

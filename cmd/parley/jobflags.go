@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -26,6 +27,7 @@ type jobFlags struct {
 	iface, silenceTimeout             string
 	timeout                           time.Duration
 	transport, deadlockTimeout, pprof string
+	trace                             string
 }
 
 // addJobFlags adds the flags to set. The help gives defaultRanks, in words, as
@@ -38,6 +40,7 @@ func addJobFlags(set *pflag.FlagSet, defaultRanks string) *jobFlags {
 	set.BoolVar(&f.strict, "strict", false, "end a deadlocked job at once, and report leaks and messages never received")
 	set.StringVar(&f.deadlockTimeout, "deadlock-timeout", "1m", "end the job once a deadlock has stood for `TIME`, or never")
 	set.StringVar(&f.pprof, "pprof", "", "write a CPU and a heap profile of each rank to `DIR`")
+	set.StringVar(&f.trace, "trace", "", "record every call in `FILE`, for parley trace and parley predict")
 	set.BoolVar(&f.label, "label", false, "start each line of output with its rank")
 	set.BoolVar(&f.bind, "bind", false, "give each rank its own share of the CPUs")
 	set.StringVar(&f.transport, "transport", "auto", "carry messages over `NAME`: auto, shm, tcp or site")
@@ -65,6 +68,7 @@ func (f *jobFlags) settings() (wireup.Settings, error) {
 	s.Interface = choose(f.set, "iface", f.iface, s.Interface)
 	s.Plaintext = choose(f.set, "plaintext", f.plaintext, s.Plaintext)
 	return s, cmp.Or(err,
+		override(f.set, "trace", &s.Trace, parseFileName),
 		override(f.set, "transport", &s.Transport, wireup.ParseTransport),
 		override(f.set, "deadlock-timeout", &s.DeadlockTimeout, wireup.ParseDeadlockTimeout),
 		override(f.set, "silence-timeout", &s.SilenceTimeout, wireup.ParseSilenceTimeout))
@@ -83,7 +87,7 @@ func (f *jobFlags) applyToSelf() error {
 // givenForLauncher returns the name of a flag that the user has given, and that
 // a rank cannot apply to itself, or "".
 func (f *jobFlags) givenForLauncher() (name string) {
-	ranks := []string{"strict", "deadlock-timeout", "pprof", "transport", "iface", "plaintext", "silence-timeout"}
+	ranks := []string{"strict", "deadlock-timeout", "pprof", "trace", "transport", "iface", "plaintext", "silence-timeout"}
 	f.set.VisitAll(func(flag *pflag.Flag) {
 		if flag.Changed && !slices.Contains(ranks, flag.Name) {
 			name = flag.Name
@@ -133,6 +137,7 @@ func (f *jobFlags) job(defaultRanks int, args ...string) (launch.Job, error) {
 		Debug:      debug,
 		Silence:    settings.SilenceTimeout,
 		ProfileDir: settings.ProfileDir,
+		Trace:      settings.Trace,
 		Env:        settings.Environ(os.Environ()),
 		Stdin:      os.Stdin,
 		Stdout:     os.Stdout,
@@ -156,6 +161,13 @@ func override[T any](set *pflag.FlagSet, name string, setting *T, parse func(str
 		}
 	}
 	return nil
+}
+
+func parseFileName(name string) (string, error) {
+	if name == "" {
+		return "", errors.New("want the name of a file")
+	}
+	return name, nil
 }
 
 // choose returns the named flag's value if the user gave it, and else fallback.

@@ -127,7 +127,7 @@ func (a *agent) prepare(accept func() (net.Conn, error)) (*machine, error) {
 		defer w.Close()
 		_, _ = io.Copy(w, a.streams.stdin) // rank 0 need not read it all
 	}()
-	m, err := newMachine(p, commands, a.outlets, a.streams.hub)
+	m, err := newMachine(p, commands, a.outlets, a.streams.hub, nil)
 	if err != nil {
 		return nil, err
 	}

@@ -49,6 +49,8 @@ type Job struct {
 	Cache string
 	// ProfileDir, unless it is empty, gets the profiles of ranks on other hosts.
 	ProfileDir string
+	// Trace, unless it is empty, is the file for the job's trace.
+	Trace string
 
 	// DryRun, unless it is nil, is told what would run where, and nothing does.
 	DryRun io.Writer
@@ -140,13 +142,18 @@ func (f *Fleet) run(ctx context.Context, job Job, takeSignals bool) error {
 		return cmp.Or(job.describe(sites), ErrDryRun)
 	}
 	hub, processes := newHub(sites)
+	archive, err := job.openArchive()
+	if err != nil {
+		return err
+	}
+	hub.Trace(archive)
 	out := newOutput(job, processes)
 	s := newSupervisor(job, processes, out)
 	shipper := &shipper{f, job}
 	for i, site := range sites {
 		site.Streams = len(out.sinks())
 		if site.local {
-			m, err := job.localMachine(site.plan, out, hub.dial(i))
+			m, err := job.localMachine(site.plan, out, hub.dial(i), archive)
 			if err != nil {
 				return err
 			}
@@ -158,14 +165,18 @@ func (f *Fleet) run(ctx context.Context, job Job, takeSignals bool) error {
 			s.add(&remote{site: site, shipper: shipper, output: out, serveHub: hub.server(i)}, site.Name, site.Ranks)
 		}
 	}
-	if failure := s.run(ctx, takeSignals); failure != nil {
+	failure := s.run(ctx, takeSignals)
+	if archive != nil {
+		failure = withTraceError(failure, hub.EndTrace())
+	}
+	if failure != nil {
 		return failure
 	}
 	return nil
 }
 
 // localMachine returns the machine for the processes that need no ssh.
-func (job Job) localMachine(p plan, out *output, hub io.ReadWriteCloser) (_ *machine, err error) {
+func (job Job) localMachine(p plan, out *output, hub io.ReadWriteCloser, archive *wireup.Archive) (_ *machine, err error) {
 	programs := make([]command, len(job.Programs))
 	for i, program := range job.Programs {
 		if !p.runs(i) {
@@ -191,7 +202,7 @@ func (job Job) localMachine(p plan, out *output, hub io.ReadWriteCloser) (_ *mac
 			job.Stdin = nil // what is typed is for Delve
 		}
 	}
-	m, err := newMachine(p, commands, out.outlets(p.Ranks), hub)
+	m, err := newMachine(p, commands, out.outlets(p.Ranks), hub, archive)
 	if err != nil {
 		if dlv != nil {
 			dlv.close()

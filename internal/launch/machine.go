@@ -40,12 +40,12 @@ type started struct {
 }
 
 // newMachine returns a machine that must be run, to release its server. The hub
-// is as in [wireup.Share].
-func newMachine(p plan, commands []command, outlets [][]io.WriteCloser, hub io.ReadWriteCloser) (*machine, error) {
+// and the archive are as in [wireup.Share].
+func newMachine(p plan, commands []command, outlets [][]io.WriteCloser, hub io.ReadWriteCloser, archive *wireup.Archive) (*machine, error) {
 	if err := checkFileLimit(len(commands), p.Streams); err != nil {
 		return nil, err
 	}
-	server, err := wireup.Listen(wireup.Share{Size: p.Size, Ranks: p.Ranks, Goroutines: p.Goroutines, Hub: hub})
+	server, err := wireup.Listen(wireup.Share{Size: p.Size, Ranks: p.Ranks, Goroutines: p.Goroutines, Hub: hub, Archive: archive})
 	if err != nil {
 		return nil, err
 	}
@@ -65,9 +65,10 @@ func (m *machine) run(ctx context.Context, orders <-chan order, send func(report
 	always := make(chan struct{})
 	close(always)
 	var (
-		idle    bool
-		linger  <-chan time.Time
-		written <-chan struct{}
+		idle     bool
+		linger   <-chan time.Time
+		written  <-chan struct{}
+		finished = make(chan struct{}, 1)
 	)
 	send(report{Kind: reportReady})
 	for {
@@ -98,6 +99,11 @@ func (m *machine) run(ctx context.Context, orders <-chan order, send func(report
 			m.obey(order{orderEnd, signalName(syscall.SIGKILL)})
 		case <-written:
 			written = nil
+			go func() {
+				m.server.FinishTrace()
+				finished <- struct{}{}
+			}()
+		case <-finished:
 			send(report{Kind: reportFinished})
 		case <-ctx.Done():
 			return

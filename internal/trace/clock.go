@@ -10,12 +10,19 @@ type Clock struct {
 
 // NewClock returns the machine's cheapest clock: the processor's counter if it
 // can be trusted, and otherwise the system's monotonic clock.
-func NewClock() Clock {
-	if counterIsSteady() {
+func NewClock() Clock { return MachineClock(counterIsSteady()) }
+
+// MachineClock returns the clock of another process on this machine, given what
+// its [Clock.IsCounter] says.
+func MachineClock(isCounter bool) Clock {
+	if isCounter {
 		return Clock{}
 	}
 	return systemClock()
 }
+
+// IsCounter reports whether c is the processor's counter.
+func (c Clock) IsCounter() bool { return c.read == nil }
 
 // ClockOf returns the clock whose count is what read returns. That of a
 // simulation counts nanoseconds.

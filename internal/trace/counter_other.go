@@ -1,4 +1,4 @@
-//go:build !((amd64 || arm64) && linux) || purego
+//go:build !((amd64 || arm64) && linux)
 
 package trace
 

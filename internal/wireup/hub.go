@@ -26,6 +26,7 @@ type Hub struct {
 	// of it. Such a hub has no launcher to watch its machines, and does so
 	// itself. Stranded says that some rank may not hear.
 	announce func(cause string, stranded bool)
+	archive  *Archive // nil unless the job is traced
 
 	mu       sync.Mutex
 	machines []*machine
@@ -123,6 +124,10 @@ func (h *Hub) serve(m *machine, stream io.ReadWriteCloser) {
 			h.fail(failureStatus(int(request.Status)), request.text)
 		case kindLeave:
 			h.release(m)
+		case kindPiece, kindCollected:
+			if h.isTracing() {
+				h.archive.answer(m.index, request, &m.channel)
+			}
 		}
 	}
 }
@@ -136,6 +141,9 @@ func (h *Hub) greet(m *machine, hello message) error {
 	}
 	if err := disagreement(*h.first, hello.header); err != nil {
 		return err
+	}
+	if hello.Traced && h.archive == nil {
+		return errUntraced
 	}
 	m.name, m.leader, m.cores = cmp.Or(m.name, hello.text), hello.Leader, int(hello.Cores)
 	switch rank := int(hello.Rank); {
@@ -168,12 +176,18 @@ func (h *Hub) welcomeLocked() error {
 	}
 	welcome := message{header: header{Kind: kindWelcome, Key: connect.NewKey()}, text: placement.Format(h.places)}
 	welcome.Crowded = slices.ContainsFunc(h.machines, func(m *machine) bool { return m.ranks > m.cores })
+	if welcome.Traced = h.archive != nil; welcome.Traced {
+		if err := h.beginTraceLocked(); err != nil {
+			return err
+		}
+	}
 	h.settleLocked()
 	if h.announce != nil && len(h.machines) > 1 {
 		own := h.machines[0]
 		h.machines[1].send(message{header: header{Kind: kindDeputy, Leader: own.leader}, text: own.name})
 	}
 	for _, m := range h.machines {
+		welcome.Machine = m.index
 		m.send(welcome)
 	}
 	return nil
@@ -250,6 +264,15 @@ func (h *Hub) endLocked(status int, cause string) {
 	}
 	h.settleLocked()
 	h.ended = true
+	if h.announce != nil && h.archive.hasBegun() {
+		go h.finishTrace(status)
+	} else {
+		h.dismiss(status, cause)
+	}
+}
+
+// dismiss tells the machines of a settled job that it has ended.
+func (h *Hub) dismiss(status int, cause string) {
 	for _, m := range h.machines {
 		m.send(message{header: header{Kind: kindEnd, Status: int32(status)}, text: cause})
 	}

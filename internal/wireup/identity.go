@@ -41,7 +41,7 @@ func (id identity) processes() int {
 // environ returns base with id in place of any other identity. It also drops
 // the settings that the launcher has applied.
 func (id identity) environ(base []string) []string {
-	env := without(base, envRank, envSize, envSocket, envJoined, envGoroutines, envTimeout, envSecret)
+	env := without(base, envRank, envSize, envSocket, envJoined, envGoroutines, envTimeout, envTrace, envSecret)
 	env = append(env, envRank+"="+strconv.Itoa(id.rank), envSize+"="+strconv.Itoa(id.size))
 	if id.socket != "" {
 		env = append(env, envSocket+"="+id.socket)

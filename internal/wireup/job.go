@@ -62,14 +62,17 @@ type Job struct {
 	Strict          bool
 	DeadlockTimeout time.Duration
 	ProfileDir      string
+	// Trace is nil unless the job is traced.
+	Trace *Recording
 
 	failure             int // if not 0, the exit status if the job fails
 	onTimeout           atomic.Pointer[func() string]
 	onEnd               atomic.Pointer[func() error]
 	prepared, adjourned sync.Once
-	store               store      // of another launcher, if it has one
-	steward             *steward   // if this rank leads its machine
-	exiting             sync.Mutex // never released
+	store               store        // of another launcher, if it has one
+	steward             *steward     // if this rank leads its machine
+	finishTrace         func() error // of a job with a Site, if it is traced
+	exiting             sync.Mutex   // never released
 
 	mu       sync.Mutex  // guards the fields below; Abort never releases it
 	link     *link       // nil if the process is alone, and after Leave
@@ -100,8 +103,8 @@ func JoinFailingWith(status int) (*Job, error) {
 	if err != nil {
 		return nil, err
 	}
-	// A child that is a job of its own would overwrite this one's profiles.
-	if err := errors.Join(settings.PrepareProfileDir(), os.Unsetenv(envProfileDir)); err != nil {
+	// A child that is a job of its own would overwrite this one's profiles and trace.
+	if err := errors.Join(settings.PrepareProfileDir(), os.Unsetenv(envProfileDir), os.Unsetenv(envTrace)); err != nil {
 		return nil, err
 	}
 	id.failure = status
@@ -145,7 +148,8 @@ func (j *Job) join(id identity, settings Settings) error {
 	default:
 		j.Cores = UsableCores()
 		j.countGoroutines()
-		return nil
+		j.Trace, err = settings.Record(j.Size)
+		return err
 	}
 	if err != nil {
 		return err
@@ -161,7 +165,7 @@ func (j *Job) callLauncher(id identity, settings Settings) error {
 	if err != nil {
 		return fmt.Errorf("no launcher answers at %s=%s: %w", envSocket, id.socket, err)
 	}
-	j.link, err = j.greet(conn, settings.terms(id.processes()))
+	j.link, err = j.greet(conn, settings, settings.terms(id.processes()))
 	return err
 }
 
@@ -176,11 +180,11 @@ func (j *Job) OnTimeout(describe func() string) { j.onTimeout.Store(&describe) }
 // others wait for it.
 func (j *Job) OnEnd(f func() error) { j.onEnd.Store(new(sync.OnceValue(f))) }
 
-func (j *Job) end() error {
+func (j *Job) end() (err error) {
 	if f := j.onEnd.Load(); f != nil {
-		return (*f)()
+		err = (*f)()
 	}
-	return nil
+	return errors.Join(err, j.Trace.Close())
 }
 
 // PrepareExit is for a process that is about to exit in mid-job. It calls the
@@ -205,15 +209,17 @@ func (j *Job) Leave() error {
 	if j.deadline != nil {
 		j.deadline.Stop()
 	}
-	if j.Site != nil {
-		j.Site.Close()
-		j.Site = nil
-	}
 	if j.link != nil {
 		j.link.finish(message{header: header{Kind: kindLeave}})
 		j.link = nil
 		if status := j.adjourn(0); status != 0 {
 			j.exit(status)
+		}
+	}
+	if j.Site != nil {
+		j.Site.Close()
+		if j.Site = nil; j.finishTrace != nil {
+			return j.finishTrace()
 		}
 	}
 	return nil

@@ -19,6 +19,8 @@ type link struct {
 	leader    int  // as in the server
 	sameIDs   bool // the server sees the process ids that this rank does
 	addresses *directory
+	uplink    *uplink  // for the trace
+	spools    *message // their offer, which comes before the welcome if at all
 	welcomed  chan message
 	released  chan struct{} // closed once the server has recorded the last message
 
@@ -30,17 +32,18 @@ type link struct {
 
 // greet has the server at the other end of conn admit the rank. From then on
 // the process exits when the server says so, or vanishes.
-func (j *Job) greet(conn *socket, t terms) (*link, error) {
+func (j *Job) greet(conn *socket, settings Settings, t terms) (*link, error) {
 	l := &link{
 		channel: newChannel(conn), socket: conn, terms: t, addresses: newDirectory(),
 		welcomed: make(chan message, 1), released: make(chan struct{}),
 	}
+	l.uplink = newUplink(l.channel)
 	server, err := conn.trustedPeer()
 	if err != nil {
 		l.close()
 		return nil, err
 	}
-	l.send(message{header: header{Kind: kindHello, Rank: int32(j.Rank), Terms: t}})
+	l.send(message{header: header{Kind: kindHello, Rank: int32(j.Rank), Terms: t, Traced: settings.Trace != ""}})
 	reply, err := l.receive()
 	switch {
 	case err != nil:
@@ -65,7 +68,16 @@ func (j *Job) greet(conn *socket, t terms) (*link, error) {
 // watch takes the server's messages until the rank is released.
 func (j *Job) watch(l *link) {
 	for {
-		switch m, _ := l.receive(); {
+		m, err := l.receive()
+		if err != nil || m.Kind == kindEnd || m.Kind == kindRelease || m.Kind == kindCollected {
+			l.uplink.hangUp()
+		}
+		switch {
+		case m.Kind == kindSpools:
+			m.memory, l.socket.memory = l.socket.memory, nil
+			l.spools = &m
+		case m.Kind == kindReceipt || m.Kind == kindCollected:
+			l.uplink.acknowledge(m)
 		case m.Kind == kindWelcome:
 			m.memory = l.socket.memory
 			l.welcomed <- m
@@ -104,6 +116,11 @@ func (j *Job) settle(l *link, settings Settings) error {
 	j.Cores, j.Neighbours, j.Crowded, j.Memory = int(welcome.Cores), len(neighbours), welcome.Crowded, welcome.memory
 	if j.Goroutines {
 		j.countGoroutines()
+	}
+	if l.spools != nil {
+		if err := j.record(l, neighbours); err != nil {
+			return err
+		}
 	}
 	hosts, sizes := placement.Split(machines, int(l.terms.RanksPerHost))
 	if sizes[hosts[j.Rank]] > 1 {

@@ -43,7 +43,7 @@ func (j *Job) meet(id identity, settings Settings) error {
 	if server != nil {
 		j.steward = startSteward(server, settings)
 	}
-	if j.link, err = j.greet(conn, settings.terms(id.size)); err != nil || j.store == nil {
+	if j.link, err = j.greet(conn, settings, settings.terms(id.size)); err != nil || j.store == nil {
 		return err
 	}
 	if err := meetThrough(j.store, j.steward); err != nil {

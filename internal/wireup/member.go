@@ -108,7 +108,7 @@ func (s *Server) enrol(m *member, hello header) {
 	case s.farewell != nil:
 		m.send(*s.farewell)
 	case s.plan != nil:
-		m.send(s.plan.welcomeFor(int(hello.Rank)))
+		s.welcomeLocked(m, int(hello.Rank))
 	default:
 		if s.leader != noRank {
 			s.cores.include(m.pid) // another launcher may have bound each rank to its own
@@ -128,6 +128,10 @@ func (s *Server) converse(m *member, rank int) Event {
 			s.hub.send(request)
 		case kindLookup:
 			s.addresses.lookup(request.Rank, &s.hub, m.send)
+		case kindPiece:
+			if c := s.collection.Load(); c != nil {
+				go c.answer(rank, request, m) // a slow disk must not hold up an abort
+			}
 		case kindLeave:
 			return Event{Kind: Left, Rank: rank}
 		case kindAbort:

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"strings"
+	"time"
 
 	"github.com/parley-mpi/parley/internal/connect"
 )
@@ -27,8 +28,12 @@ import (
 // launcher of ours supervises the job, servers also pass on aborts and say when
 // their last rank has left, and an end goes from the hub to all.
 //
+// In a traced job a rank is given spools before its welcome. A piece from a rank has
+// the server drain them, and the server sends the hub pieces until it is collected.
+// Each of those gets a receipt.
+//
 // Every version of the protocol starts a message with its version number.
-const protocolVersion = 2
+const protocolVersion = 3
 
 type kind uint32
 
@@ -44,6 +49,12 @@ const (
 	kindRelease
 	kindEnd    // Status, which is 0 if all have left; the text is the cause
 	kindDeputy // the server is to report the loss of the hub, whose Leader and machine's name these are
+
+	kindSpools    // Counter, and the memory or its file's name
+	kindPiece     // the text is a piece of the trace, or empty
+	kindReceipt   // from the hub, the Time
+	kindCollect   // the server is to send the rest of the trace
+	kindCollected // it has; to a rank, in place of a receipt
 )
 
 const (
@@ -62,6 +73,10 @@ type header struct {
 	Leader              int32 // the rank in whose process the server runs
 	Process             int32 // an id
 	Crowded             bool
+	Traced              bool // in a hello, that the rank asks for it; in a welcome, that the job is, with the Machine's index
+	Counter             bool // the clock of the trace is the processor's
+	Machine             int32
+	Time                time.Duration
 	Terms               terms
 	Key                 connect.Key
 }

@@ -19,11 +19,16 @@ func (s *Server) heed() (message, error) {
 	for {
 		m, err := s.hub.receive()
 		if err != nil {
+			s.uplink.hangUp()
 			return message{}, err
 		}
 		switch m.Kind {
 		case kindAddress:
 			s.addresses.learn(m)
+		case kindReceipt:
+			s.uplink.acknowledge(m)
+		case kindCollect:
+			go s.FinishTrace()
 		case kindWelcome:
 			if err := s.welcome(m); err != nil {
 				go s.report(Event{Kind: Broken, Status: 1, Report: err.Error()})
@@ -67,18 +72,26 @@ func (s *Server) welcome(m message) error {
 			}
 		}
 	}
+	if m.Traced {
+		if err := s.startCollecting(m.Machine, machines); err != nil {
+			return err
+		}
+	}
 	s.plan = p
 	close(s.welcomed)
 	for rank, member := range s.members {
 		if member.channel != nil {
-			member.send(p.welcomeFor(rank))
+			s.welcomeLocked(member, rank)
 		}
 	}
 	return nil
 }
 
-func (p *plan) welcomeFor(rank int) message {
-	m := p.welcome
-	m.memory = p.memory[p.hosts[rank]]
-	return m
+func (s *Server) welcomeLocked(member *member, rank int) {
+	if c := s.collection.Load(); c != nil {
+		member.send(c.offer)
+	}
+	m := s.plan.welcome
+	m.memory = s.plan.memory[s.plan.hosts[rank]]
+	member.send(m)
 }

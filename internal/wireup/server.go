@@ -8,8 +8,7 @@ import (
 	"net"
 	"os"
 	"sync"
-
-	"github.com/parley-mpi/parley/internal/wireup/placement"
+	"sync/atomic"
 )
 
 // A Server serves the ranks of one machine. It hands out their shared memory,
@@ -25,6 +24,10 @@ type Server struct {
 
 	hub       channel
 	addresses *directory
+
+	uplink     *uplink                    // over hub
+	archive    atomic.Pointer[Archive]    // the hub's, if that is in this process
+	collection atomic.Pointer[collection] // nil unless the job is traced
 
 	mu       sync.Mutex
 	sockets  map[*socket]bool
@@ -66,6 +69,8 @@ type Share struct {
 	// job has no other machine. Its failure is no event: that is for the caller
 	// to notice.
 	Hub io.ReadWriteCloser
+	// Archive, if not nil, is that of a hub in this process, and saves copying the trace to it.
+	Archive *Archive
 }
 
 // Listen starts serving a share of a job.
@@ -77,7 +82,7 @@ func Listen(share Share) (*Server, error) {
 		return nil, fmt.Errorf("listening for ranks: %w", err)
 	}
 	if share.Ranks == nil {
-		share.Ranks = placement.Select(id.processes(), func(int) bool { return true })
+		share.Ranks = everyRank(id.processes())
 	}
 	s.ranks, s.events, s.report = make(map[int]bool), make(chan Event), s.deliver
 	for _, rank := range share.Ranks {
@@ -88,14 +93,18 @@ func Listen(share Share) (*Server, error) {
 		go NewHub([]Host{{Ranks: share.Ranks}}).Serve(0, far)
 		share.Hub = near
 	}
+	s.archive.Store(share.Archive)
 	s.hub.attach(share.Hub)
 	go s.accept()
-	go func() {
-		for m, err := s.heed(); err == nil; m, err = s.heed() {
-			s.report(Event{Kind: Broken, Status: failureStatus(int(m.Status)), Report: m.text})
-		}
-	}()
+	go s.reportEnds()
 	return s, nil
+}
+
+// reportEnds heeds a hub that ends the job only if it cannot start.
+func (s *Server) reportEnds() {
+	for m, err := s.heed(); err == nil; m, err = s.heed() {
+		s.report(Event{Kind: Broken, Status: failureStatus(int(m.Status)), Report: m.text})
+	}
 }
 
 func newServer(job identity, leader int) (*Server, error) {
@@ -103,10 +112,12 @@ func newServer(job identity, leader int) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Server{
+	s := &Server{
 		job: job, leader: leader, listener: listener, welcomed: make(chan struct{}), closed: make(chan struct{}), addresses: newDirectory(),
 		sockets: make(map[*socket]bool), members: make(map[int]*member),
-	}, nil
+	}
+	s.uplink = newUplink(&s.hub)
+	return s, nil
 }
 
 // Environ returns base with the variables that make a process the given rank.
@@ -139,6 +150,11 @@ func (s *Server) Close() {
 	}
 	close(s.closed)
 	s.listener.Close()
+	s.uplink.hangUp()
+	if c := s.collection.Load(); c != nil {
+		c.Close()
+		c.memory.release()
+	}
 	s.hub.close()
 	for socket := range s.sockets {
 		socket.Close()

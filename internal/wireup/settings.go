@@ -17,6 +17,7 @@ const (
 	envTimeout         = "PARLEY_TIMEOUT"
 	envTransport       = "PARLEY_TRANSPORT"
 	envProfileDir      = "PARLEY_PPROF"
+	envTrace           = "PARLEY_TRACE"
 	envStrict          = "PARLEY_STRICT"
 	envDeadlockTimeout = "PARLEY_DEADLOCK_TIMEOUT"
 	envInterface       = "PARLEY_IFACE"
@@ -47,6 +48,7 @@ type Settings struct {
 	// It is a minute by default, and negative for never.
 	DeadlockTimeout time.Duration
 	ProfileDir      string // where each process writes its profiles, if not empty
+	Trace           string // the file for the job's trace, if not empty
 
 	Transport string // auto, shm, tcp or site
 	Interface string // the name or network of the one to listen on; empty for all
@@ -69,16 +71,16 @@ func (s Settings) Environ(base []string) []string {
 		deadlockTimeout = s.DeadlockTimeout.String()
 	}
 	return append(
-		without(base, envStrict, envDeadlockTimeout, envProfileDir, envTransport, envInterface, envPlaintext, envSilenceTimeout),
+		without(base, envStrict, envDeadlockTimeout, envProfileDir, envTrace, envTransport, envInterface, envPlaintext, envSilenceTimeout),
 		envStrict+"="+strconv.FormatBool(s.Strict), envDeadlockTimeout+"="+deadlockTimeout, envProfileDir+"="+s.ProfileDir,
 		envTransport+"="+s.Transport, envInterface+"="+s.Interface, envPlaintext+"="+strconv.FormatBool(s.Plaintext),
-		envSilenceTimeout+"="+s.SilenceTimeout.String())
+		envSilenceTimeout+"="+s.SilenceTimeout.String(), envTrace+"="+s.Trace)
 }
 
 // ReadSettings reads and checks the PARLEY_* variables that hold settings.
 func ReadSettings() (Settings, error) {
 	s := Settings{
-		DeadlockTimeout: time.Minute, ProfileDir: os.Getenv(envProfileDir),
+		DeadlockTimeout: time.Minute, ProfileDir: os.Getenv(envProfileDir), Trace: os.Getenv(envTrace),
 		Transport: "auto", Interface: os.Getenv(envInterface), SilenceTimeout: 30 * time.Second, StartTimeout: time.Minute,
 	}
 	if err := cmp.Or(

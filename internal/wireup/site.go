@@ -80,20 +80,27 @@ func (j *Job) joinSite(id identity, settings Settings) error {
 			}
 		}
 		go server.accept()
-		defer server.Close()
 	}
-	l, err := j.greet(conn, own.Terms)
+	l, err := j.greet(conn, settings, own.Terms)
 	if err != nil {
 		return fmt.Errorf("rank %d cannot join its job: %w", j.Rank, err)
 	}
-	if err := j.planMachines(l.leader, server); err != nil {
+	finishTrace, err := j.planMachines(l.leader, server, settings)
+	if err != nil {
 		return err
 	}
 	if err := j.settle(l, settings); err != nil {
 		return err
 	}
+	if finishTrace != nil {
+		j.link, j.finishTrace = l, finishTrace
+		return nil
+	}
 	l.finish(message{header: header{Kind: kindLeave}})
 	j.Site.Sum([]uint32{0}) // after which nobody needs the server
+	if server != nil {
+		server.Close()
+	}
 	return nil
 }
 
@@ -111,21 +118,27 @@ func (j *Job) hearFirst(own siteOffer) (first siteOffer) {
 }
 
 // planMachines finds every rank's machine, which goes by the rank of its leader.
-// A leader, who has a server, then welcomes its ranks.
-func (j *Job) planMachines(leader int, server *Server) error {
-	machines, crowded := make([]uint32, j.Size), []uint32{0}
+// A leader, who has a server, then welcomes its ranks, or has the hub of a traced job do so.
+func (j *Job) planMachines(leader int, server *Server, settings Settings) (finishTrace func() error, err error) {
+	const crowded, traced = 0, 1
+	machines, anywhere := make([]uint32, j.Size), make([]uint32, 2)
 	machines[j.Rank] = uint32(leader)
 	j.Site.Sum(machines)
 	if server != nil && len(server.present()) > MaxRanks {
-		return fmt.Errorf("%s has more than %d ranks, the most for one machine", hostName(), MaxRanks)
+		return nil, fmt.Errorf("%s has more than %d ranks, the most for one machine", hostName(), MaxRanks)
 	} else if server != nil && server.crowded() {
-		crowded[0] = 1
+		anywhere[crowded] = 1
 	}
-	if j.Site.Sum(crowded); server == nil {
-		return nil
+	if settings.Trace != "" {
+		anywhere[traced] = 1
 	}
 	places := layout.As[int32](layout.Of(machines).Bytes())
-	return server.welcome(message{header: header{Kind: kindWelcome, Crowded: crowded[0] > 0}, text: placement.Format(places)})
+	if j.Site.Sum(anywhere); anywhere[traced] > 0 {
+		return j.traceSite(server, places, settings)
+	} else if server == nil {
+		return nil, nil
+	}
+	return nil, server.welcome(message{header: header{Kind: kindWelcome, Crowded: anywhere[crowded] > 0}, text: placement.Format(places)})
 }
 
 // crowded reports whether the ranks that have joined outnumber their cores.

@@ -2,10 +2,8 @@ package wireup
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
-	"net"
 	"os"
 	"sync"
 	"sync/atomic"
@@ -117,58 +115,30 @@ func (s *steward) startHub() *Hub {
 		complain(cause)
 		s.stranded.Store(stranded)
 	})
+	archive, err := s.settings.openArchive(0)
+	s.attach(hub.dialFrom(s.server, archive))
 	s.hub.Store(hub)
-	near, far := net.Pipe()
-	go hub.serve(hub.addMachine(""), far)
-	s.attach(near)
+	if err != nil {
+		hub.fail(1, err.Error())
+	}
 	return hub
 }
 
-// The ranks by which the two ends of a connection to the hub greet each other.
-const hubParty, serverParty = 0, 1
-
-func (s *steward) party(key connect.Key, role int) *connect.Party {
-	// It gives up before the transport does, since the hub can name the host just once.
-	return connect.NewParty(key, role, s.settings.SilenceTimeout*4/5)
-}
-
-// openHub runs the hub, and admits the servers that hold the key until the job
-// has started. It returns the addresses at which they can call.
+// openHub runs the hub for the servers that hold the key, and returns the
+// addresses at which they can call.
 func (s *steward) openHub(key connect.Key) (*Hub, []string, error) {
-	port, err := openPort(s.settings.Interface)
-	if err != nil {
-		return nil, nil, err
-	}
-	hub, listener := s.startHub(), s.party(key, hubParty).Listen(port)
-	hub.onSettled(func() { listener.Close() })
-	go func() {
-		for {
-			conn, err := listener.Accept()
-			if errors.Is(err, net.ErrClosed) {
-				return
-			} else if err != nil {
-				hub.fail(1, "cannot admit a host: "+err.Error())
-			} else if m := hub.addMachine(""); m != nil {
-				go hub.serve(m, conn)
-			} else {
-				conn.Close()
-			}
-		}
-	}()
-	return hub, port.addresses, nil
+	hub := s.startHub()
+	addresses, err := hub.open(key, s.settings)
+	return hub, addresses, err
 }
 
 // callHub connects the server to a hub on another machine.
 func (s *steward) callHub(key connect.Key, addresses []string) error {
-	party := s.party(key, serverParty)
-	ctx, cancel := context.WithTimeout(s.starting, party.Patience())
-	defer cancel()
-	conn, err := party.Dial(ctx, hubParty, addresses)
-	if err != nil {
-		return fmt.Errorf("%s cannot reach the job's first host: %w", hostName(), err)
+	conn, err := dialHub(s.starting, key, addresses, s.settings)
+	if err == nil {
+		s.attach(conn)
 	}
-	s.attach(conn)
-	return nil
+	return err
 }
 
 func (s *steward) attach(hub io.ReadWriteCloser) {
@@ -179,6 +149,7 @@ func (s *steward) attach(hub io.ReadWriteCloser) {
 
 // follow ends the ranks when the hub says so, or is lost.
 func (s *steward) follow() {
+	defer s.server.uplink.hangUp()
 	var deputy *message
 	for {
 		switch m, err := s.server.heed(); {

@@ -23,3 +23,9 @@ func inheritSocket(fd int) (net.Conn, error) {
 	defer file.Close()
 	return net.FileConn(file)
 }
+
+func mapFile(file *os.File, size int) ([]byte, error) {
+	return syscall.Mmap(int(file.Fd()), 0, size, syscall.PROT_READ|syscall.PROT_WRITE, syscall.MAP_SHARED)
+}
+
+func unmapFile(memory []byte) { _ = syscall.Munmap(memory) }

@@ -1,11 +1,7 @@
-//go:build linux && !purego
-
 #include "textflag.h"
 
 // func counter() int64
 TEXT ·counter(SB), NOSPLIT, $0-8
-	RDTSC
-	SHLQ $32, DX
-	ORQ  DX, AX
-	MOVQ AX, ret+0(FP)
+	MRS  CNTVCT_EL0, R0
+	MOVD R0, ret+0(FP)
 	RET
