@@ -52,7 +52,7 @@ func (e *Engine) send(v Envelope, data layout.Data) Handle {
 // sends not to wait, so a quarter of the credit is left for those.
 func (e *Engine) headlong(p *peer, data layout.Data) bool {
 	if p.far {
-		return data.Len() <= min(max(e.budget/4, 4*EagerLimit), p.credit-overhead-e.budget/4)
+		return data.Len() <= farLimit(e.budget, p.credit)
 	}
 	if e.manner&crossing == 0 || data.Len() > min(e.Cache/4, p.credit-overhead) {
 		return false
@@ -60,6 +60,13 @@ func (e *Engine) headlong(p *peer, data layout.Data) bool {
 	address, _ := e.expose(p, data, e.manner)
 	return address == 0
 }
+
+func farLimit(budget, credit int) int {
+	return min(max(budget/4, 4*EagerLimit), credit-overhead-budget/4)
+}
+
+// FarEagerLimit is [EagerLimit] between the hosts of a job of so many ranks, while no credit is spent.
+func FarEagerLimit(ranks int) int { return farLimit(creditBudget(ranks), creditBudget(ranks)) }
 
 // afford reports whether there is credit for an eager message.
 func (e *Engine) afford(p *peer, size int) bool {

@@ -1,0 +1,326 @@
+package replay
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/parley-mpi/parley/internal/trace"
+)
+
+const (
+	// batchBytes is how much of the one-sided accesses to a target travels at once,
+	// and orderBytes what each adds to its data.
+	batchBytes, orderBytes = 32 << 10, 32
+
+	// starved is the least wait of a send that is put down to a lack of credit.
+	starved = 200 * time.Microsecond
+)
+
+// A compiler turns a trace into a program.
+type compiler struct {
+	program
+	trace *trace.Trace
+	ids   [][]int32 // by rank and event: the message of a Send, or the seat of a Collective
+	files []bool    // by site
+
+	// Of the rank in hand:
+	rank     int32
+	history  *trace.Rank
+	batches  map[int32]*batch // by target
+	accesses []int32          // the strands of batches, which are written after the rank's own
+}
+
+// A batch is the one-sided accesses to one target.
+type batch struct {
+	out, back int64   // bytes that have not left yet
+	unflushed []int32 // the ends of those that have
+}
+
+func compile(t *trace.Trace) *program {
+	c := &compiler{trace: t, ids: make([][]int32, len(t.Ranks)), batches: make(map[int32]*batch)}
+	for _, site := range t.Sites {
+		c.files = append(c.files, usesFile(site.Call))
+	}
+	c.number()
+	for rank := range t.Ranks {
+		c.compileRank(int32(rank))
+	}
+	return &c.program
+}
+
+func usesFile(call string) bool {
+	return strings.Contains(call, "File") || strings.Contains(call, "read") || strings.Contains(call, "write") ||
+		strings.HasPrefix(call, "Read") || strings.HasPrefix(call, "Write")
+}
+
+// number gives each Send its message, and each Collective its seat.
+func (c *compiler) number() {
+	t, calls, events := c.trace, 0, 0
+	for i := range t.Ranks {
+		calls, events = calls+len(t.Ranks[i].Calls)+1, events+len(t.Ranks[i].Events)
+	}
+	c.calls, c.ops, c.messages = make([]call, 0, calls), make([]op, 0, 2*calls+events), make([]message, 0, events/2)
+	c.meetings = make([][]attendee, t.Meetings)
+	for rank := range int32(len(t.Ranks)) {
+		events := t.Ranks[rank].Events
+		c.ids[rank] = make([]int32, len(events))
+		for i := range events {
+			switch e := &events[i]; {
+			case e.Mode&trace.Failed != 0:
+			case e.Kind == trace.Send:
+				c.ids[rank][i] = c.add(message{bytes: e.Bytes, from: rank, to: e.Peer, synchronous: e.Mode&trace.Synchronous != 0})
+			case e.Kind == trace.Collective:
+				c.ids[rank][i] = int32(len(c.seats))
+				c.seats = append(c.seats, seat{e.Link, int32(len(c.meetings[e.Link])), c.add(message{})})
+				c.meetings[e.Link] = append(c.meetings[e.Link], attendee{rank, e})
+			}
+		}
+	}
+	for i, attendees := range c.meetings {
+		if len(attendees) > 0 {
+			if comm := &t.Comms[attendees[0].event.Comm]; len(attendees) != len(comm.Ranks)+len(comm.Others) {
+				c.meetings[i] = nil
+			}
+		}
+	}
+}
+
+func (c *compiler) add(m message) (id int32) {
+	c.messages = append(c.messages, m)
+	return int32(len(c.messages) - 1)
+}
+
+func (c *compiler) emit(kind opKind, id int32) { c.ops = append(c.ops, op{id, kind}) }
+
+// use emits an op that needs a message's state.
+func (c *compiler) use(kind opKind, id int32) {
+	c.messages[id].uses++
+	c.emit(kind, id)
+}
+
+func (c *compiler) newStrand() int32 {
+	c.strands = append(c.strands, strand{})
+	return int32(len(c.strands) - 1)
+}
+
+// write makes a strand of the ops that f emits.
+func (c *compiler) write(id int32, f func()) {
+	first := int32(len(c.ops))
+	f()
+	c.strands[id] = strand{first, int32(len(c.ops))}
+}
+
+func (c *compiler) compileRank(rank int32) {
+	c.rank, c.history, c.accesses = rank, &c.trace.Ranks[rank], c.accesses[:0]
+	clear(c.batches)
+	calls := outline(c.history)
+	order, events := orderOf(calls), eventsByCall(c.history, len(calls))
+	base := int32(len(c.calls))
+	for i, x := range calls {
+		c.calls = append(c.calls, call{begin: x.Begin.Seconds(), end: x.End.Seconds()})
+		if i > 0 {
+			c.calls[base+int32(i)].gap = (x.Begin - calls[order[i].after].End).Seconds()
+		}
+	}
+	c.cast(c.calls[base:], calls, events)
+
+	ends := make(map[int32]int32) // the messages of the calls that others join
+	endOf := func(call int32) int32 {
+		if _, known := ends[call]; !known {
+			ends[call] = c.add(message{})
+		}
+		return ends[call]
+	}
+	type start struct{ strand, call int32 }
+	pending := []start{{c.newStrand(), 0}}
+	c.roots = append(c.roots, pending[0].strand)
+	for ; len(pending) > 0; pending = pending[1:] {
+		c.write(pending[0].strand, func() {
+			for i := pending[0].call; i != trace.None; i = order[i].next {
+				for j := order[i].joins; j != trace.None; j = order[j].joinedWith {
+					c.use(opJoin, endOf(j))
+				}
+				c.emit(opBegin, base+i)
+				for _, e := range events.of(i) {
+					c.compileEvent(e, len(events.of(i)))
+				}
+				c.emit(opEnd, base+i)
+				for j := order[i].forks; j != trace.None; j = order[j].forkedWith {
+					pending = append(pending, start{c.newStrand(), j})
+					c.emit(opFork, pending[len(pending)-1].strand)
+				}
+				if order[i].joined {
+					c.use(opFinish, endOf(i))
+				}
+			}
+		})
+	}
+	for _, id := range c.accesses {
+		out := c.strands[id].first
+		c.write(id, func() {
+			c.emit(opAccess, out)
+			c.emit(opAccess, out+1)
+			c.use(opFinish, out)
+		})
+	}
+}
+
+// outline returns a rank's calls between two empty ones, for its start and its
+// end. A call that never returned takes no time, and ends a rank that has no other.
+func outline(r *trace.Rank) []trace.Call {
+	mark := func(at time.Duration) trace.Call { return trace.Call{Begin: at, End: at, Site: trace.None} }
+	calls := append(append(make([]trace.Call, 0, len(r.Calls)+2), mark(r.Start)), r.Calls...)
+	last, open := r.Start, false
+	for i := 1; i < len(calls); i++ {
+		x := &calls[i]
+		if x.Begin = max(x.Begin, calls[i-1].Begin); x.Open || x.End < x.Begin {
+			x.End, open = x.Begin, open || x.Open
+		}
+		last = max(last, x.End)
+	}
+	if !open || r.Finished {
+		last = max(last, r.End)
+	}
+	return append(calls, mark(last))
+}
+
+// cast gives the calls their roles. A spin that found nothing was waiting if the
+// next call that does anything ends a transfer, and otherwise it passed the time.
+func (c *compiler) cast(calls []call, recorded []trace.Call, events byCall) {
+	awaited := false
+	for i := int32(len(calls)) - 1; i >= 0; i-- {
+		switch own, x := events.of(i), &recorded[i]; {
+		case len(own) > 0:
+			kind := c.history.Events[own[0]].Kind
+			awaited = kind == trace.Done || kind == trace.Probe || kind == trace.Receive && len(own) > 1
+			if c.files[x.Site] {
+				calls[i].role = working
+			}
+		case x.Polls > 1 && awaited:
+			calls[i].role = polling
+		}
+	}
+}
+
+// compileEvent emits the ops for one of so many events of a call.
+func (c *compiler) compileEvent(index int32, among int) {
+	switch e := &c.history.Events[index]; {
+	case e.Mode&trace.Failed != 0:
+	case e.Kind == trace.Send:
+		c.use(opSend, c.ids[c.rank][index])
+	case e.Kind == trace.Receive && e.Link != trace.None:
+		c.use(opPost, c.ids[e.Peer][e.Link])
+	case e.Kind == trace.Probe && e.Link != trace.None:
+		c.use(opProbe, c.ids[e.Peer][e.Link])
+	case e.Kind == trace.Collective && c.meetings[e.Link] != nil:
+		id := c.ids[c.rank][index]
+		c.messages[c.seats[id].done].uses++
+		c.emit(opCollective, id)
+	case e.Kind == trace.Done:
+		c.compileDone(e, among)
+	case e.Kind == trace.Put || e.Kind == trace.Get:
+		c.access(e)
+	case e.Kind == trace.Flush && e.Peer != trace.Anyone:
+		c.flush(e.Peer)
+	case e.Kind == trace.Flush:
+		c.flush(slices.Sorted(maps.Keys(c.batches))...)
+	}
+}
+
+func (c *compiler) compileDone(done *trace.Event, among int) {
+	switch e := &c.history.Events[done.Link]; {
+	case e.Mode&(trace.Failed|trace.Buffered) != 0 || e.Link == trace.None:
+	case e.Kind == trace.Send:
+		id := c.ids[c.rank][done.Link]
+		if alone := among == 1 || among == 2 && e.Call == done.Call; alone && c.lackedCredit(e, done) {
+			c.messages[id].synchronous = true
+		}
+		c.use(opSent, id)
+	case e.Kind == trace.Receive:
+		c.use(opReceived, c.ids[e.Peer][e.Link])
+	case e.Kind == trace.Collective && c.meetings[e.Link] != nil:
+		c.use(opJoin, c.seats[c.ids[c.rank][done.Link]].done)
+	}
+}
+
+// lackedCredit reports whether a short send waited for its receive, as it does
+// once it is too far ahead of the receiver.
+func (c *compiler) lackedCredit(send, done *trace.Event) bool {
+	x, peer := &c.history.Calls[done.Call], &c.trace.Ranks[send.Peer]
+	if x.End-x.Begin < starved || send.Bytes > memoryEager {
+		return false
+	}
+	posted := peer.Time(&peer.Events[send.Link])
+	return posted <= x.End && x.End-posted < (x.End-x.Begin)/8
+}
+
+func (c *compiler) access(e *trace.Event) {
+	b := c.batches[e.Peer]
+	if b == nil {
+		b = new(batch)
+		c.batches[e.Peer] = b
+	}
+	if b.out += orderBytes; e.Kind == trace.Put {
+		b.out += e.Bytes
+	} else {
+		b.back += e.Bytes
+	}
+	if max(b.out, b.back) >= batchBytes {
+		c.dispatch(e.Peer, b)
+	}
+}
+
+// dispatch starts the round trip of what a batch holds.
+func (c *compiler) dispatch(target int32, b *batch) {
+	out := c.add(message{bytes: b.out, from: c.rank, to: target})
+	c.add(message{bytes: b.back, from: target, to: c.rank})
+	id := c.newStrand()
+	c.strands[id].first = out // until the strand is written
+	c.accesses = append(c.accesses, id)
+	c.emit(opFork, id)
+	*b = batch{unflushed: append(b.unflushed, out)}
+}
+
+func (c *compiler) flush(targets ...int32) {
+	for _, target := range targets {
+		if b := c.batches[target]; b != nil && b.out > 0 {
+			c.dispatch(target, b)
+		}
+	}
+	for _, target := range targets {
+		if b := c.batches[target]; b != nil {
+			for _, id := range b.unflushed {
+				c.use(opJoin, id)
+			}
+			delete(c.batches, target)
+		}
+	}
+}
+
+// byCall holds the indexes of a rank's events, in the order of its outline.
+type byCall struct{ events, starts []int32 }
+
+func eventsByCall(r *trace.Rank, calls int) byCall {
+	b := byCall{make([]int32, len(r.Events)), make([]int32, calls+1)}
+	for i := range r.Events {
+		b.events[i] = int32(i)
+		b.starts[r.Events[i].Call+2]++
+	}
+	for i := range calls {
+		b.starts[i+1] += b.starts[i]
+	}
+	sortIfNeeded(b.events, func(i, j int32) int { return cmp.Compare(r.Events[i].Call, r.Events[j].Call) })
+	return b
+}
+
+func (b byCall) of(call int32) []int32 { return b.events[b.starts[call]:b.starts[call+1]] }
+
+// sortIfNeeded is a stable sort that is quick for a rank with one goroutine.
+func sortIfNeeded(indexes []int32, compare func(i, j int32) int) {
+	if !slices.IsSortedFunc(indexes, compare) {
+		slices.SortFunc(indexes, func(i, j int32) int { return cmp.Or(compare(i, j), cmp.Compare(i, j)) })
+	}
+}

@@ -1,0 +1,81 @@
+package replay
+
+import "github.com/parley-mpi/parley/internal/machine"
+
+// The recording machine is fitted call by call, and never to the job's time. In
+// a pass over the trace every call begins when it really did, so that the model
+// has to say only when it ends. The difference corrects the link's time for the
+// size of message that the call waited for. A few passes settle that.
+const (
+	medianPasses = 4 // these find the usual time, whatever the outliers
+	meanPasses   = 2 // and these make the errors of the usual calls cancel
+
+	// A call is an outlier if it took this many times longer than the model says,
+	// not counting its wait for other ranks.
+	outlier = 2
+)
+
+// fit sets r.Machine, and then what each call took beyond that.
+func (r *Recording) fit() error {
+	memory, network := newMemoryFit(r.trace.Simulated == ""), newNetworkFit(len(r.trace.Ranks))
+	fitOf := func(t *thread) (*linkFit, *machine.Delay) {
+		if t.now.Network.Trips > 0 || t.now.Memory.Trips == 0 && (t.far || t.now.Network != machine.Delay{}) {
+			return network, &t.now.Network
+		}
+		return memory, &t.now.Memory
+	}
+	pass := func(observe func(c *call, t *thread, f *linkFit, x sample)) error {
+		r.Machine = &machine.Machine{
+			Name: "recorded", About: "the machine that the trace was taken on", Source: "fitted to the trace's own transfers",
+			Memory: memory.link(), Network: network.link(),
+		}
+		r.copyTime = memory.leastBeta() / 2 // a message is two copies
+		_, err := r.home.run(r.Home(), func(c *call, t *thread) {
+			f, account := fitOf(t)
+			observe(c, t, f, sample{*account, c.end - t.now.At, t.cause})
+		})
+		return err
+	}
+	for i := range medianPasses + meanPasses {
+		err := pass(func(c *call, _ *thread, f *linkFit, x sample) {
+			if c.role == transferring {
+				f.add(&x)
+			}
+		})
+		if err != nil {
+			return err
+		}
+		memory.correct(i < medianPasses)
+		network.correct(i < medianPasses)
+	}
+	r.Memory, r.Network = memory.evidence(), network.evidence()
+	return pass(func(c *call, _ *thread, f *linkFit, x sample) {
+		switch {
+		case c.role == polling:
+		case c.role == working:
+			c.local = float32(max(x.excess, 0))
+		case x.timed() && !x.outlier() && !f.capped(x.bytes):
+		case f == memory:
+			c.local = float32(max(x.excess, 0))
+		case !x.far && x.outlier(): // it only started to send, and so it was packing
+			c.local = float32(x.excess)
+		default:
+			c.lag, c.long = float32(x.excess), x.bytes > shortBytes || x.Bandwidth > x.Latency
+		}
+	})
+}
+
+// A sample is how one call compares with the model.
+type sample struct {
+	machine.Delay         // on the link, in the model, since the last rank that it waited for came
+	excess        float64 // of the recorded time over the model's
+	cause
+}
+
+func (x *sample) modelled() float64 { return x.Latency + x.Bandwidth }
+
+// timed reports whether the call ended when a message had crossed the link.
+// Any other had nobody to wait for, or waited only for room.
+func (x *sample) timed() bool { return x.arrival && x.Trips > 0 }
+
+func (x *sample) outlier() bool { return x.excess > (outlier-1)*x.modelled() }

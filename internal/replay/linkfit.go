@@ -1,0 +1,239 @@
+package replay
+
+import (
+	"math"
+	"math/bits"
+	"slices"
+
+	"github.com/parley-mpi/parley/internal/engine"
+	"github.com/parley-mpi/parley/internal/machine"
+)
+
+const (
+	memoryEager    = engine.EagerLimit
+	handshakeTrips = 3 // of a longer message: its offer, the answer, and itself
+
+	shortBytes = 512     // up to here, a message shows the latency
+	bulkBytes  = 4 << 10 // and from here, the bandwidth
+	fewSamples = 16      // these may all have met cold caches, or a connection being made
+
+	// Shared memory is never slower than this. More is packing, a page fault or a wait for a core.
+	slowestMemoryLatency, slowestMemoryRate = 2e-6, 1e9
+)
+
+// Evidence says which of a link's figures a trace shows.
+type Evidence struct{ Latency, Bandwidth bool }
+
+// A linkFit is a link in the making: a time for each octave of sizes that occurs.
+type linkFit struct {
+	assumed machine.Link // where the trace shows nothing
+	memory  bool
+	bounded bool // by the slowest that shared memory can be
+
+	classes                [65]class // by classOf
+	overhead, byteOverhead float64
+	starts, longStarts     histogram // of the calls that cost only those
+	current                machine.Link
+}
+
+// A class is the messages of one octave.
+type class struct {
+	bytes, time float64 // of the mean message; the time is 0 until one is seen
+	samples     int
+	tally
+}
+
+// A tally is what one pass has found.
+type tally struct {
+	count            int
+	total            float64 // bytes
+	ratios           histogram
+	excess, modelled float64 // of the calls that are no outliers
+}
+
+func classOf(bytes int64) int { return bits.Len64(uint64(max(bytes, 8) - 1)) }
+
+// top returns the longest message of a class.
+func top(class int) int64 { return 1 << min(class, 62) }
+
+func newMemoryFit(bounded bool) *linkFit {
+	return &linkFit{
+		assumed: machine.Link{Pieces: []machine.Piece{{Alpha: 100e-9, Beta: 1 / 10e9}}, Eager: memoryEager, Buffer: memoryEager},
+		memory:  true, bounded: bounded, overhead: 20e-9, byteOverhead: 1 / 40e9,
+	}
+}
+
+func newNetworkFit(ranks int) *linkFit {
+	return &linkFit{
+		assumed:  machine.Link{Pieces: []machine.Piece{{Alpha: 10e-6, Beta: 8 / 10e9}}, Eager: int64(engine.FarEagerLimit(ranks)), Buffer: machine.Unlimited},
+		overhead: 2e-6, byteOverhead: 1 / 10e9,
+	}
+}
+
+func (f *linkFit) add(x *sample) {
+	modelled := x.modelled()
+	if !(modelled > 0) {
+		return
+	}
+	switch ratio := 1 + x.excess/modelled; {
+	case x.timed():
+		c := &f.classes[classOf(x.bytes)]
+		c.count, c.total = c.count+1, c.total+float64(x.bytes)
+		if c.ratios.add(ratio); !x.outlier() {
+			c.excess, c.modelled = c.excess+x.excess, c.modelled+modelled
+		}
+	case x.Trips > 0:
+	case x.Bandwidth > x.Latency:
+		f.longStarts.add(ratio)
+	default:
+		f.starts.add(ratio)
+	}
+}
+
+// correct ends a pass, and moves each time to the median or the mean of its samples.
+func (f *linkFit) correct(median bool) {
+	const mostChange = 64
+	for i := range f.classes {
+		c := &f.classes[i]
+		if c.count == 0 {
+			continue
+		}
+		factor := 1.0
+		switch {
+		case median && !f.memory && top(i) > shortBytes:
+			// A token bucket lets some messages through at once, and it is the others that take the time.
+			factor = c.ratios.quantile(0.75)
+		case median:
+			factor = c.ratios.quantile(0.5)
+		case c.modelled > 0:
+			factor += c.excess / c.modelled
+		}
+		c.bytes, c.samples = c.total/float64(c.count), c.count
+		c.time = f.current.Time(int64(c.bytes)) * min(max(factor, 1.0/4), mostChange)
+		c.tally = tally{}
+	}
+	longer := math.Inf(1) // the time of the next longer class
+	for i, c := range slices.Backward(f.classes[:]) {
+		if c.time > 0 {
+			if c.samples < fewSamples {
+				c.time = min(c.time, longer)
+			}
+			f.classes[i].time = min(c.time, f.bound(c.bytes))
+			longer = f.classes[i].time
+		}
+	}
+	// The lower quartile, since what a call takes beyond its overhead is kept.
+	f.overhead = f.current.Overhead * f.starts.quantile(0.25)
+	f.byteOverhead = f.current.ByteOverhead * f.longStarts.quantile(0.25)
+	f.starts, f.longStarts = histogram{}, histogram{}
+}
+
+func (f *linkFit) bound(bytes float64) float64 {
+	if !f.bounded {
+		return math.Inf(1)
+	}
+	return slowestMemoryLatency + bytes/slowestMemoryRate
+}
+
+// capped reports whether messages of this size took longer than a link can.
+func (f *linkFit) capped(bytes int64) bool {
+	c := &f.classes[classOf(bytes)]
+	return c.time >= f.bound(c.bytes)
+}
+
+// seen yields the classes that occur, in order of size.
+func (f *linkFit) seen(yield func(int, *class) bool) {
+	for i := range f.classes {
+		if f.classes[i].time > 0 && !yield(i, &f.classes[i]) {
+			return
+		}
+	}
+}
+
+func (f *linkFit) evidence() (e Evidence) {
+	for _, c := range f.seen {
+		e.Latency, e.Bandwidth = e.Latency || c.bytes <= shortBytes, e.Bandwidth || c.bytes >= bulkBytes
+	}
+	return e
+}
+
+// leastBeta returns the least time for a byte that the link has shown.
+func (f *linkFit) leastBeta() float64 {
+	beta := math.Inf(1)
+	if !f.evidence().Bandwidth {
+		beta = f.assumed.Pieces[0].Beta
+	}
+	for _, c := range f.seen {
+		beta = min(beta, c.time/max(c.bytes, 1))
+	}
+	return beta
+}
+
+// link returns the link that passes through the time of each class. A short
+// message's time is mostly latency, and what a longer one adds is bandwidth.
+func (f *linkFit) link() machine.Link {
+	l, beta := f.assumed, f.leastBeta()
+	l.Pieces = nil
+	latency, least, from := f.assumed.Latency(), math.Inf(1), int64(0)
+	add := func(to int64, p machine.Piece) {
+		if p.From = from; from <= to {
+			l.Pieces, from, least = append(l.Pieces, p), to+1, min(least, p.Alpha)
+		}
+	}
+	extend := func(to int64, beta float64) {
+		add(min(to, l.Eager), machine.Piece{Alpha: latency, Beta: beta})
+		add(to, machine.Piece{Alpha: handshakeTrips * latency, Beta: beta})
+	}
+	for i, c := range f.seen {
+		if c.bytes <= shortBytes {
+			slope := min(beta, c.time/2/max(c.bytes, 1))
+			add(top(i), machine.Piece{Alpha: c.time - slope*c.bytes, Beta: slope})
+			latency = least
+			continue
+		}
+		latency = min(latency, c.time/4)
+		slope := (c.time - latency) / c.bytes
+		if c.bytes > float64(l.Eager) {
+			slope = (c.time - handshakeTrips*latency) / c.bytes
+		}
+		if extend(top(i), slope); c.bytes >= bulkBytes {
+			beta = slope
+		}
+	}
+	if from <= l.Eager+1 {
+		extend(math.MaxInt64-1, beta)
+	}
+	l.Overhead, l.ByteOverhead = min(f.overhead, 0.49*least), min(f.byteOverhead, f.leastBeta())
+	f.current = l
+	return l
+}
+
+// A histogram counts ratios, in bins of a few per cent from 1/256 to 256.
+type histogram struct {
+	bins  [16 << binBits]int32
+	count int
+}
+
+// A bin is the exponent of a float64 and the first bits of its fraction.
+const (
+	binBits  = 5
+	binShift = 52 - binBits
+	firstBin = (1023 - 8) << binBits
+)
+
+func (h *histogram) add(ratio float64) {
+	bin := int(int64(math.Float64bits(ratio))>>binShift) - firstBin
+	h.bins[min(max(bin, 0), len(h.bins)-1)]++
+	h.count++
+}
+
+// quantile returns the middle of the bin that holds it, or 1 if h is empty.
+func (h *histogram) quantile(q float64) float64 {
+	left := int(q * float64(h.count-1))
+	for bin, n := range h.bins {
+		if left -= int(n); left < 0 && h.count > 0 {
+			return math.Float64frombits(uint64(firstBin+bin)<<binShift | 1<<(binShift-1))
+		}
+	}
+	return 1
+}

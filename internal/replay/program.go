@@ -1,0 +1,89 @@
+package replay
+
+import "github.com/parley-mpi/parley/internal/trace"
+
+// A program is a trace in the form that is run: strands of operations, which
+// start transfers and wait for them. It does not depend on the machine.
+type program struct {
+	ops     []op
+	strands []strand
+	roots   []int32 // the strand that each rank starts with
+
+	calls    []call
+	messages []message
+	seats    []seat
+	meetings [][]attendee // empty for one that some rank never came to
+}
+
+// A strand is a range of ops that are done one after the other. A rank has
+// several if its calls overlap, and one for each batch of one-sided accesses.
+type strand struct{ first, end int32 }
+
+// An op's id is that of a message, unless its kind says otherwise.
+type op struct {
+	id   int32
+	kind opKind
+}
+
+type opKind uint8
+
+const (
+	opBegin      opKind = iota // a call, after the computation that leads to it
+	opEnd                      // a call
+	opFork                     // start a strand
+	opCollective               // start a seat's part in its meeting
+	opFinish                   // the message stands for the end of this strand
+	opJoin                     // wait for such an end
+	opWork                     // copy or combine as many bytes as the message has
+
+	opSend
+	opPost
+	opProbe    // wait for the envelope
+	opSent     // wait until the sender may go on
+	opReceived // wait for the bytes
+	opAccess   // carry the message, which nobody needs to receive
+
+	// A long message has a thread of its own, for these.
+	opOffer
+	opMatch
+	opDeliver
+)
+
+// A call is a [trace.Call], in seconds.
+type call struct {
+	begin, end float64
+	gap        float64 // the computation before it
+
+	// What it took beyond the links' model: on its own host, and because of the network.
+	local, lag float32
+	long       bool // the lag is that of a long message
+	role       role
+}
+
+// A role says what a call's time is spent on, besides the transfers that it has.
+type role uint8
+
+const (
+	transferring role = iota
+	working           // anything, as with a file
+	polling           // nothing: it only waits
+)
+
+// A message is one transfer, or else something that can be waited for.
+type message struct {
+	bytes       int64
+	from, to    int32
+	uses        int32 // the ops that need its state
+	synchronous bool
+}
+
+// A seat is one rank's part in a meeting.
+type seat struct {
+	meeting, member int32 // the member is an index in the meeting's attendees
+	done            int32 // the message that stands for its end
+}
+
+type attendee struct {
+	rank  int32
+	event *trace.Event
+}

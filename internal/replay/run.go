@@ -1,0 +1,220 @@
+package replay
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/parley-mpi/parley/internal/machine"
+)
+
+// A run is one pass over a job. Threads go on until they wait, in any order,
+// except that each waits for its turn in time before it uses a link that others
+// can contend for.
+type run struct {
+	*Job
+	scheduler
+	fabric       *machine.Fabric
+	target       Target
+	pace         float64 // of computation, as a multiple of the recorded
+	sharedMemory bool    // a host's messages contend with each other
+
+	main   frame
+	frames []*frame   // by meeting, while it lasts
+	spare  [][]*frame // by plan
+
+	unfinished int // threads that have started, but for those that carry long messages
+	result     Result
+
+	// If observe is set, each call begins when it did in the trace, and is reported at its end.
+	observe func(*call, *thread)
+}
+
+// A frame is the messages that a thread's ops refer to: those of the program, or of one meeting.
+type frame struct {
+	messages []message
+	states   []*transfer // by message, while it is in use
+
+	plan    *plan
+	meeting int32
+	absent  int // members that have not finished
+}
+
+// A thread is a strand on its way.
+type thread struct {
+	now   machine.Instant
+	ops   []op
+	frame *frame
+	next  *thread // in a list of those that wait, or are spare
+
+	transfer *transfer // that it carries, if it is a long message's
+	done     int32     // the message that stands for its end, if it is in a meeting
+	streak   int       // the messages that it has sent without giving way
+
+	cause // of the present call
+}
+
+// A cause is what a call has waited for.
+type cause struct {
+	bytes   int64 // the longest message that held it up
+	arrival bool  // it was last held up by data on its way here
+	ended   bool  // it has ended some transfer
+	far     bool  // one of which was between hosts
+}
+
+// maxStreak keeps a sender from running far ahead of the others, which takes memory.
+const maxStreak = 256
+
+var longMessage = []op{{kind: opOffer}, {kind: opMatch}, {kind: opDeliver}}
+
+func (j *Job) run(target Target, observe func(*call, *thread)) (Result, error) {
+	r := &run{
+		Job: j, target: target, observe: observe, pace: 1 / target.CPUSpeed,
+		fabric: target.Machine.NewFabric(j.placement.Hosts), sharedMemory: target.Machine.Memory.Rate > 0,
+		main:   frame{messages: j.messages, states: make([]*transfer, len(j.messages))},
+		frames: make([]*frame, len(j.plans)), spare: make([][]*frame, j.distinct),
+	}
+	for rank, root := range j.roots {
+		r.fork(root, &machine.Instant{At: j.trace.Ranks[rank].Start.Seconds()})
+	}
+	for {
+		for t := r.nextThread(); t != nil; t = r.nextThread() {
+			r.resume(t)
+		}
+		if r.unfinished == 0 {
+			return r.result, nil
+		}
+		released := r.releaseSenders()
+		if r.result.Buffered += released; released == 0 {
+			return Result{}, r.deadlock()
+		}
+	}
+}
+
+func (r *run) fork(id int32, at *machine.Instant) {
+	r.unfinished++
+	r.spawn(r.ops[r.strands[id].first:r.strands[id].end], &r.main, at)
+}
+
+// resume runs a thread until it ends or has to wait. It then starts again with the same op.
+func (r *run) resume(t *thread) {
+	t.streak = 0
+	for i, o := range t.ops {
+		ok := true
+		switch o.kind {
+		case opBegin:
+			r.begin(t, &r.calls[o.id])
+		case opEnd:
+			r.end(t, &r.calls[o.id])
+		case opFork:
+			r.fork(o.id, &t.now)
+		case opCollective:
+			r.attend(t, &r.seats[o.id])
+		case opFinish:
+			r.finish(o.id, t, t.bytes, t.far)
+		case opJoin:
+			ok = r.join(t, o.id)
+		case opWork:
+			t.now.At += float64(t.frame.messages[o.id].bytes) * r.copyTime * r.pace
+		case opSend:
+			ok = r.send(t, o.id)
+		case opPost:
+			r.post(t, o.id)
+		case opProbe:
+			ok = r.probe(t, o.id)
+		case opSent:
+			ok = r.sent(t, o.id)
+		case opReceived:
+			ok = r.received(t, o.id)
+		case opAccess:
+			ok = r.access(t, &r.messages[o.id])
+		default:
+			ok = r.handshake(t, o.kind)
+		}
+		if !ok {
+			t.ops = t.ops[i:]
+			return
+		}
+	}
+	switch {
+	case t.transfer != nil:
+	case t.frame.plan != nil:
+		r.leave(t)
+	default:
+		r.unfinished--
+		r.result.End = machine.Later(r.result.End, t.now)
+	}
+	r.retire(t)
+}
+
+func (r *run) begin(t *thread, c *call) {
+	if r.observe != nil {
+		t.now, t.cause = machine.Instant{At: c.begin}, cause{}
+	} else {
+		t.now.At += c.gap * r.pace
+	}
+}
+
+func (r *run) end(t *thread, c *call) {
+	if r.observe != nil {
+		r.observe(c, t)
+		return
+	}
+	if r.target.linksAlone && t.ended {
+		t.ended = false
+		return
+	}
+	t.now.At += float64(c.local) * r.pace
+	if c.lag != 0 {
+		account, share := &t.now.Network.Latency, r.target.shortLags
+		if c.long {
+			account, share = &t.now.Network.Bandwidth, r.target.longLags
+		}
+		*account += float64(c.lag) * share
+		t.now.At += float64(c.lag) * share
+	}
+}
+
+// attend starts a rank's part in a meeting, which goes on whatever the rank does meanwhile.
+func (r *run) attend(t *thread, s *seat) {
+	x := r.plans[s.meeting]
+	if x == nil {
+		r.finish(s.done, t, 0, false)
+		return
+	}
+	f := r.frames[s.meeting]
+	if f == nil {
+		if spare := r.spare[x.id]; len(spare) > 0 {
+			f, r.spare[x.id] = spare[len(spare)-1], spare[:len(spare)-1]
+		} else {
+			f = &frame{messages: x.messages, states: make([]*transfer, len(x.messages)), plan: x}
+		}
+		r.frames[s.meeting], f.meeting, f.absent = f, s.meeting, len(x.members)
+	}
+	r.spawn(x.ops[x.members[s.member].first:x.members[s.member].end], f, &t.now).done = s.done
+}
+
+func (r *run) leave(t *thread) {
+	f := t.frame
+	r.finish(t.done, t, f.plan.longest, f.plan.spread)
+	if f.absent--; f.absent == 0 {
+		if r.frames[f.meeting] = nil; f.plan.shared {
+			r.spare[f.plan.id] = append(r.spare[f.plan.id], f)
+		}
+	}
+}
+
+// deadlock names a rank's call that could not end.
+func (r *run) deadlock() error {
+	const reason = "its calls wait for each other in a circle, which no run can have done"
+	for _, t := range r.threads {
+		if t.frame != &r.main || t.transfer != nil {
+			continue
+		}
+		for _, o := range t.ops {
+			if o.kind == opEnd {
+				return fmt.Errorf("%s; one is %s", reason, r.describe(o.id))
+			}
+		}
+	}
+	return errors.New(reason)
+}

@@ -1,0 +1,197 @@
+package replay
+
+import "github.com/parley-mpi/parley/internal/machine"
+
+// A transfer is the state of a message. Functions here that return a bool report
+// whether the thread can go on; if not, it will be resumed.
+type transfer struct {
+	message
+	arrived, sent cell
+	long          bool // it waits for its receive, and has these too:
+	heard, posted cell
+
+	far    bool
+	listed bool // among the scheduler's senders
+	next   *transfer
+}
+
+// A cell is an instant that threads can wait for.
+type cell struct {
+	known   bool
+	waiters *thread
+	at      machine.Instant
+}
+
+// state returns the transfer of a message, and makes it on first use.
+func (r *run) state(f *frame, id int32) *transfer {
+	if x := f.states[id]; x != nil {
+		return x
+	}
+	x := r.newTransfer()
+	x.message, f.states[id] = f.messages[id], x
+	x.far = r.placement.Hosts[x.from] != r.placement.Hosts[x.to]
+	x.long = x.synchronous || x.bytes > r.fabric.Eager(int(x.from), int(x.to))
+	return x
+}
+
+// drop notes that an op has finished with a transfer.
+func (r *run) drop(f *frame, id int32, x *transfer) {
+	if x.uses--; x.uses == 0 {
+		f.states[id] = nil
+		r.freeTransfer(x)
+	}
+}
+
+// inTurn is scheduler.turn for a thread that is about to carry a message.
+func (r *run) inTurn(t *thread, far bool) bool {
+	t.streak++
+	return !far && !r.sharedMemory && t.streak < maxStreak || r.turn(t)
+}
+
+func (r *run) send(t *thread, id int32) bool {
+	x := r.state(t.frame, id)
+	if t.ended = true; x.long {
+		carrier := r.spawn(longMessage, t.frame, &t.now)
+		carrier.transfer, carrier.done = x, id
+		return true
+	}
+	if !r.inTurn(t, x.far) {
+		return false
+	}
+	p := r.fabric.Carry(t.now, int(x.from), int(x.to), x.bytes)
+	t.now = p.Free
+	r.set(&x.sent, &p.Sent)
+	r.set(&x.arrived, &p.Arrived)
+	r.drop(t.frame, id, x)
+	return true
+}
+
+func (r *run) post(t *thread, id int32) {
+	x := r.state(t.frame, id)
+	if x.long {
+		r.set(&x.posted, &t.now)
+	}
+	r.drop(t.frame, id, x)
+}
+
+// handshake does a step of a long message, which needs neither rank to be in a call.
+func (r *run) handshake(t *thread, step opKind) bool {
+	x := t.transfer
+	from, to := int(x.from), int(x.to)
+	switch step {
+	case opOffer:
+		t.now = r.fabric.Signal(t.now, from, to)
+		r.set(&x.heard, &t.now)
+	case opMatch:
+		if !x.posted.await(t) {
+			return false
+		}
+		t.now = r.fabric.Signal(machine.Later(t.now, x.posted.at), to, from)
+	default:
+		if !r.inTurn(t, x.far) {
+			return false
+		}
+		p := r.fabric.Carry(t.now, from, to, x.bytes)
+		if !x.sent.known {
+			r.set(&x.sent, &p.Sent)
+		}
+		t.now = r.fabric.Accept(t.now, p.Arrived, from, to, x.bytes)
+		r.set(&x.arrived, &t.now)
+		r.drop(t.frame, t.done, x)
+	}
+	return true
+}
+
+// reach waits for a cell of x, and moves the thread on to it.
+func (r *run) reach(t *thread, id int32, x *transfer, c *cell) bool {
+	if !c.await(t) {
+		return false
+	}
+	if t.note(x, c) {
+		t.now = c.at
+	}
+	r.drop(t.frame, id, x)
+	return true
+}
+
+// note adds a cell of x to the cause of t's call, and reports whether it holds t up.
+func (t *thread) note(x *transfer, c *cell) bool {
+	t.ended, t.far = true, t.far || x.far
+	if c.at.At <= t.now.At {
+		return false
+	}
+	t.bytes, t.arrival = max(t.bytes, x.bytes), c != &x.sent
+	return true
+}
+
+func (r *run) probe(t *thread, id int32) bool {
+	x := r.state(t.frame, id)
+	if x.long {
+		return r.reach(t, id, x, &x.heard)
+	}
+	return r.reach(t, id, x, &x.arrived)
+}
+
+func (r *run) sent(t *thread, id int32) bool {
+	x := r.state(t.frame, id)
+	if !x.sent.known && x.long && !x.synchronous && !x.listed {
+		r.senders, x.listed = append(r.senders, x), true
+	}
+	return r.reach(t, id, x, &x.sent)
+}
+
+func (r *run) received(t *thread, id int32) bool {
+	x := r.state(t.frame, id)
+	if x.long {
+		return r.reach(t, id, x, &x.arrived)
+	}
+	if !x.arrived.await(t) {
+		return false
+	}
+	t.note(x, &x.arrived)
+	t.now = r.fabric.Accept(t.now, x.arrived.at, int(x.from), int(x.to), x.bytes)
+	r.drop(t.frame, id, x)
+	return true
+}
+
+// releaseSenders ends the standard sends that wait for their receives, and
+// returns their number. It is the way out of a deadlock in a program that counts
+// on a higher eager limit than this machine's.
+func (r *run) releaseSenders() (released int) {
+	for _, x := range r.senders {
+		if x.listed = false; x.sent.waiters != nil && x.heard.known && !x.synchronous {
+			r.set(&x.sent, &x.heard.at)
+			released++
+		}
+	}
+	r.senders = r.senders[:0]
+	return released
+}
+
+// access carries one way of a batch of one-sided accesses. Within a host they are
+// the origin's own loads and stores, whose time its calls keep.
+func (r *run) access(t *thread, m *message) bool {
+	from, to := int(m.from), int(m.to)
+	if r.placement.Hosts[from] == r.placement.Hosts[to] {
+		return true
+	}
+	if !r.turn(t) {
+		return false
+	}
+	t.now = r.fabric.Accept(t.now, r.fabric.Carry(t.now, from, to, m.bytes).Arrived, from, to, m.bytes)
+	t.bytes, t.far = max(t.bytes, m.bytes), true
+	return true
+}
+
+// finish marks the end of a thread, whose longest message had so many bytes.
+func (r *run) finish(id int32, t *thread, bytes int64, far bool) {
+	x := r.state(&r.main, id)
+	x.bytes, x.far = bytes, far
+	r.set(&x.arrived, &t.now)
+	r.drop(&r.main, id, x)
+}
+
+func (r *run) join(t *thread, id int32) bool {
+	x := r.state(&r.main, id)
+	return r.reach(t, id, x, &x.arrived)
+}
