@@ -87,14 +87,15 @@ func (w *Writer) explain(err error) error {
 func (w *Writer) Begin(h Header) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	opening := binary.LittleEndian.AppendUint32([]byte(magic), version)
-	w.sum = checksum(0, opening[len(magic):])
-	opening = w.appendPiece(opening, jsonPiece(pieceHeader, h))
+	opening := w.appendPiece(w.appendOpening(nil), jsonPiece(pieceHeader, h))
 	if w.device {
 		w.file, w.err = os.OpenFile(w.path, os.O_WRONLY, 0)
 		w.write(opening)
 	} else {
 		w.err = w.replace(opening)
+	}
+	if w.err != nil && w.file != nil {
+		w.file.Close()
 	}
 	return w.explain(w.err)
 }
@@ -121,6 +122,12 @@ func (w *Writer) replace(opening []byte) error {
 	}
 	w.file, err = os.OpenFile(w.path, os.O_WRONLY|os.O_APPEND, 0)
 	return err
+}
+
+func (w *Writer) appendOpening(b []byte) []byte {
+	b = binary.LittleEndian.AppendUint32(append(b, magic...), version)
+	w.sum = checksum(0, b[len(b)-4:])
+	return b
 }
 
 func (w *Writer) appendPiece(b, piece []byte) []byte {
