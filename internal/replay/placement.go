@@ -35,6 +35,7 @@ func (p Placement) Spread() bool {
 }
 
 // Shared reports whether some host has several ranks.
-func (p Placement) Shared() bool {
-	return len(slices.Compact(slices.Sorted(slices.Values(p.Hosts)))) < len(p.Hosts)
-}
+func (p Placement) Shared() bool { return p.count() < len(p.Hosts) }
+
+// count returns the number of hosts that have ranks.
+func (p Placement) count() int { return len(slices.Compact(slices.Sorted(slices.Values(p.Hosts)))) }

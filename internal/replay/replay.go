@@ -81,9 +81,6 @@ func (r *Recording) place(p Placement) (j *Job, err error) {
 	return j, err
 }
 
-// Placement returns where the job's ranks are.
-func (j *Job) Placement() Placement { return j.placement }
-
 // Unplanned returns how many collectives keep their recorded time, because some
 // rank never came to them, or the ranks disagreed.
 func (j *Job) Unplanned() (n int) {

@@ -86,7 +86,7 @@ func fitsOf(curves []curve, sources []source) []page.Series {
 		if fit == nil {
 			continue
 		}
-		fits = append(fits, page.Series{Style: page.Dashed, Color: i + 1, Points: trace(fit)})
+		fits = append(fits, page.Series{Style: page.Dashed, Color: i + 1, Points: sampleCurve(fit)})
 	}
 	return fits
 }
@@ -111,8 +111,8 @@ func modelsOf(curves, models []curve) []page.Series {
 	return lines
 }
 
-// trace samples each piece finely enough to look smooth on logarithmic axes.
-func trace(fit model.Curve) []page.Point {
+// sampleCurve samples each piece finely enough to look smooth on logarithmic axes.
+func sampleCurve(fit model.Curve) []page.Point {
 	const steps = 24
 	var points []page.Point
 	for _, p := range fit {
