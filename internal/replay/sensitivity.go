@@ -103,13 +103,13 @@ type tangent struct{ added, time, slope float64 }
 //
 // The time is the longest of many paths, each linear in the latency. So it is
 // convex, and Newton's method ends after a few steps. Contention can bend it the
-// other way, and so the answer is also kept between bounds.
+// other way or make it jump, and bisection then takes over.
 func tolerance(known *[]tangent, cost float64, run func(added float64) (tangent, error)) (float64, error) {
-	const precision, mostRuns = 1e-3, 24
+	const precision, newtonRuns, mostRuns = 1e-3, 6, 30
 	goal := (*known)[0].time + cost
 	// Any one crossing would reach the goal with this much latency.
 	enough := 2 * goal
-	for range mostRuns {
+	for runs := 0; ; runs++ {
 		low, high, guess := 0.0, math.Inf(1), enough
 		for _, x := range *known {
 			if math.Abs(x.time-goal) <= precision*cost {
@@ -132,10 +132,10 @@ func tolerance(known *[]tangent, cost float64, run func(added float64) (tangent,
 		switch {
 		case low >= enough:
 			return math.Inf(1), nil
-		case high-low <= precision*low:
+		case high-low <= precision*low || runs == mostRuns:
 			return low, nil
-		case guess >= high:
-			guess = (low + high) / 2
+		case guess >= high || runs >= newtonRuns:
+			guess = min((low+high)/2, enough)
 		}
 		x, err := run(guess)
 		if err != nil {
@@ -143,5 +143,4 @@ func tolerance(known *[]tangent, cost float64, run func(added float64) (tangent,
 		}
 		*known = append(*known, x)
 	}
-	return (*known)[len(*known)-1].added, nil
 }
