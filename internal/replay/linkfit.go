@@ -174,66 +174,42 @@ func (f *linkFit) leastBeta() float64 {
 func (f *linkFit) link() machine.Link {
 	l, beta := f.assumed, f.leastBeta()
 	l.Pieces = nil
-	latency, least, from := f.assumed.Latency(), math.Inf(1), int64(0)
-	add := func(to int64, p machine.Piece) {
-		if p.From = from; from <= to {
-			l.Pieces, from, least = append(l.Pieces, p), to+1, min(least, p.Alpha)
+	from, least := int64(0), math.Inf(1)
+	extend := func(to int64, latency, beta float64) {
+		if from <= min(to, l.Eager) {
+			l.Pieces, from = append(l.Pieces, machine.Piece{From: from, Alpha: latency, Beta: beta}), min(to, l.Eager)+1
 		}
+		if from <= to {
+			l.Pieces, from = append(l.Pieces, machine.Piece{From: from, Alpha: handshakeTrips * latency, Beta: beta}), to+1
+		}
+		least = min(least, latency)
 	}
-	extend := func(to int64, beta float64) {
-		add(min(to, l.Eager), machine.Piece{Alpha: latency, Beta: beta})
-		add(to, machine.Piece{Alpha: handshakeTrips * latency, Beta: beta})
-	}
+	latency, shown := f.assumed.Latency(), f.evidence().Latency
 	for i, c := range f.seen {
 		if c.bytes <= shortBytes {
 			slope := min(beta, c.time/2/max(c.bytes, 1))
-			add(top(i), machine.Piece{Alpha: c.time - slope*c.bytes, Beta: slope})
+			extend(top(i), c.time-slope*c.bytes, slope)
 			latency = least
 			continue
 		}
-		latency = min(latency, c.time/4)
-		slope := (c.time - latency) / c.bytes
+		trips := 1.0
 		if c.bytes > float64(l.Eager) {
-			slope = (c.time - handshakeTrips*latency) / c.bytes
+			trips = handshakeTrips
 		}
-		if extend(top(i), slope); c.bytes >= bulkBytes {
+		if !shown {
+			latency = min(latency, c.time/2/trips)
+		}
+		own := min(latency, 0.95*c.time/trips)
+		slope := (c.time - trips*own) / c.bytes
+		if extend(top(i), own, slope); c.bytes >= bulkBytes {
 			beta = slope
 		}
 	}
 	if from <= l.Eager+1 {
-		extend(math.MaxInt64-1, beta)
+		extend(math.MaxInt64-1, latency, beta)
 	}
 	l.Overhead, l.ByteOverhead = min(f.overhead, 0.49*least), min(f.byteOverhead, f.leastBeta())
 	f.current = l
 	return l
 }
 
-// A histogram counts ratios, in bins of a few per cent from 1/256 to 256.
-type histogram struct {
-	bins  [16 << binBits]int32
-	count int
-}
-
-// A bin is the exponent of a float64 and the first bits of its fraction.
-const (
-	binBits  = 5
-	binShift = 52 - binBits
-	firstBin = (1023 - 8) << binBits
-)
-
-func (h *histogram) add(ratio float64) {
-	bin := int(int64(math.Float64bits(ratio))>>binShift) - firstBin
-	h.bins[min(max(bin, 0), len(h.bins)-1)]++
-	h.count++
-}
-
-// quantile returns the middle of the bin that holds it, or 1 if h is empty.
-func (h *histogram) quantile(q float64) float64 {
-	left := int(q * float64(h.count-1))
-	for bin, n := range h.bins {
-		if left -= int(n); left < 0 && h.count > 0 {
-			return math.Float64frombits(uint64(firstBin+bin)<<binShift | 1<<(binShift-1))
-		}
-	}
-	return 1
-}
