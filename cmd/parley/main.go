@@ -34,6 +34,7 @@ func newRootCommand() *cobra.Command {
 	root.AddCommand(newBenchCommand())
 	root.AddCommand(newReportCommand())
 	root.AddCommand(newCheckCommand())
+	root.AddCommand(newTraceCommand())
 	root.AddCommand(newPredictCommand())
 	root.AddCommand(newSolveCommand())
 	root.AddCommand(newConflictCommand())

@@ -9,6 +9,7 @@ package analysis
 
 import (
 	"cmp"
+	"iter"
 	"maps"
 	"slices"
 	"time"
@@ -105,8 +106,17 @@ type Usage struct {
 	Times Times
 }
 
-// Analyze examines a trace that was recorded on m.
-func Analyze(t *trace.Trace, m *machine.Machine) (*Analysis, error) {
+// New examines a linked trace.
+func New(t *trace.Trace) (*Analysis, error) {
+	recording, err := replay.New(t)
+	if err != nil {
+		return nil, err
+	}
+	return On(t, recording.Machine)
+}
+
+// On examines a trace, given the machine that it was recorded on.
+func On(t *trace.Trace, m *machine.Machine) (*Analysis, error) {
 	a := &Analysis{
 		Trace: t, Ranks: make([]Times, len(t.Ranks)), Sites: make([]Usage, len(t.Sites)),
 		machine: m, histories: make([]history, len(t.Ranks)), meetings: meetingsOf(t),
@@ -153,36 +163,53 @@ func lastProgress(r *trace.Rank) time.Duration {
 	return last
 }
 
-// account adds a rank's time to the totals and the timelines.
-func (a *Analysis) account(rank int32, waits waitLedger) {
-	h := &a.histories[rank]
-	var at time.Duration
-	spend := func(activity Activity, site int32, until time.Duration) {
-		a.Ranks[rank][activity] += until - at
-		if activity != Computing {
-			a.Sites[site].Times[activity] += until - at
-		}
-		a.Timeline.add(rank, activity, at, until)
-		a.CloseUp.add(rank, activity, at, until)
-		at = until
-	}
-	for c := h.last(); !c.done; {
-		s := h.back(&c)
-		if at = s.from; !s.inCall {
-			spend(Computing, trace.None, s.to)
-			continue
-		}
-		call := &h.Calls[s.call]
-		usage := &a.Sites[call.Site]
-		usage.Count += max(1, int64(call.Polls)+int64(min(1, h.eventCount(s.call))))
-		why := a.explain(rank, s)
-		for _, cause := range why.causes {
-			if until := min(cause.at, s.to); until > at {
-				waits.add(waitKey{call.Site, cause.activity}, rank, a.culprit(cause), until-at)
-				spend(cause.activity, call.Site, until)
+// A spell is time that a rank spent on one activity.
+type spell struct {
+	from, to time.Duration
+	site     int32 // None for computation
+	activity Activity
+	cause    cause // of a wait
+}
+
+// spells yields all of a rank's time, in no useful order.
+func (a *Analysis) spells(rank int32) iter.Seq[spell] {
+	return func(yield func(spell) bool) {
+		h := &a.histories[rank]
+		for c := h.last(); !c.done; {
+			s := h.back(&c)
+			rest := spell{from: s.from, to: s.to, site: trace.None}
+			if s.inCall {
+				why := a.explain(rank, s)
+				rest.site, rest.activity = h.Calls[s.call].Site, why.rest
+				for _, cause := range why.causes {
+					if until := min(cause.at, s.to); until > rest.from {
+						if !yield(spell{rest.from, until, rest.site, cause.activity, cause}) {
+							return
+						}
+						rest.from = until
+					}
+				}
+			}
+			if !yield(rest) {
+				return
 			}
 		}
-		spend(why.rest, call.Site, s.to)
+	}
+}
+
+// account adds a rank's time to the totals and the timelines.
+func (a *Analysis) account(rank int32, waits waitLedger) {
+	for s := range a.spells(rank) {
+		if a.Ranks[rank][s.activity] += s.to - s.from; s.site != trace.None {
+			a.Sites[s.site].Times[s.activity] += s.to - s.from
+		}
+		a.charge(waits, int(rank), s)
+		a.Timeline.add(rank, s.activity, s.from, s.to)
+		a.CloseUp.add(rank, s.activity, s.from, s.to)
+	}
+	h := &a.histories[rank]
+	for i, call := range h.Calls {
+		a.Sites[call.Site].Count += max(1, int64(call.Polls)+int64(min(1, h.eventCount(int32(i)))))
 	}
 }
 

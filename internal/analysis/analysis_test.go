@@ -20,7 +20,7 @@ func slow() *machine.Machine {
 
 func analyze(tb testing.TB, t *trace.Trace) *Analysis {
 	tb.Helper()
-	a, err := Analyze(t, slow())
+	a, err := On(t, slow())
 	if err != nil {
 		tb.Fatal(err)
 	}
@@ -40,9 +40,7 @@ func blamed(a *Analysis) []int32 {
 	ranks := make([]int32, len(a.Ranks))
 	for rank := range ranks {
 		ranks[rank] = -1
-		waits := waitLedger{}
-		a.account(int32(rank), waits)
-		for _, w := range waits.summary() {
+		for _, w := range a.WaitsOf(rank) {
 			ranks[rank] = w.For[0].Rank
 		}
 	}

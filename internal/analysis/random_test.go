@@ -139,7 +139,7 @@ func BenchmarkAnalyze(b *testing.B) {
 			})
 			job.Shapes = []trace.Shape{{Operation: "Allreduce", Unit: 8}}
 			for b.Loop() {
-				if _, err := Analyze(job, slow()); err != nil {
+				if _, err := On(job, slow()); err != nil {
 					b.Fatal(err)
 				}
 			}

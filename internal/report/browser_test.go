@@ -40,8 +40,12 @@ func heatMaps() *page.Page {
 func TestInABrowser(t *testing.T) {
 	r := varied(hostile)
 	c := Compare([]*Runs{{Name: hostile, reports: []*Report{r}}, {Name: "other", reports: []*Report{example()}}})
+	traced := TracePage(analysed(renamed(ring(20, 100), hostile)), 15)
+	traced.Title = hostile // in full
 	paths := map[string]string{}
-	for name, p := range map[string]*page.Page{"report": r.Page(), "comparison": c.Page(), "heat": heatMaps()} {
+	for name, p := range map[string]*page.Page{
+		"report": r.Page(), "comparison": c.Page(), "heat": heatMaps(), "trace": traced,
+	} {
 		paths[name] = filepath.Join(t.TempDir(), name+".html")
 		if err := (Files{HTML: paths[name]}).Save(os.Stdout, r, p); err != nil {
 			t.Fatal(err)

@@ -23,12 +23,17 @@ const (
 // Files says where results are saved. An empty path saves nothing, and "-" is standard output.
 type Files struct {
 	JSON, CSV, HTML string
+	Perfetto string // only for a trace
 }
 
 // An output is one of the Files.
 type output struct {
 	flag, what string
 	path       *string
+}
+
+func (f *Files) perfetto() output {
+	return output{"perfetto", "the calls and messages, for ui.perfetto.dev,", &f.Perfetto}
 }
 
 func (f *Files) outputs() []output {
@@ -38,21 +43,28 @@ func (f *Files) outputs() []output {
 // AddFlags adds --json, --csv and --html to a command.
 func (f *Files) AddFlags(set *pflag.FlagSet) {
 	for _, o := range f.outputs() {
-		set.Func(o.flag, "also write "+o.what+" to `FILE`; - is standard output", func(path string) error {
-			if path == "" {
-				return fmt.Errorf("--%s needs a file name, or - for standard output", o.flag)
-			}
-			*o.path = path
-			return nil
-		})
+		o.addFlag(set)
 	}
+}
+
+// AddPerfettoFlag adds --perfetto to a command.
+func (f *Files) AddPerfettoFlag(set *pflag.FlagSet) { f.perfetto().addFlag(set) }
+
+func (o output) addFlag(set *pflag.FlagSet) {
+	set.Func(o.flag, "also write "+o.what+" to `FILE`; - is standard output", func(path string) error {
+		if path == "" {
+			return fmt.Errorf("--%s needs a file name, or - for standard output", o.flag)
+		}
+		*o.path = path
+		return nil
+	})
 }
 
 // Check returns the error that saving would meet, and leaves the files as they are. It refuses to
 // overwrite one of the command's inputs.
 func (f Files) Check(inputs ...string) error {
 	var earlier []output
-	for _, o := range f.outputs() {
+	for _, o := range append(f.outputs(), f.perfetto()) {
 		path := *o.path
 		if path == "" {
 			continue
@@ -86,7 +98,7 @@ func samePath(a, b string) bool {
 
 // Terminal returns where text for the user belongs: stdout, unless one of the files takes that.
 func (f Files) Terminal(stdout, stderr io.Writer) io.Writer {
-	if slices.Contains([]string{f.JSON, f.CSV, f.HTML}, stdio) {
+	if slices.Contains([]string{f.JSON, f.CSV, f.HTML, f.Perfetto}, stdio) {
 		return stderr
 	}
 	return stdout

@@ -28,8 +28,8 @@ type Section struct {
 	Compact bool // may stand beside another such, on a wide screen
 }
 
-// A Block is a [Text], [Note], [List], [Code], [Figures], [Table], [Chart] or [HeatMap], or one of
-// those inside [OnlyHTML] or [OnlyText]. A terminal leaves out charts and heat maps.
+// A Block is a [Text], [Note], [List], [Findings], [Code], [Figures], [Table], [Chart], [HeatMap] or
+// [Timeline], or one of those inside [OnlyHTML] or [OnlyText]. A terminal leaves out the last three.
 type Block interface {
 	html() markup
 	text(*bytes.Buffer)

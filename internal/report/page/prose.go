@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"strconv"
 	"strings"
+
+	"github.com/mattn/go-runewidth"
 )
 
 // A Text is a paragraph.
@@ -35,6 +37,38 @@ func (l List) html() markup {
 func (l List) text(out *bytes.Buffer) {
 	for _, s := range l {
 		line(out, gap+"- "+s)
+	}
+}
+
+// Findings are the conclusions of a page. A terminal gets them in lines that fit
+// it. Empty ones are left out.
+type Findings []string
+
+func (f Findings) html() markup {
+	var paragraphs []markup
+	for _, s := range f {
+		paragraphs = append(paragraphs, el("p", "class", "finding").optional(s))
+	}
+	return join(paragraphs)
+}
+
+func (f Findings) text(out *bytes.Buffer) {
+	for _, s := range f {
+		var text string
+		for word := range strings.FieldsSeq(s) {
+			switch {
+			case text == "":
+				text = word
+			case runewidth.StringWidth(text+" "+word) <= maxWidth:
+				text += " " + word
+			default:
+				line(out, text)
+				text = gap + word
+			}
+		}
+		if text != "" {
+			line(out, text)
+		}
 	}
 }
 

@@ -1,0 +1,197 @@
+package report
+
+import (
+	"bufio"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/moby/sys/atomicwriter"
+
+	"github.com/parley-mpi/parley/internal/analysis"
+	"github.com/parley-mpi/parley/internal/trace"
+)
+
+// A perfetto writes a trace in the JSON that Perfetto and Chrome read.
+//
+// Each rank is a process. Slices on a thread must nest, so calls that overlap go
+// on different threads. An arrow joins the slices that enclose its ends, and
+// points at the one that starts later; so it ends on a slice of a nanosecond at
+// the end of the receiving call, which may have begun before the send.
+type perfetto struct {
+	traceView
+	out     *bufio.Writer // which keeps its first error
+	names   [][]byte      // of each site: a slice's name and the start of its arguments
+	threads [][]int32     // by rank and call; no two ranks share a number
+	arrows  int
+}
+
+// SavePerfetto writes the file that --perfetto names, whole or not at all. It may
+// be far larger than the trace, and so is never held in memory.
+func (f Files) SavePerfetto(stdout io.Writer, a *analysis.Analysis) error {
+	switch f.Perfetto {
+	case "":
+		return nil
+	case stdio:
+		return writePerfetto(stdout, a)
+	}
+	file, err := atomicwriter.New(f.Perfetto, fileMode)
+	if err == nil {
+		err = errors.Join(writePerfetto(file, a), file.Close()) // after a failed write, Close discards the file
+	}
+	if err != nil {
+		return saveError(f.Perfetto, err)
+	}
+	return nil
+}
+
+// writePerfetto writes the calls, the messages and the critical path of an analysis.
+func writePerfetto(w io.Writer, a *analysis.Analysis) error {
+	p := perfetto{traceView: traceView{Analysis: a, sources: sourcesOf(a.Trace.Sites)}, out: bufio.NewWriterSize(w, 1<<16)}
+	for i, s := range a.Trace.Sites {
+		p.names = append(p.names, fmt.Appendf(nil, `"name":%s,"args":{"source":%s,"function":%s`, quote(s.Call), quote(p.sources[i]), quote(s.Function)))
+	}
+	p.printf(`{"displayTimeUnit":"ns","traceEvents":[`+"\n"+`{"ph":"M","pid":%d,"name":"process_name","args":{"name":"critical path"}}`, pathProcess)
+	next := processOf(int32(len(a.Ranks)))
+	for rank := range int32(len(a.Ranks)) {
+		next = p.assignThreads(rank, next)
+	}
+	for rank := range int32(len(a.Ranks)) {
+		p.calls(rank)
+	}
+	// Where times are equal, the end of an arrow must come after its slice.
+	for rank := range int32(len(a.Ranks)) {
+		p.messages(rank)
+	}
+	p.criticalPath()
+	p.printf("\n]}\n")
+	return p.out.Flush()
+}
+
+// pathProcess comes before the ranks. Process 0 would be taken for the idle task.
+const pathProcess = 1
+
+func processOf(rank int32) int32 { return pathProcess + 1 + rank }
+
+func quote(s string) []byte {
+	text, _ := json.Marshal(s) // no string fails
+	return text
+}
+
+func (p *perfetto) printf(format string, args ...any) { _, _ = fmt.Fprintf(p.out, format, args...) }
+
+// open starts an event, and leaves it for the caller to close. Times are in microseconds.
+func (p *perfetto) open(phase string, process, thread int32, at time.Duration) {
+	p.printf(",\n"+`{"ph":"%s","pid":%d,"tid":%d,"ts":%d.%03d,`, phase, process, thread, at/1000, at%1000)
+}
+
+func (p *perfetto) openSlice(process, thread int32, begin, end time.Duration) {
+	p.open("X", process, thread, begin)
+	p.printf(`"dur":%d.%03d,`, (end-begin)/1000, (end-begin)%1000)
+}
+
+// extent returns the time that a call is drawn for. Nothing can be attached to an empty slice.
+func (p *perfetto) extent(c *trace.Call) (begin, end time.Duration) {
+	if end = c.End; c.Open {
+		end = max(end, p.Duration)
+	}
+	return c.Begin, max(end, c.Begin+2)
+}
+
+// assignThreads puts each of a rank's calls on a thread that is free, and names
+// them. Threads after its first are numbered from next, and it returns the new next.
+func (p *perfetto) assignThreads(rank, next int32) int32 {
+	type thread struct {
+		id   int32
+		free time.Duration
+	}
+	r, process := &p.Trace.Ranks[rank], processOf(rank)
+	name := fmt.Sprintf("rank %d on %s", rank, p.Trace.Hosts[r.Host].Name)
+	p.printf(",\n"+`{"ph":"M","pid":%d,"name":"process_name","args":{"name":%s}}`, process, quote(name))
+	p.printf(",\n"+`{"ph":"M","pid":%d,"name":"process_sort_index","args":{"sort_index":%[1]d}}`, process)
+	threads, assigned := []thread{{id: process}}, make([]int32, len(r.Calls))
+	for i := range r.Calls {
+		begin, end := p.extent(&r.Calls[i])
+		n := 0
+		for n < len(threads) && threads[n].free > begin {
+			n++
+		}
+		if n == len(threads) {
+			threads, next = append(threads, thread{id: next}), next+1
+		}
+		assigned[i], threads[n].free = threads[n].id, end
+	}
+	for n, t := range threads {
+		name := "calls"
+		if n > 0 {
+			name = "overlapping calls"
+		}
+		p.printf(",\n"+`{"ph":"M","pid":%d,"tid":%d,"name":"thread_name","args":{"name":%q}}`, process, t.id, name)
+	}
+	p.threads = append(p.threads, assigned)
+	return next
+}
+
+func (p *perfetto) calls(rank int32) {
+	for i := range p.Trace.Ranks[rank].Calls {
+		c := &p.Trace.Ranks[rank].Calls[i]
+		begin, end := p.extent(c)
+		p.openSlice(processOf(rank), p.threads[rank][i], begin, end)
+		p.printf(`"cat":"mpi",%s`, p.names[c.Site])
+		if c.Polls > 0 {
+			p.printf(`,"polls in vain":%d`, c.Polls)
+		}
+		if c.Open {
+			p.printf(`,"returned":false`)
+		}
+		p.printf("}}")
+	}
+}
+
+// messages draws an arrow for each message that a rank received.
+func (p *perfetto) messages(rank int32) {
+	r := &p.Trace.Ranks[rank]
+	marked := int32(trace.None)
+	for _, done := range r.Events {
+		if done.Kind != trace.Done {
+			continue
+		}
+		e := &r.Events[done.Link]
+		if e.Kind != trace.Receive || e.Link == trace.None {
+			continue
+		}
+		sender := &p.Trace.Ranks[e.Peer]
+		send := sender.Events[e.Link].Call
+		_, end := p.extent(&r.Calls[done.Call])
+		left, arrived := sender.Calls[send].Begin, end-1
+		if left >= arrived {
+			continue // the clocks disagree, and a viewer would drop the arrow or turn it round
+		}
+		process, thread := processOf(rank), p.threads[rank][done.Call]
+		if marked != done.Call {
+			p.openSlice(process, thread, arrived, end)
+			p.printf(`"cat":"mpi","name":"received","args":{"from":%d,"tag":%d,"bytes":%d}}`, e.Peer, e.Tag, e.Bytes)
+		}
+		p.arrows, marked = p.arrows+1, done.Call
+		p.open("s", processOf(e.Peer), p.threads[e.Peer][send], left)
+		p.printf(`"cat":"mpi","name":"message","id":%d}`, p.arrows)
+		p.open("f", process, thread, arrived)
+		p.printf(`"cat":"mpi","name":"message","id":%d,"bp":"e"}`, p.arrows)
+	}
+}
+
+func (p *perfetto) criticalPath() {
+	names := map[analysis.Place][]byte{}
+	for step := range p.Steps {
+		if step.End == step.Begin {
+			continue
+		}
+		if names[step.Place] == nil {
+			names[step.Place] = quote(p.place(step.Place))
+		}
+		p.openSlice(pathProcess, pathProcess, step.Begin, step.End)
+		p.printf(`"cat":"path","name":%s,"args":{"rank":%d}}`, names[step.Place], step.Rank)
+	}
+}

@@ -1,0 +1,264 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
+
+	"github.com/parley-mpi/parley/internal/analysis"
+	"github.com/parley-mpi/parley/internal/report/page"
+	"github.com/parley-mpi/parley/internal/wireup/placement"
+)
+
+// A traceView lays out an analysis, with at most top rows in each table.
+type traceView struct {
+	*analysis.Analysis
+	sources []string // of each site
+	top     int
+}
+
+// TracePage lays out an analysis: the findings first, and then tables of at most top rows.
+func TracePage(a *analysis.Analysis, top int) *page.Page {
+	v := traceView{a, sourcesOf(a.Trace.Sites), top}
+	p := &page.Page{Title: shorten(commandOf(a.Trace)), Subtitle: v.job()}
+	if a.Standings != nil {
+		p.Add("The job did not finish", v.ending()...)
+	}
+	p.Add("", slices.Concat([]page.Block{page.OnlyHTML{Block: v.figures()}}, v.findings(), v.cautions())...)
+	p.Add("Timeline", v.timelines()...)
+	for _, add := range []func() (string, []page.Block){v.waits, v.path, v.calls, v.lines, v.ranks, v.traffic} {
+		title, blocks := add()
+		p.Add(title, blocks...)
+	}
+	return p
+}
+
+func (v traceView) job() string {
+	t := v.Trace
+	job := english.Plural(len(t.Ranks), "rank", "")
+	switch {
+	case t.Simulated != "":
+		job += " simulated on " + shorten(t.Simulated)
+	case len(t.Hosts) == 1:
+		job += " on " + shorten(t.Hosts[0].Name)
+	default:
+		job += fmt.Sprintf(" on %d hosts", len(t.Hosts))
+		if t.Network != "" {
+			job += " over " + shorten(t.Network)
+		}
+	}
+	return job + ", " + span(v.Duration)
+}
+
+func span(d time.Duration) string { return page.Quantity(d.Seconds(), "s") }
+
+func volume(bytes int64) string {
+	if bytes < 1000 {
+		return fmt.Sprintf("%d B", bytes)
+	}
+	return page.Quantity(float64(bytes), "B")
+}
+
+// share formats a part of a whole, with a decimal only where that tells.
+func share[T time.Duration | int64](part, whole T) string {
+	switch x := 100 * float64(part) / float64(max(whole, 1)); {
+	case part == 0:
+		return "0%"
+	case x < 0.05:
+		return "<0.1%"
+	case x < 9.95 || 99.5 <= x && x < 99.95:
+		return fmt.Sprintf("%.1f%%", x)
+	default:
+		return fmt.Sprintf("%.0f%%", x)
+	}
+}
+
+// first returns the rows that fit, and a heading that says if some did not.
+func first[T any](rows []T, top int, title, order string) ([]T, string) {
+	if len(rows) <= top {
+		return rows, title
+	}
+	return rows[:top], fmt.Sprintf("%s: the %d %s of %s", title, top, order, humanize.Comma(int64(len(rows))))
+}
+
+// legend explains a table in a browser. On a terminal that would cost too many lines.
+func legend(text string) page.Block { return page.OnlyHTML{Block: page.Text(text)} }
+
+func (v traceView) waits() (string, []page.Block) {
+	waits, title := first(v.Waits, v.top, "Waits", "longest")
+	if waits == nil {
+		return "", nil
+	}
+	t := page.Table{Header: []string{"kind", "in", "time", "share", "by", "longest for"}}
+	for _, w := range waits {
+		by := placement.Describe(w.Ranks)
+		if len(by) > len("ranks 100-199") {
+			by = humanize.Comma(int64(len(w.Ranks))) + " ranks"
+		}
+		t.Rows = append(t.Rows, []string{
+			w.Activity.String(), v.site(w.Site), span(w.Time), share(w.Time, v.Times.Total()), by, v.longestFor(w),
+		})
+	}
+	return title, []page.Block{legend("A late sender keeps a receive waiting, and a late receiver a long or synchronous send. " +
+		"Imbalance is waiting in a collective for a rank to reach it. Times are summed over ranks, and shares are of all their time."), t}
+}
+
+func (v traceView) longestFor(w analysis.Wait) string {
+	late := w.For[0]
+	text := fmt.Sprint("rank ", late.Rank)
+	if late.Site != w.Site {
+		text += " at " + cmp.Or(v.sources[late.Site], v.site(late.Site))
+	}
+	if len(w.For) > 1 {
+		text += " (" + share(late.Time, w.Time) + ")"
+	}
+	return text
+}
+
+func (v traceView) path() (string, []page.Block) {
+	legs, title := first(v.Path.Legs, v.top, "Critical path", "longest parts")
+	if legs == nil {
+		return "", nil
+	}
+	t := page.Table{Header: []string{"where", "time", "share", "latency", "bandwidth", "longest on"}}
+	for _, leg := range legs {
+		row := []string{v.place(leg.Place), span(leg.Total()), share(leg.Total(), v.Duration), "", "", fmt.Sprint("rank ", leg.Rank)}
+		if leg.Computation < leg.Total() {
+			row[3], row[4] = span(leg.Latency), span(leg.Bandwidth)
+		}
+		if leg.RankTime < leg.Total() {
+			row[5] += " (" + share(leg.RankTime, leg.Total()) + ")"
+		}
+		t.Rows = append(t.Rows, row)
+	}
+	return title, []page.Block{legend(fmt.Sprintf("The chain of computation and transfers that decided the time of the run. "+
+		"Only what is on it can make the job faster. It changes rank %s.", counted(v.Path.Hops, "time"))), t}
+}
+
+func counted[T int | int64](n T, thing string) string {
+	return humanize.Comma(int64(n)) + " " + english.PluralWord(int(n), thing, "")
+}
+
+func (v traceView) calls() (string, []page.Block) {
+	if len(v.Calls) == len(analysis.Longest(v.Sites)) {
+		return "", nil // the table of lines would say the same
+	}
+	calls, title := first(v.Calls, v.top, "Calls", "longest")
+	return title, []page.Block{v.usage(calls, func(site int32) string { return shorten(v.Trace.Sites[site].Call) })}
+}
+
+func (v traceView) lines() (string, []page.Block) {
+	sites, title := first(analysis.Longest(v.Sites), v.top, "Source lines", "longest")
+	return title, []page.Block{v.usage(sites, v.site)}
+}
+
+func (v traceView) usage(usages []analysis.Usage, name func(site int32) string) page.Table {
+	t := page.Table{Header: []string{"call", "count", "time", "share", "waiting", "sent"}}
+	for _, u := range usages {
+		row := []string{name(u.Site), humanize.Comma(u.Count), span(u.Times.Total()), share(u.Times.Total(), v.Times.Total()), "", ""}
+		if u.Times.Waiting() > 0 {
+			row[4] = span(u.Times.Waiting())
+		}
+		if u.Bytes > 0 {
+			row[5] = volume(u.Bytes)
+		}
+		t.Rows = append(t.Rows, row)
+	}
+	return t
+}
+
+// activities returns those that are worth a column.
+func (v traceView) activities() (shown []analysis.Activity) {
+	for activity := range analysis.Activity(analysis.Activities) {
+		if activity == analysis.Computing || v.Times[activity] > 0 && (activity != analysis.Local || v.Times[activity] > v.Times.Total()/1000) {
+			shown = append(shown, activity)
+		}
+	}
+	return shown
+}
+
+func (v traceView) ranks() (string, []page.Block) {
+	title, ranks := "Ranks", placement.Select(len(v.Ranks), func(int) bool { return true })
+	if each := (v.top-1)/2 + 1; len(ranks) > 2*each+2 {
+		slices.SortStableFunc(ranks, func(x, y int) int {
+			return cmp.Compare(v.Ranks[y][analysis.Computing], v.Ranks[x][analysis.Computing])
+		})
+		title = fmt.Sprintf("Ranks: the %d of %s that compute most, and least", each, humanize.Comma(int64(len(ranks))))
+		ranks = slices.Concat(ranks[:each], ranks[len(ranks)-each:])
+	}
+	t := page.Table{Header: []string{"rank"}}
+	if len(v.Trace.Hosts) > 1 {
+		t.Header = append(t.Header, "host")
+	}
+	for _, activity := range v.activities() {
+		t.Header = append(t.Header, activity.String())
+	}
+	t.Header = append(t.Header, "of path")
+	for _, rank := range ranks {
+		row := []string{strconv.Itoa(rank)}
+		if len(v.Trace.Hosts) > 1 {
+			row = append(row, shorten(v.Trace.Hosts[v.Trace.Ranks[rank].Host].Name))
+		}
+		for _, activity := range v.activities() {
+			row = append(row, span(v.Ranks[rank][activity]))
+		}
+		t.Rows = append(t.Rows, append(row, share(v.Path.Ranks[rank].Total(), v.Duration)))
+	}
+	return title, []page.Block{t}
+}
+
+func (v traceView) traffic() (string, []page.Block) {
+	all := v.Traffic.Total()
+	if all.Messages == 0 {
+		return "", nil
+	}
+	pairs, title := v.Traffic.Pairs, "Traffic"
+	if pairs = pairs[:min(v.top, len(pairs))]; len(pairs) < v.Traffic.AllPairs {
+		title = fmt.Sprintf("Traffic: the %d heaviest of %s", len(pairs), counted(v.Traffic.AllPairs, "pair"))
+	}
+	var routes []analysis.Route
+	for route, flow := range v.Traffic.Flow {
+		if 0 < flow.Messages && flow.Messages < all.Messages {
+			routes = append(routes, analysis.Route(route))
+		}
+	}
+	t := page.Table{Header: []string{"from", "to", "messages", "bytes"}}
+	for _, route := range routes {
+		t.Header = append(t.Header, route.String())
+	}
+	add := func(from, to string, flow *analysis.Flow) {
+		row := []string{from, to, humanize.Comma(flow.Total().Messages), volume(flow.Total().Bytes)}
+		for _, route := range routes {
+			row = append(row, volume(flow[route].Bytes))
+		}
+		t.Rows = append(t.Rows, row)
+	}
+	for _, pair := range pairs {
+		add(fmt.Sprint(pair.From), fmt.Sprint(pair.To), &pair.Flow)
+	}
+	if v.Traffic.AllPairs > 1 {
+		add("all", "all", &v.Traffic.Flow)
+	}
+	blocks := []page.Block{v.matrix(), t}
+	if len(v.Trace.Hosts) > 1 {
+		far := v.Traffic.BetweenHosts
+		blocks = append(blocks, page.Text(fmt.Sprintf("Between hosts went %s of the bytes and %s of the messages.",
+			share(far.Bytes, all.Bytes), share(far.Messages, all.Messages))))
+	}
+	return title, blocks
+}
+
+// shorten bounds text that comes from the user.
+func shorten(s string) string {
+	const most = 60
+	if letters := []rune(s); len(letters) > most {
+		return string(letters[:most/2]) + "…" + string(letters[len(letters)-most/2+1:])
+	}
+	return strings.TrimSpace(s)
+}
