@@ -38,7 +38,7 @@ $(BUILD)/obj/fortran.o: $(wildcard capi/fortran/*.[ch]) $(BUILD)/include/mpi.h $
 	$(CC) $(CFLAGS) -Wall -Wextra -fPIC -fexceptions -fno-omit-frame-pointer -I$(BUILD)/include -I$(BUILD)/obj -c -o $@ capi/fortran/library.c
 
 $(BUILD)/obj/%.o: $(BUILD)/obj/%.f90
-	$(FC) $(FFLAGS) -fPIC -ffree-line-length-none -J$(BUILD)/include -c -o $@ $<
+	$(FC) $(FFLAGS) -fPIC -fno-omit-frame-pointer -ffree-line-length-none -J$(BUILD)/include -c -o $@ $<
 
 $(BUILD)/obj/flush.o: capi/fortran/flush.f90
 	$(FC) $(FFLAGS) -fPIC -c -o $@ $<

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 
 	"github.com/parley-mpi/parley/capi/internal/abi"
+	"github.com/parley-mpi/parley/internal/record"
 	"github.com/parley-mpi/parley/mpi"
 )
 
@@ -22,6 +23,8 @@ const (
 var (
 	stage atomic.Int32
 	world *mpi.Comm // nil until the process runs
+
+	recorder *record.Recorder // nil unless it is traced
 )
 
 func mpiInit() error {
@@ -39,6 +42,10 @@ func mpiInitThread(required int) (provided int, err error) {
 	}
 	supportThreads(required)
 	world.SetLocator(locate)
+	if r := record.Of(world); r != nil {
+		r.SetResolver(resolve)
+		recorder = r
+	}
 	world.SetThreadProbe(othersMayCall)
 	debug.SetPanicOnFault(true) // for this thread's calls; see crash
 	defineDatatypes()

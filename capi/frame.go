@@ -39,7 +39,11 @@ func Serve(a uintptr) {
 		}
 	}()
 	present = address(a)
-	calls[f.function].serve(f)
+	if c := &calls[f.function]; recorder == nil {
+		c.serve(f)
+	} else {
+		recorder.Thread().Foreign(c.name, uintptr(f.caller), func() { c.serve(f) })
+	}
 	present, ended = 0, true
 }
 

@@ -1,8 +1,6 @@
 package capi
 
 import (
-	"debug/dwarf"
-	"debug/elf"
 	"encoding/binary"
 	"fmt"
 	"os"
@@ -10,6 +8,8 @@ import (
 	"strings"
 	"sync"
 	"unsafe"
+
+	"github.com/parley-mpi/parley/internal/trace"
 )
 
 // present is the frame of the call in progress, or 0. A report reads it without a lock, and the call
@@ -62,11 +62,27 @@ func placeOf(pc address) string {
 	if !ok {
 		place = ""
 		if path, offset := mapped(pc); path != "" && !strings.HasPrefix(filepath.Base(path), "libmpi") {
-			place = symbolize(path, offset)
+			site := symbolize(path, offset)
+			if place = site.Function; site.Line > 0 {
+				place = fmt.Sprintf("%s:%d", filepath.Base(site.File), site.Line)
+			}
 		}
 		places.Store(pc, place)
 	}
 	return place.(string)
+}
+
+// resolve is the [record.Resolver]. It passes over only the libraries that are known
+// to keep frame pointers.
+func resolve(pc uintptr) (site trace.Site, outside bool) {
+	path, offset := mapped(address(pc) - 1)
+	switch library, _, _ := strings.Cut(filepath.Base(path), "."); {
+	case library == "libmpi_abi" || library == "libmpifort_abi":
+		return site, false
+	case path == "":
+		return site, true
+	}
+	return symbolize(path, offset), true
 }
 
 // mapped returns the file whose memory a is in, and where.
@@ -80,52 +96,4 @@ func mapped(a address) (path string, offset uint64) {
 		}
 	}
 	return "", 0
-}
-
-// symbolize returns the line of the code at an offset in a file, or else its function, or else that offset.
-func symbolize(path string, offset uint64) string {
-	place := fmt.Sprintf("%s+%#x", filepath.Base(path), offset)
-	file, err := elf.Open(path)
-	if err != nil {
-		return place
-	}
-	defer file.Close()
-	var pc uint64
-	for _, p := range file.Progs {
-		if p.Type == elf.PT_LOAD && offset-p.Off < p.Filesz {
-			pc = p.Vaddr + offset - p.Off
-		}
-	}
-	if line, ok := lineOf(file, pc); ok {
-		return fmt.Sprintf("%s:%d", filepath.Base(line.File.Name), line.Line)
-	}
-	symbols, _ := file.Symbols() // a stripped file has none
-	for _, s := range symbols {
-		if elf.ST_TYPE(s.Info) == elf.STT_FUNC && pc-s.Value < s.Size {
-			return fmt.Sprintf("%s+%#x", s.Name, pc-s.Value)
-		}
-	}
-	return place
-}
-
-func lineOf(file *elf.File, pc uint64) (line dwarf.LineEntry, found bool) {
-	data, err := file.DWARF()
-	if err != nil {
-		return line, false
-	}
-	unit, err := data.Reader().SeekPC(pc)
-	if err != nil {
-		return line, false
-	}
-	lines, err := data.LineReader(unit)
-	if err != nil || lines == nil {
-		return line, false
-	}
-	// The sequences of a unit need not ascend, which LineReader.SeekPC assumes.
-	for next := (dwarf.LineEntry{}); lines.Next(&next) == nil; line = next {
-		if line.File != nil && !line.EndSequence && line.Address <= pc && pc < next.Address {
-			return line, true
-		}
-	}
-	return line, false
 }

@@ -3,6 +3,8 @@ package fft
 import (
 	"errors"
 
+	"github.com/parley-mpi/parley/internal/record"
+	"github.com/parley-mpi/parley/internal/trace"
 	"github.com/parley-mpi/parley/mpi"
 )
 
@@ -17,6 +19,10 @@ type exchange struct {
 	comm           *mpi.Comm
 	window         *mpi.Win
 	ofRows, ofCols []mpi.Buffer // the piece for each rank, if there is no window
+
+	// What would be sent without the window. A trace needs it to predict a network.
+	recorder          *record.Recorder // nil unless the rank is traced
+	asColumns, asRows trace.Shape
 }
 
 func newExchange(t *team, rows, cols int) (*exchange, error) {
@@ -34,6 +40,7 @@ func newExchange(t *team, rows, cols int) (*exchange, error) {
 		return nil, err
 	}
 	if oneHost {
+		x.imply(t, rows, cols)
 		return x, x.share(rows, cols)
 	}
 	x.rows, x.cols = newMatrix(x.ownRows.len(), cols), newMatrix(rows, x.ownCols.len())
@@ -42,6 +49,19 @@ func newExchange(t *team, rows, cols int) (*exchange, error) {
 		x.ofCols = append(x.ofCols, piece(x.cols, t.block(rows, rank), span{0, x.ownCols.len()}))
 	}
 	return x, nil
+}
+
+func (x *exchange) imply(t *team, rows, cols int) {
+	if x.recorder = record.Of(t.comm); x.recorder == nil {
+		return
+	}
+	var ofRows, ofCols []int
+	for rank := range t.size {
+		ofRows = append(ofRows, x.ownRows.len()*t.block(cols, rank).len()*elementSize)
+		ofCols = append(ofCols, t.block(rows, rank).len()*x.ownCols.len()*elementSize)
+	}
+	x.asColumns = trace.Shape{Operation: "Alltoallw", Ins: ofRows, Outs: ofCols}
+	x.asRows = trace.Shape{Operation: "Alltoallw", Ins: ofCols, Outs: ofRows}
 }
 
 func piece(m matrix, rows, cols span) mpi.Buffer {
@@ -76,18 +96,19 @@ func (x *exchange) lent(i, cols int, f func([]complex128)) {
 }
 
 // toColumns makes what the ranks have stored in rows appear in cols.
-func (x *exchange) toColumns() error { return x.move(x.ofRows, x.ofCols) }
+func (x *exchange) toColumns() error { return x.move(x.ofRows, x.ofCols, &x.asColumns) }
 
 // toRows makes what the ranks have stored in cols appear in rows.
-func (x *exchange) toRows() error { return x.move(x.ofCols, x.ofRows) }
+func (x *exchange) toRows() error { return x.move(x.ofCols, x.ofRows, &x.asRows) }
 
-func (x *exchange) move(from, to []mpi.Buffer) error {
+func (x *exchange) move(from, to []mpi.Buffer, shape *trace.Shape) error {
 	switch {
 	case x.comm == nil:
 		return nil
 	case x.window == nil:
 		return x.comm.Alltoallw(from, to)
 	}
+	x.recorder.Imply(shape)
 	return errors.Join(x.window.Sync(), x.comm.Barrier(), x.window.Sync())
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/parley-mpi/parley/internal/coll"
 	"github.com/parley-mpi/parley/internal/engine"
+	"github.com/parley-mpi/parley/internal/record"
 )
 
 // These values are far from zero so that a slip in arithmetic, such as rank-1
@@ -57,7 +58,12 @@ type communicator struct {
 	neighbours *neighbours
 
 	collectives atomic.Pointer[collectives]
+
+	badge
+	recordedAs atomic.Int32 // its number in the rank's record, plus 1
 }
+
+type badge = record.Badge
 
 // neighbours are a rank's partners in neighbourhood collectives, in the
 // standard's order. Some may be ProcNull.
@@ -69,7 +75,7 @@ type neighbours struct {
 }
 
 func (m *member) newComm(group coll.Group, rank int, context uint64) *Comm {
-	c := &communicator{engine: m.engine, member: m, group: group, peers: group, rank: rank, context: context}
+	c := &communicator{engine: m.engine, member: m, group: group, peers: group, rank: rank, context: context, badge: m.recorder.Badge()}
 	c.reach.Store(uint64(group.Size()))
 	return &Comm{communicator: c}
 }

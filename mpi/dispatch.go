@@ -41,6 +41,7 @@ type collectives struct {
 	neighbours coll.Neighbours
 	varying    coll.Varying
 	value      []uint64 // holds the operand and result of AllreduceValue
+	lengths    []int    // of the pieces, for a trace
 	force      uint8    // see coll.Call
 
 	_ kernel.Apart
@@ -129,6 +130,8 @@ func (c *Comm) runLocked(a *arguments, d *division) (err error) {
 		err = c.refuse(&x)
 	case c.ctx != nil:
 		err = c.runDetached(&x)
+	case c.member.recorder != nil:
+		err = c.runRecorded(&x)
 	default:
 		err = c.collective().runner.Run(&x.Call, &x.Operands)
 	}
@@ -137,6 +140,7 @@ func (c *Comm) runLocked(a *arguments, d *division) (err error) {
 }
 
 func (c *Comm) refuse(x *plan) error {
+	c.recordRefusal(x)
 	c.collective().runner.Refuse(&x.Call, x.err)
 	return c.failed(x.As.Name(x.Nonblocking), x.err)
 }
@@ -144,7 +148,7 @@ func (c *Comm) refuse(x *plan) error {
 // runDetached works on copies, so that a cancelled call can go on alone.
 func (c *Comm) runDetached(x *plan) error {
 	deliver := x.Detach()
-	r, err := c.start(c.collective().runner.Start(&x.Call, &x.Operands)), error(nil)
+	r, err := c.startCollective(x), error(nil)
 	if !c.complete(engine.All, true, []Request{r}, func(_ int, _ engine.Result, failure error) { err = failure }) {
 		c.member.withdrawn.Store(true)
 		r.Free()
@@ -176,5 +180,5 @@ func (c *Comm) launch(a *arguments, d *division) Request {
 	if race.Enabled && !c.private {
 		return c.launchGuarded(&x)
 	}
-	return c.start(c.collective().runner.Start(&x.Call, &x.Operands))
+	return c.startCollective(&x)
 }

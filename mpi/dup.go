@@ -45,7 +45,7 @@ func (c *Comm) Idup() (*Comm, Request) {
 	d.pending.Store(true)
 
 	tag := int((c.idups.Add(1) - 1) % (MaxTag + 1))
-	request := c.start(&announcement{
+	request := c.announce(&announcement{
 		comm: c.everyone().aside(idupChannel), tag: tag, news: [2]uint64{d.context},
 		end: func(news [2]uint64, err error) error {
 			if err = errors.Join(fault, err); err != nil {
@@ -58,7 +58,7 @@ func (c *Comm) Idup() (*Comm, Request) {
 			}
 			return nil
 		},
-	})
+	}, true)
 	if fault != nil {
 		return nil, request
 	}
@@ -84,7 +84,7 @@ func (c *Comm) CreateGroup(group Group, tag int) (d *Comm, err error) {
 	}
 	members := c.member.newComm(group.ranks, rank, c.context).WithContext(c.ctx).aside(createGroupChannel)
 	context, sum := uint64(0), digest(group.jobRanks())
-	if _, err = members.start(&announcement{
+	if _, err = members.announce(&announcement{
 		comm: members, tag: tag, news: [2]uint64{c.member.newContext(), sum},
 		end: func(news [2]uint64, err error) error {
 			if context = news[0]; err == nil && news[1] != sum {
@@ -92,7 +92,7 @@ func (c *Comm) CreateGroup(group Group, tag int) (d *Comm, err error) {
 			}
 			return err
 		},
-	}).Wait(); err == nil {
+	}, false).wait(); err == nil {
 		d = members.like(context)
 	}
 	return c.deliver("CreateGroup", d, err)

@@ -139,7 +139,10 @@ func (w *Win) Fence(assert Assert) (err error) {
 		return w.failed("Fence", err)
 	}
 	w.loans.reclaim(AnySource)
-	err = w.rma.Fence(func() error { return w.private.barrier(coll.Fence) })
+	err = w.rma.Fence(func() error {
+		w.recordFlush(AnySource, false)
+		return w.private.barrier(coll.Fence)
+	})
 	if assert&ModeNoSucceed != 0 {
 		w.access.Store(noEpoch)
 	} else {
@@ -219,6 +222,7 @@ func (w *Win) Complete() (err error) {
 	}
 	w.loans.reclaim(AnySource)
 	err = w.rma.Flush(false)
+	w.recordFlush(AnySource, false)
 	for _, rank := range w.targets {
 		w.parts[rank].state.Store(closed)
 		err = cmp.Or(err, w.private.Send(Buffer{}, rank, completedTag))
@@ -238,7 +242,7 @@ func (w *Win) Test() (done bool, err error) { return w.conclude("WinTest", false
 
 func (w *Win) conclude(call string, wait bool) (done bool, err error) {
 	if w.observed() {
-		defer w.comm.observe(call, Undefined, Undefined, 0).end(&err)
+		defer w.comm.observeWait(call, wait, Undefined, Undefined, 0).end(&err)
 	}
 	var exposure []Request
 	err = w.transition(func() error {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/parley-mpi/parley/internal/fileio"
 	"github.com/parley-mpi/parley/internal/layout"
+	"github.com/parley-mpi/parley/internal/record"
 )
 
 // A fileManner says which of the standard's accesses a call is.
@@ -56,10 +57,10 @@ func (f *File) startAccess(call string, manner fileManner, offset int, buf Buffe
 		return f.communicator().finished(err)
 	}
 	request, keep := f.comm.promise()
-	go func() {
+	go f.comm.inBackground((*record.Thread).Continue, f.comm.site(), func() {
 		status, err := a.finish()
 		keep(status.Count, err)
-	}()
+	})
 	return request
 }
 

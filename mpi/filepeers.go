@@ -29,11 +29,14 @@ func (p *filePeers) Allgather(all layout.Data) error {
 // A Buffer cannot start in the middle of a layout, so these go to the engine.
 
 func (p *filePeers) begin(data layout.Data, peer, tag int, send bool) Request {
+	if p.observed() {
+		defer p.observe(p.call, peer, tag, data.Len()).end(nil)
+	}
 	v := p.envelope(Buffer{}, peer, tag)
 	if send {
-		return Request{p.engine.Isend(v, data), p.Comm, sending}
+		return Request{p.postSend(v, data), p.Comm, sending}
 	}
-	return Request{p.engine.Irecv(v, data), p.Comm, layout.TypeFor[Packed]()}
+	return Request{p.postRecv(v, data), p.Comm, layout.TypeFor[Packed]()}
 }
 
 func (p *filePeers) Start(data layout.Data, peer, tag int, send bool) {

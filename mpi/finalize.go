@@ -41,6 +41,7 @@ func (m *member) finalize() (err error) {
 		m.engine.Finish()
 		err = m.audit(!withdrawn)
 	}
+	m.recorder.Leave()
 	m.engine.Stop(ErrFinalized)
 	if err == nil && m.leave != nil {
 		err = m.leave()

@@ -4,11 +4,14 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+
+	"github.com/parley-mpi/parley/internal/record"
 )
 
 // A Handler runs a function for each message that arrives with some tag.
 type Handler struct {
 	comm *Comm
+	site int32 // of Handle, in the rank's record
 
 	mu       sync.Mutex
 	current  Request         // the receive of the next message
@@ -38,7 +41,7 @@ func Handle[T any](c *Comm, tag int, f func(message []T, status Status) error) (
 	if err != nil {
 		return nil, c.failedWith("Handle", AnySource, tag, err)
 	}
-	h := &Handler{comm: &Comm{communicator: c.communicator}}
+	h := &Handler{comm: &Comm{communicator: c.communicator}, site: c.site()}
 	var message []T
 	receive := func() Request { return postUnknown(h.comm, &message, AnySource, tag) }
 	h.current = receive()
@@ -52,7 +55,11 @@ func Handle[T any](c *Comm, tag int, f func(message []T, status Status) error) (
 
 func (h *Handler) run(receive func() Request, handle func(Status) error) error {
 	for request, m := h.current, h.comm.member; ; {
-		status, err := request.wait()
+		var (
+			status Status
+			err    error
+		)
+		h.comm.inBackground((*record.Thread).Await, h.site, func() { status, err = request.wait() })
 		if err == nil {
 			m.handled.Add(1)
 			err = handle(status)
@@ -69,7 +76,7 @@ func (h *Handler) run(receive func() Request, handle func(Status) error) error {
 			h.drained()
 		}
 		if err == nil {
-			if h.current = receive(); len(h.draining) > 0 {
+			if h.comm.inBackground((*record.Thread).Continue, h.site, func() { h.current = receive() }); len(h.draining) > 0 {
 				m.engine.Cancel(h.current.handle) // which succeeds only if no message waited
 			}
 		}

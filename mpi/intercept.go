@@ -1,5 +1,7 @@
 package mpi
 
+import "github.com/parley-mpi/parley/internal/record"
+
 // A Call describes a call to an [Interceptor].
 type Call struct {
 	Name string // as in an [Error]
@@ -29,14 +31,14 @@ func (c *Comm) Intercept(f Interceptor) (previous Interceptor) {
 		next = &f
 	}
 	old := c.member.interceptor.Swap(next)
-	if c.member.watched.Store(f != nil || c.member.strict); old != nil {
+	if c.member.watched.Store(f != nil || c.member.strict || c.member.recorder != nil); old != nil {
 		return *old
 	}
 	return nil
 }
 
-// observed reports whether an interceptor wants to see calls on c.
-func (c *Comm) observed() bool { return c != nil && c.member.interceptor.Load() != nil && !c.private }
+// observed reports whether an interceptor or a trace may want to see calls on c.
+func (c *Comm) observed() bool { return c != nil && c.member.watched.Load() }
 
 // observe begins a call. Each exported one starts with
 //
@@ -44,18 +46,36 @@ func (c *Comm) observed() bool { return c != nil && c.member.interceptor.Load() 
 //		defer c.observe(...).end(&err)
 //	}
 //
-// and calls no other that does. One that returns no error passes nil. End is a
-// method, and not a func value, so that err stays off the heap.
-func (c *Comm) observe(name string, peer, tag, bytes int) (o observation) {
-	if f := c.member.interceptor.Load(); f != nil {
+// and calls no other that does, except on a private communicator. One that returns no
+// error passes nil. End is a method, and not a func value, so that err stays off the heap.
+func (c *Comm) observe(name string, peer, tag, bytes int) observation {
+	return c.observeWait(name, true, peer, tag, bytes)
+}
+
+// observeWait is observe for a call that is a poll, unless it waits.
+func (c *Comm) observeWait(name string, wait bool, peer, tag, bytes int) (o observation) {
+	if f := c.member.interceptor.Load(); f != nil && !c.private {
 		o.ended = (*f)(Call{name, c, peer, tag, bytes})
+	}
+	switch o.thread = c.thread(); {
+	case o.thread == nil:
+	case wait:
+		o.thread.Begin(name)
+	default:
+		o.thread.Poll(name)
 	}
 	return o
 }
 
-type observation struct{ ended func(error) }
+type observation struct {
+	ended  func(error)
+	thread *record.Thread
+}
 
 func (o observation) end(err *error) {
+	if o.thread != nil {
+		o.thread.End()
+	}
 	switch {
 	case o.ended == nil:
 	case err == nil:

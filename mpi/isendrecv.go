@@ -27,7 +27,7 @@ func (c *Comm) Isendrecv(send Buffer, dest, sendTag int, recv Buffer, source, re
 	if source != ProcNull {
 		x.round = append(x.round, engine.Transfer{Envelope: c.envelope(recv, source, recvTag), Data: recv.data(), Receive: true})
 	}
-	return c.track(Request{c.engine.Start(x), c, recv.elem}, Buffer{})
+	return c.track(Request{c.startExchange(x), c, recv.elem}, Buffer{})
 }
 
 func (c *Comm) checkExchange(call string, send Buffer, dest, sendTag int, recv Buffer, source, recvTag int) error {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/parley-mpi/parley/internal/coll"
 	"github.com/parley-mpi/parley/internal/engine"
+	"github.com/parley-mpi/parley/internal/record"
 	"github.com/parley-mpi/parley/internal/transport/shuffle"
 )
 
@@ -19,12 +20,14 @@ type member struct {
 	contexts    atomic.Uint64 // how many this rank has made up
 	withdrawn   atomic.Bool   // a collective has been cancelled, and others may never join it
 	finalized   atomic.Bool
-	watched     atomic.Bool   // there is an interceptor, or the rank is strict
-	goroutine   atomic.Int64  // the id of the one that runs the program
-	handlers    sync.Map      // of *Handler, as a set
-	windows     sync.Map      // of *Win by context, since peers may write to one that the program has dropped
-	handled     atomic.Uint64 // grows as each call of a handler begins and ends
-	stages      sync.Pool     // of *[]byte, for a send that its own receive would overwrite
+	watched     atomic.Bool      // there is an interceptor, or the rank is strict or traced
+	goroutine   atomic.Int64     // the id of the one that runs the program
+	handlers    sync.Map         // of *Handler, as a set
+	windows     sync.Map         // of *Win by context, since peers may write to one that the program has dropped
+	handled     atomic.Uint64    // grows as each call of a handler begins and ends
+	stages      sync.Pool        // of *[]byte, for a send that its own receive would overwrite
+	recorder    *record.Recorder // nil unless the rank is traced
+	claims      atomic.Int64     // the messages that matched probes have found, if it is
 	outbox      outbox
 	ledger      ledger
 	registered  registeredOps
@@ -56,6 +59,7 @@ func (s seat) take(o Options, note func(peer int, note []byte)) *member {
 		Scheduler: scheduler, Cache: s.cache,
 		Fatal: func(err error) { s.abort(&failure{rank: s.rank, status: 1, cause: err}) },
 	})
+	m.startRecording()
 	m.world = m.newComm(coll.Range(0, s.size), s.rank, worldContext)
 	m.self = m.newComm(coll.Range(s.rank, 1), 0, selfContext)
 	return m

@@ -203,8 +203,12 @@ func (w *Win) start(x *access) error {
 		return fmt.Errorf("%w: no epoch is open for accesses to rank %d", ErrRMASync, x.target)
 	}
 	err := x.do(p, w.flavor == FlavorDynamic, w.access.Load() == betweenFence)
+	if err == nil && w.observed() {
+		w.recordChecked(x)
+	}
 	if err == nil && x.request {
 		err = p.Flush(true)
+		w.recordFlush(x.target, true)
 	}
 	if race.Enabled && err == nil {
 		err = w.lend(x)

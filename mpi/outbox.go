@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/parley-mpi/parley/internal/engine"
+	"github.com/parley-mpi/parley/internal/trace"
 )
 
 const (
@@ -136,7 +137,8 @@ func (c *Comm) startBuffered(v engine.Envelope, buf Buffer) error {
 	if size > limit-used {
 		return fmt.Errorf("%w: the message needs %d bytes, but buffered sends hold %d of their %d", ErrBuffer, size, used, limit)
 	}
-	c.engine.Abandon(c.engine.Isend(v, packed(buf.data())), func(engine.Result, error) {
+	data := packed(buf.data())
+	c.engine.Abandon(c.post(trace.VerbBsend, v, data.Len(), func() engine.Handle { return c.engine.Isend(v, data) }), func(engine.Result, error) {
 		o.mu.Lock()
 		defer o.mu.Unlock()
 		if o.used -= size; o.used == 0 {

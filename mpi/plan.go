@@ -209,7 +209,7 @@ func (x *plan) plainReduction(a *arguments) bool {
 	if x.Combine == nil || in != out && in.Overlaps(out) {
 		return false
 	}
-	x.Memory[coll.In], x.Memory[coll.Out], x.Signature = in, out, elem.Signature
+	x.Memory[coll.In], x.Memory[coll.Out], x.elem, x.Signature = in, out, elem, elem.Signature
 	x.Bytes, x.Unit, x.Op, x.InPlace = in.Len(), maxBasicSize, a.op.builtin, in == out
 	return true
 }

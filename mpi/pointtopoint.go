@@ -6,6 +6,7 @@ import (
 	"github.com/parley-mpi/parley/internal/engine"
 	"github.com/parley-mpi/parley/internal/layout"
 	"github.com/parley-mpi/parley/internal/race"
+	"github.com/parley-mpi/parley/internal/trace"
 )
 
 // Send sends buf to rank dest, and returns when buf may be changed.
@@ -44,6 +45,12 @@ func (c *Comm) send(call string, m mode, buf Buffer, dest, tag int) (err error) 
 		defer c.observe(call, dest, tag, buf.data().Len()).end(&err)
 	}
 	if err = c.checkTransfer(buf, dest, tag, false); err == nil {
+		if t := c.thread(); t != nil && m == standard && dest != ProcNull && c.ctx == nil && !c.member.strict {
+			x := [...]engine.Transfer{{Envelope: c.envelope(buf, dest, tag), Data: buf.data()}}
+			if c.awaitAlone(t, x[:], func() { x[0].Err = c.engine.Send(x[0].Envelope, x[0].Data) }) {
+				return c.failedWith(call, dest, tag, x[0].Err)
+			}
+		}
 		var r Request
 		if r, err = c.startSend(m, buf, dest, tag); err == nil {
 			_, err = r.block(call)
@@ -72,11 +79,13 @@ func (c *Comm) recv(buf Buffer, source, tag int) (status Status, err error) {
 	if err := c.checkTransfer(buf, source, tag, true); err != nil {
 		return Status{}, c.failedWith("Recv", source, tag, err)
 	}
-	if source == ProcNull || c.ctx != nil {
-		return c.startRecv(buf, source, tag).block("Recv")
+	if source != ProcNull && c.ctx == nil {
+		x := [...]engine.Transfer{{Envelope: c.envelope(buf, source, tag), Data: buf.data(), Receive: true}}
+		if c.awaitAlone(c.thread(), x[:], func() { x[0].Result, x[0].Err = c.engine.Recv(x[0].Envelope, x[0].Data) }) {
+			return c.received("Recv", buf.elem, x[0].Result, x[0].Err)
+		}
 	}
-	result, err := c.engine.Recv(c.envelope(buf, source, tag), buf.data())
-	return c.received("Recv", buf.elem, result, err)
+	return c.startRecv(buf, source, tag).block("Recv")
 }
 
 // Isend is [Isend] for a Buffer.
@@ -113,10 +122,19 @@ func (c *Comm) startSend(m mode, buf Buffer, dest, tag int) (Request, error) {
 		}
 		return c.settled(sending, nil), nil
 	case m == synchronous || c.member.strict && !c.private:
-		return Request{c.engine.Issend(v, buf.data()), c, sending}, nil
+		issend := func() engine.Handle { return c.engine.Issend(v, buf.data()) }
+		return Request{c.post(trace.VerbSsend, v, buf.data().Len(), issend), c, sending}, nil
 	default:
-		return Request{c.engine.Isend(v, buf.data()), c, sending}, nil
+		return Request{c.postSend(v, buf.data()), c, sending}, nil
 	}
+}
+
+func (c *Comm) postSend(v engine.Envelope, data layout.Data) engine.Handle {
+	return c.post(trace.VerbSend, v, data.Len(), func() engine.Handle { return c.engine.Isend(v, data) })
+}
+
+func (c *Comm) postRecv(v engine.Envelope, data layout.Data) engine.Handle {
+	return c.post(trace.VerbReceive, v, 0, func() engine.Handle { return c.engine.Irecv(v, data) })
 }
 
 // Irecv is [Irecv] for a Buffer.
@@ -144,9 +162,9 @@ func (c *Comm) startRecv(buf Buffer, source, tag int) Request {
 	case source == ProcNull:
 		return c.settled(buf.elem, nil)
 	case race.Enabled && !c.private:
-		return c.irecvGuarded(buf, func(stage layout.Data) engine.Handle { return c.engine.Irecv(c.envelope(buf, source, tag), stage) })
+		return c.irecvGuarded(buf, func(stage layout.Data) engine.Handle { return c.postRecv(c.envelope(buf, source, tag), stage) })
 	}
-	return Request{c.engine.Irecv(c.envelope(buf, source, tag), buf.data()), c, buf.elem}
+	return Request{c.postRecv(c.envelope(buf, source, tag), buf.data()), c, buf.elem}
 }
 
 // Sendrecv is [Sendrecv] for Buffers.
@@ -179,19 +197,28 @@ func (c *Comm) sendrecv(call string, send Buffer, dest, sendTag int, recv Buffer
 		send.memory = layout.WholeOf(copied)
 	}
 	if dest == ProcNull || source == ProcNull || c.ctx != nil || c.member.strict {
-		out, _ := c.startSend(standard, send, dest, sendTag) // only buffered sends fail to start
-		status, err = c.startRecv(recv, source, recvTag).block(call)
-		_, unsent := out.block(call)
-		return status, cmp.Or(unsent, err)
+		return c.sendrecvByRequests(call, send, dest, sendTag, recv, source, recvTag)
 	}
 	var both [2]engine.Transfer
 	out, in := &both[0], &both[1]
 	out.Envelope, out.Data = c.envelope(send, dest, sendTag), send.data()
 	in.Envelope, in.Data, in.Receive = c.envelope(recv, source, recvTag), recv.data(), true
-	if c.engine.Exchange(both[:]); out.Err != nil {
+	if c.member.recorder == nil {
+		c.engine.Exchange(both[:])
+	} else if !c.awaitAlone(c.thread(), both[:], func() { c.engine.Exchange(both[:]) }) {
+		return c.sendrecvByRequests(call, send, dest, sendTag, recv, source, recvTag)
+	}
+	if out.Err != nil {
 		return Status{}, c.failedWith(call, dest, sendTag, out.Err)
 	}
 	return c.received(call, recv.elem, in.Result, in.Err)
+}
+
+func (c *Comm) sendrecvByRequests(call string, send Buffer, dest, sendTag int, recv Buffer, source, recvTag int) (Status, error) {
+	out, _ := c.startSend(standard, send, dest, sendTag) // only buffered sends fail to start
+	status, err := c.startRecv(recv, source, recvTag).block(call)
+	_, unsent := out.block(call)
+	return status, cmp.Or(unsent, err)
 }
 
 // plain reports whether a transfer is valid, has a real peer and tag, and needs

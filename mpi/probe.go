@@ -6,6 +6,7 @@ import (
 	"github.com/parley-mpi/parley/internal/engine"
 	"github.com/parley-mpi/parley/internal/layout"
 	"github.com/parley-mpi/parley/internal/race"
+	"github.com/parley-mpi/parley/internal/trace"
 )
 
 // Probe waits for a message that [Recv] would take, and counts its elements of
@@ -34,7 +35,7 @@ func (c *Comm) Iprobe(source, tag int) (Status, bool, error) {
 
 func (c *Comm) probe(call string, elem *layout.Type, source, tag int, wait bool) (status Status, found bool, err error) {
 	if c.observed() {
-		defer c.observe(call, source, tag, 0).end(&err)
+		defer c.observeWait(call, wait, source, tag, 0).end(&err)
 	}
 	buf := Buffer{elem: elem}
 	if err := c.checkTransfer(buf, source, tag, true); err != nil {
@@ -45,7 +46,7 @@ func (c *Comm) probe(call string, elem *layout.Type, source, tag int, wait bool)
 	patience, stop := c.patience(wait)
 	defer stop()
 	v := c.envelope(buf, source, tag)
-	result, found, err := c.engine.Probe(v, patience)
+	result, found, err := c.find(v, patience, nil, func(p engine.Patience) (engine.Result, bool, error) { return c.engine.Probe(v, p) })
 	if !found {
 		return Status{}, false, c.failedWith(call, source, tag, c.interrupted(wait, err))
 	}
@@ -62,6 +63,7 @@ type Message struct {
 	Status // counts bytes
 	comm   *Comm
 	claim  *engine.Claim // nil if the source is ProcNull
+	slot   int64         // in the rank's record
 }
 
 // Mprobe waits for a message, and sets it aside.
@@ -76,7 +78,7 @@ func (c *Comm) Improbe(source, tag int) (*Message, error) {
 
 func (c *Comm) mprobe(call string, source, tag int, wait bool) (m *Message, err error) {
 	if c.observed() {
-		defer c.observe(call, source, tag, 0).end(&err)
+		defer c.observeWait(call, wait, source, tag, 0).end(&err)
 	}
 	if err := c.checkTransfer(Buffer{}, source, tag, true); err != nil {
 		return nil, c.failedWith(call, source, tag, err)
@@ -85,12 +87,22 @@ func (c *Comm) mprobe(call string, source, tag int, wait bool) (m *Message, err 
 	}
 	patience, stop := c.patience(wait)
 	defer stop()
-	claim, err := c.engine.Claim(c.envelope(Buffer{}, source, tag), patience)
-	if claim == nil {
+	var (
+		v     = c.envelope(Buffer{}, source, tag)
+		claim *engine.Claim
+		slot  int64
+	)
+	result, found, err := c.find(v, patience, &slot, func(p engine.Patience) (result engine.Result, _ bool, err error) {
+		if claim, err = c.engine.Claim(v, p); claim != nil {
+			result = claim.Result
+		}
+		return result, claim != nil, err
+	})
+	if !found {
 		return nil, c.failedWith(call, source, tag, c.interrupted(wait, err))
 	}
-	status, err := c.received(call, nil, claim.Result, nil)
-	return &Message{status, c, claim}, err
+	status, err := c.received(call, nil, result, nil)
+	return &Message{status, c, claim, slot}, err
 }
 
 // Recv receives the message into buf.
@@ -119,6 +131,9 @@ func (m *Message) start(call string, buf Buffer) Request {
 	c, err := m.comm, buf.check(true)
 	if err == nil && m.claim != nil {
 		if r := m.redeem(buf); r.handle != (engine.Handle{}) {
+			if t := c.thread(); t != nil {
+				t.Move(slotOf(r.handle), m.slot)
+			}
 			return r
 		}
 		err = fmt.Errorf("%w: the message has been received before", ErrArg)
@@ -182,7 +197,7 @@ func startUnknown[T any](c *Comm, call string, buf *[]T, source, tag int) Reques
 
 func postUnknown[T any](c *Comm, buf *[]T, source, tag int) Request {
 	empty := Slice[T](nil)
-	return Request{c.engine.IrecvInto(c.envelope(empty, source, tag), func(size int) layout.Data {
+	allocate := func(size int) layout.Data {
 		unit := max(empty.elem.Size, 1)
 		if n := (size + unit - 1) / unit; n <= cap(*buf) {
 			*buf = (*buf)[:n]
@@ -190,5 +205,7 @@ func postUnknown[T any](c *Comm, buf *[]T, source, tag int) Request {
 			*buf, _ = roomFor[T](n) // without room, the message is too long for it
 		}
 		return layout.Of(*buf)
-	}), c, empty.elem}
+	}
+	v := c.envelope(empty, source, tag)
+	return Request{c.post(trace.VerbReceive, v, 0, func() engine.Handle { return c.engine.IrecvInto(v, allocate) }), c, empty.elem}
 }

@@ -114,7 +114,16 @@ func (r Request) Peek() (status Status, done bool, err error) {
 	if r.comm == nil {
 		return Status{}, true, nil
 	}
-	done = r.comm.engine.Peek(r.handle, func(result engine.Result, failure error) { status, err = r.outcome("", result, failure) })
+	t := r.comm.thread()
+	if t != nil {
+		t.Poll("Peek")
+		defer t.End()
+	}
+	done = r.comm.engine.Peek(r.handle, func(result engine.Result, failure error) {
+		if status, err = r.outcome("", result, failure); t != nil {
+			recordEnd(t, slotOf(r.handle), r.elem, result, failure)
+		}
+	})
 	return status, done, err
 }
 
@@ -146,6 +155,6 @@ func (r Request) Cancel() {
 // a reply, when the buffer is free.
 func (r Request) Free() {
 	if r.comm != nil {
-		r.comm.engine.Abandon(r.handle, r.comm.member.forget(r.handle))
+		r.comm.engine.Abandon(r.handle, r.recordingFree(r.comm.member.forget(r.handle)))
 	}
 }

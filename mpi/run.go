@@ -110,6 +110,7 @@ func stopAll(members []*member, culprit int) {
 		err = fmt.Errorf("%w by rank %d", ErrAborted, culprit)
 	}
 	for _, m := range members {
+		m.recorder.Freeze()
 		m.engine.Halt()
 	}
 	for _, m := range members {

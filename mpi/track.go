@@ -95,7 +95,7 @@ func (c *Comm) launchGuarded(x *plan) Request {
 			rewrite(out.Data)
 		}
 	})
-	r := c.start(c.collective().runner.Start(&x.Call, &x.Operands))
+	r := c.startCollective(x)
 	c.member.enter(r.handle).ended = func(_ engine.Result, err error) {
 		if <-touched; err == nil {
 			deliver()

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/parley-mpi/parley/internal/engine"
+	"github.com/parley-mpi/parley/internal/race"
 )
 
 // Waitall waits for all the requests, and returns the first one's error among
@@ -104,7 +105,7 @@ func finish(call string, goal engine.Goal, wait bool, requests []Request, report
 		return true, nil
 	}
 	if call != "" && owner.observed() {
-		defer owner.observe(call, Undefined, Undefined, 0).end(&first)
+		defer owner.observeWait(call, wait, Undefined, Undefined, 0).end(&first)
 	}
 	done = owner.complete(goal, wait, requests, func(i int, result engine.Result, err error) {
 		r := &requests[i]
@@ -130,10 +131,14 @@ func (c *Comm) complete(goal engine.Goal, wait bool, requests []Request, report 
 	patience, stop := c.patience(wait)
 	defer stop()
 	handle := func(i int) engine.Handle { return requests[i].handle }
-	if !c.member.tracks() {
+	if !race.Enabled && !c.observed() {
 		return c.engine.Complete(goal, patience, len(requests), handle, report)
 	}
+	t := c.thread()
 	return c.engine.Complete(goal, patience, len(requests), handle, func(i int, result engine.Result, err error) {
+		if t != nil {
+			recordEnd(t, slotOf(requests[i].handle), requests[i].elem, result, err)
+		}
 		if ended := c.member.forget(requests[i].handle); ended != nil {
 			ended(result, err)
 		}

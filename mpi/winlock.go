@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/parley-mpi/parley/internal/race"
+	"github.com/parley-mpi/parley/internal/trace"
 )
 
 // A LockType says whom else a lock admits.
@@ -39,7 +40,10 @@ func (w *Win) Lock(lock LockType, target int, assert Assert) (err error) {
 		return w.enter(locking, nil)
 	})
 	if err == nil && target != ProcNull {
-		err = w.parts[target].open(lock, assert)
+		if err = w.parts[target].open(lock, assert); assert&ModeNoCheck == 0 {
+			w.recordAccess(trace.VerbGet, target, 0)
+			w.recordFlush(target, true)
+		}
 	}
 	return w.failed("Lock", err)
 }
@@ -87,7 +91,10 @@ func (w *Win) Unlock(target int) (err error) {
 		return w.failed("Unlock", err)
 	}
 	w.loans.reclaim(target)
-	err = cmp.Or(w.parts[target].close(state), w.rma.Sync())
+	if err = cmp.Or(w.parts[target].close(state), w.rma.Sync()); state == withLock {
+		w.recordAccess(trace.VerbPut, target, 0)
+	}
+	w.recordFlush(target, false)
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.parts[target].state.Store(closed)
@@ -110,6 +117,8 @@ func (w *Win) LockAll(assert Assert) (err error) {
 	state := opened
 	if assert&ModeNoCheck == 0 {
 		state, err = withLock, w.rma.LockAll()
+		w.recordLocks(trace.VerbGet)
+		w.recordFlush(AnySource, true)
 	}
 	for rank := 0; rank < len(w.parts) && err == nil; rank++ {
 		w.parts[rank].state.Store(state)
@@ -133,9 +142,11 @@ func (w *Win) UnlockAll() (err error) {
 	}
 	if state == withLock {
 		err = w.rma.UnlockAll()
+		w.recordLocks(trace.VerbPut)
 	} else {
 		err = w.rma.Flush(false)
 	}
+	w.recordFlush(AnySource, false)
 	w.access.Store(noEpoch)
 	return w.failed("UnlockAll", cmp.Or(err, w.rma.Sync()))
 }
@@ -182,6 +193,7 @@ func (w *Win) flushChecked(call string, target int, local bool) (err error) {
 	if err = w.checkLocked(target); err == nil && target != ProcNull {
 		w.loans.reclaim(target)
 		err = cmp.Or(w.parts[target].Flush(local), w.rma.Sync())
+		w.recordFlush(target, local)
 	}
 	return w.failed(call, err)
 }
@@ -202,6 +214,7 @@ func (w *Win) flushAll(call string, local bool) (err error) {
 	if err == nil {
 		w.loans.reclaim(AnySource)
 		err = cmp.Or(w.rma.Flush(local), w.rma.Sync())
+		w.recordFlush(AnySource, local)
 	}
 	return w.failed(call, err)
 }

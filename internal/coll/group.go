@@ -37,6 +37,10 @@ func NewGroup(ranks []int32) Group {
 // Size returns the number of members.
 func (g *Group) Size() int { return g.size }
 
+// Members returns the job ranks, which must not be changed, or if they are evenly
+// spaced, the first and the stride.
+func (g *Group) Members() (first, stride int, ranks []int32) { return g.first, g.stride, g.ranks }
+
 // JobRank returns the rank in the job of a member.
 func (g *Group) JobRank(member int) int32 {
 	if g.ranks != nil {

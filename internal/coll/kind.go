@@ -90,12 +90,19 @@ func (k Kind) String() string {
 
 // Name returns the name of the blocking or the nonblocking call.
 func (k Kind) Name(nonblocking bool) string {
-	name := k.String()
-	if nonblocking {
-		return "I" + strings.ToLower(name[:1]) + name[1:]
+	if nonblocking && int(k) < len(names) {
+		return nonblockingNames[k]
 	}
-	return name
+	return k.String()
 }
+
+var nonblockingNames = func() (all [len(names)]string) {
+	for k := range all {
+		name := Kind(k).String()
+		all[k] = "I" + strings.ToLower(name[:1]) + name[1:]
+	}
+	return all
+}()
 
 // Rooted reports whether the operation has a root.
 func (k Kind) Rooted() bool {

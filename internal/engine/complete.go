@@ -134,6 +134,13 @@ func (e *Engine) Active(h Handle) bool {
 	return h.pending() || h.complete()
 }
 
+// Blocked reports whether some goroutine waits for operations that it has started.
+func (e *Engine) Blocked() bool {
+	e.lock()
+	defer e.unlock()
+	return len(e.waiters) > 0 || e.driving && (e.matcher.recent.len+e.matcher.indexed > 0 || e.unfinished())
+}
+
 // Abandon leaves an operation to complete on its own, after which it is
 // collected, and passed to ended if that is not nil, with the lock held.
 func (e *Engine) Abandon(h Handle, ended func(Result, error)) {

@@ -144,6 +144,9 @@ type Handle struct {
 
 func (r *request) handle() Handle { return Handle{r, r.count} }
 
+// ID returns a small number that no other active operation has.
+func (h Handle) ID() int { return int(h.request.id) }
+
 func (h Handle) pending() bool  { return h.request != nil && h.request.count == h.count }
 func (h Handle) complete() bool { return h.request != nil && h.request.count == h.count+1 }
 

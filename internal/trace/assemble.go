@@ -26,12 +26,14 @@ func (c *contents) decode() (*Trace, error) {
 		case c.simulation != nil:
 			clocks[rank] = func(ticks int64) time.Duration { return time.Duration(ticks) }
 		case table != nil:
-			clocks[rank] = table.time
+			clocks[rank] = new(*table).time // a copy, since ranks are decoded at the same time
 		case len(c.streams[rank]) > 0:
 			return nil, fmt.Errorf("the trace is damaged: nothing gives the rate of rank %d's clock", rank)
 		}
 	}
-	// The streams are decoded here.
+	if err := t.decode(c.streams, clocks); err != nil {
+		return nil, fmt.Errorf("the trace is damaged: %w", err)
+	}
 	t.rebase(c.streams)
 	t.Link()
 	return t, nil

@@ -51,12 +51,19 @@ type Site struct {
 }
 
 // A Call is one call from the program, or a spin: polls in quick succession, all
-// in vain except perhaps the last, whose site and events it has.
+// in vain except perhaps the last, whose site and events it has. Sleep between
+// polls is part of a spin, and computation is not.
+//
+// A call that does one thing after another, such as a constructor with several
+// collectives, is a Call for each step. One without events is the rank's own work,
+// which no network makes longer or shorter: a file's time at the disk, for one.
 type Call struct {
 	Begin, End time.Duration
 	Site       int32  // in Trace.Sites
 	Polls      uint32 // those that found nothing
+	Thread     int32  // numbers the rank's goroutines or threads; the calls of one never overlap
 	Open       bool   // it never returned, and End is the rank's
+	Continued  bool   // it is a further step of an earlier Call, and not another call to count
 }
 
 // A Kind is what an [Event] is.
@@ -81,7 +88,7 @@ type Mode uint8
 
 const (
 	Synchronous Mode = 1 << iota // a Send that cannot end before its receive is posted
-	Buffered                     // a Send that ends at once, whatever its size
+	Buffered                     // a Send that ends at once, whatever its size; a Flush that awaits only Gets
 	Failed                       // a Send, Receive or Collective that was withdrawn or refused, and moved nothing
 
 	// Implied marks a Collective whose data never moved, because the ranks
@@ -108,7 +115,8 @@ const (
 //	Flush       target
 //
 // A root is a rank of the communicator, as for coll.Call. Other peers are ranks
-// of the job.
+// of the job. A Receive that never ended has the source and tag that it asked for,
+// and no length.
 type Event struct {
 	Bytes int64
 	Call  int32 // in Rank.Calls
@@ -136,7 +144,7 @@ type Shape struct {
 	Offsets   []int // of each rank's block and then the end, if blocks differ in length
 	Ins, Outs []int // the bytes for and from each peer, if each has a piece of its own
 
-	// The rank's neighbours in the communicator, for a neighbourhood collective.
+	// The rank's neighbours in the communicator, or None, for a neighbourhood collective.
 	Sources, Destinations []int
 	Cartesian             bool
 }

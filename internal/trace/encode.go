@@ -1,0 +1,208 @@
+package trace
+
+import "encoding/binary"
+
+// An Encoder writes one rank's stream. It serves one goroutine at a time.
+type Encoder struct {
+	spool   *Spool
+	current *Thread
+	threads int32
+
+	sites, comms, shapes int32 // how many have been defined
+
+	scratch []byte
+	memos   memos
+}
+
+// A Thread is an [Encoder]'s state for one goroutine. The zero Thread is a new one.
+type Thread struct {
+	number int32 // plus 1
+	at     int64
+	place  place
+}
+
+// NewEncoder starts the stream of a rank that joins its job now.
+func NewEncoder(s *Spool) *Encoder {
+	e := &Encoder{spool: s}
+	e.write(binary.AppendUvarint([]byte{codeJoin}, uint64(s.Now())))
+	return e
+}
+
+// Leave ends the stream of a rank that leaves its job.
+func (e *Encoder) Leave(now int64) { e.write(binary.AppendUvarint([]byte{codeLeave}, uint64(now))) }
+
+func (e *Encoder) write(record []byte) {
+	e.scratch = record[:0]
+	_, _ = e.spool.Write(record) // which never fails
+}
+
+// longestRecord bounds those that a thread writes.
+const longestRecord = 1 + 4*binary.MaxVarintLen64
+
+func (e *Encoder) reserve(t *Thread) []byte {
+	if e.current != t {
+		e.turnTo(t)
+	}
+	return e.spool.Reserve(longestRecord)
+}
+
+func (e *Encoder) turnTo(t *Thread) {
+	if e.current = t; t.number == 0 {
+		e.threads++
+		t.number = e.threads
+	}
+	e.write(binary.AppendUvarint(append(e.scratch, codeThread), uint64(t.number-1)))
+}
+
+// put stores a varint at b[n], and returns where it ends.
+func put(b []byte, n int, x uint64) int {
+	for ; x >= 0x80; x >>= 7 {
+		b[n] = byte(x) | 0x80
+		n++
+	}
+	b[n] = byte(x)
+	return n + 1
+}
+
+// advance returns the ticks since the thread's last time, which never steps back.
+func (t *Thread) advance(now int64) uint64 {
+	passed := max(now-t.at, 0)
+	t.at += passed
+	return uint64(passed)
+}
+
+// Begin begins a call, or if continued is set, a further step of an earlier one.
+func (e *Encoder) Begin(t *Thread, site int32, now int64, continued bool) {
+	b := e.reserve(t)
+	if b[0], t.place = codeBegin, placeAt(site); continued {
+		b[0] = codeContinue
+	}
+	e.spool.Commit(put(b, put(b, 1, uint64(site)), t.advance(now)))
+}
+
+// End ends a call.
+func (e *Encoder) End(t *Thread, now int64) { e.timed(t, codeEnd, now) }
+
+// Step ends one step of a call, and begins the next.
+func (e *Encoder) Step(t *Thread, now int64) { e.timed(t, codeStep, now) }
+
+// EndVain ends a poll that found nothing, and so starts a spin.
+func (e *Encoder) EndVain(t *Thread, now int64) { e.timed(t, codeVain, now) }
+
+func (e *Encoder) timed(t *Thread, code byte, now int64) {
+	b := e.reserve(t)
+	b[0] = code
+	e.spool.Commit(put(b, 1, t.advance(now)))
+}
+
+// Spin adds vain polls to the spin that was the thread's last call.
+func (e *Encoder) Spin(t *Thread, polls int, until int64) {
+	b := e.reserve(t)
+	b[0] = codeSpin
+	e.spool.Commit(put(b, put(b, 1, uint64(polls)), t.advance(until)))
+}
+
+// Resume is the Begin of a poll that ends that spin.
+func (e *Encoder) Resume(t *Thread, site int32) {
+	b := e.reserve(t)
+	b[0], t.place = codeResume, placeAt(site)
+	e.spool.Commit(put(b, 1, uint64(site)))
+}
+
+// Do adds a verb to the thread's call.
+func (e *Encoder) Do(t *Thread, v Verb, subject, peer, tag, bytes int64) {
+	b, memo, n := e.reserve(t), t.place.next(&e.memos), 1
+	b[0] = byte(v)
+	if memo[0] != subject || memo[1] != peer || memo[2] != tag || memo[3] != bytes {
+		for i, x := range [...]int64{subject, peer, tag, bytes} {
+			if d := x - memo[i]; d != 0 {
+				b[0] |= 0x10 << i
+				memo[i], n = x, put(b, n, uint64(d<<1^d>>63))
+			}
+		}
+	}
+	e.spool.Commit(n)
+}
+
+// Freed gives the outcome of an operation for which no call waits. Its verb is
+// [VerbDone], [VerbReceived] or [VerbFailed].
+func (e *Encoder) Freed(v Verb, slot, peer, tag, bytes int64) {
+	b := append(e.scratch, codeFreed, byte(v))
+	for _, x := range [...]int64{slot, peer, tag, bytes} {
+		b = binary.AppendVarint(b, x)
+	}
+	e.write(b)
+}
+
+// Site defines a site, and returns its number.
+func (e *Encoder) Site(s Site) int32 {
+	b := appendText(appendText(appendText(append(e.scratch, codeSite), s.Call), s.Function), s.File)
+	e.write(binary.AppendUvarint(b, uint64(s.Line)))
+	e.sites++
+	return e.sites - 1
+}
+
+func appendText(b []byte, text string) []byte {
+	return append(binary.AppendUvarint(b, uint64(len(text))), text...)
+}
+
+// Comm defines a communicator, and returns its number. Its members know it by the same
+// context, channel and groups. The remote group is empty unless it has two.
+func (e *Encoder) Comm(context, channel uint64, own, remote Group) int32 {
+	b := binary.AppendUvarint(binary.AppendUvarint(append(e.scratch, codeComm), context), channel)
+	e.write(appendGroup(appendGroup(b, own), remote))
+	e.comms++
+	return e.comms - 1
+}
+
+// appendGroup appends the size, and unless that is 0 the stride. A stride of 0 is
+// followed by all the ranks, and any other by the first.
+func appendGroup(b []byte, g Group) []byte {
+	switch b = binary.AppendUvarint(b, uint64(g.Size)); {
+	case g.Size == 0:
+		return b
+	case g.Size == 1:
+		g.Stride = 1
+	}
+	if g.Ranks == nil {
+		return binary.AppendUvarint(binary.AppendVarint(b, int64(g.Stride)), uint64(g.First))
+	}
+	b = append(b, 0)
+	for _, rank := range g.Ranks {
+		b = binary.AppendUvarint(b, uint64(rank))
+	}
+	return b
+}
+
+// Shape defines the shape that [AppendShape] has encoded, and returns its number.
+func (e *Encoder) Shape(encoded []byte) int32 {
+	e.write(append(append(e.scratch, codeShape), encoded...))
+	e.shapes++
+	return e.shapes - 1
+}
+
+// AppendShape appends the operation, unit, width and flags of s, and then each of its
+// lists: the length, and each number's difference from the one before.
+func AppendShape(b []byte, s *Shape) []byte {
+	b = binary.AppendUvarint(binary.AppendUvarint(appendText(b, s.Operation), uint64(s.Unit)), uint64(s.Wide))
+	flag := func(set bool, bit byte) byte {
+		if set {
+			return bit
+		}
+		return 0
+	}
+	b = append(b, flag(s.InPlace, flagInPlace)|flag(s.Exact, flagExact)|flag(s.Cartesian, flagCartesian))
+	for _, list := range s.lists() {
+		b = binary.AppendUvarint(b, uint64(len(*list)))
+		last := 0
+		for _, x := range *list {
+			x = max(x, None)
+			b, last = binary.AppendVarint(b, int64(x-last)), x
+		}
+	}
+	return b
+}
+
+func (s *Shape) lists() [5]*[]int {
+	return [...]*[]int{&s.Offsets, &s.Ins, &s.Outs, &s.Sources, &s.Destinations}
+}
