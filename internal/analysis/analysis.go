@@ -89,6 +89,7 @@ type Analysis struct {
 
 	Concurrent []int // the ranks whose calls overlap
 	Crowded    []int // the hosts with more ranks than cores
+	Assumed    bool  // the trace could not be replayed, so the curve that divides transfers is a typical one
 
 	machine   *machine.Machine
 	lastRank  int32 // to do anything
@@ -108,11 +109,18 @@ type Usage struct {
 
 // New examines a linked trace.
 func New(t *trace.Trace) (*Analysis, error) {
-	recording, err := replay.New(t)
-	if err != nil {
-		return nil, err
+	recording, err := replay.New(sample(t, fitEvents))
+	assumed := err != nil
+	if assumed { // only the curve is lost, and a trace without calls gives a typical one
+		if recording, err = replay.New(excerpt(t, nil)); err != nil {
+			return nil, err
+		}
 	}
-	return On(t, recording.Machine)
+	a, err := On(t, recording.Machine)
+	if err == nil {
+		a.Assumed = assumed
+	}
+	return a, err
 }
 
 // On examines a trace, given the machine that it was recorded on.

@@ -99,6 +99,13 @@ func TestAnyTimes(t *testing.T) {
 		})
 		job.Hosts[0].Doubt = time.Duration(seed%4) * ms
 		analyze(t, job)
+		for _, part := range []*trace.Trace{job, sample(job, 20)} {
+			a, err := New(part)
+			if err != nil {
+				t.Fatalf("seed %d: %v", seed, err)
+			}
+			checkSums(t, a)
+		}
 	}
 }
 
@@ -125,8 +132,8 @@ func TestPathOfAProgramInSteps(t *testing.T) {
 	want(t, "imbalance", a.Times[Imbalance], steps*size*(size-1)/2*ms)
 }
 
-// BenchmarkAnalyze takes ten million events of a ring with an Allreduce.
-func BenchmarkAnalyze(b *testing.B) {
+// BenchmarkNew takes ten million events of a ring with an Allreduce.
+func BenchmarkNew(b *testing.B) {
 	for name, size := range map[string]int{"4 ranks": 4, "16384 ranks": 16384} {
 		b.Run(name, func(b *testing.B) {
 			job := tracetest.Make(size, 4, func(rank int, s tracetest.Script) {
@@ -139,7 +146,7 @@ func BenchmarkAnalyze(b *testing.B) {
 			})
 			job.Shapes = []trace.Shape{{Operation: "Allreduce", Unit: 8}}
 			for b.Loop() {
-				if _, err := On(job, slow()); err != nil {
+				if _, err := New(job); err != nil {
 					b.Fatal(err)
 				}
 			}

@@ -44,12 +44,7 @@ func newTimeline(ranks int, begin, end time.Duration) *Timeline {
 
 // closeUp returns a timeline of the middle calls of the rank that has the most, if it has many.
 func closeUp(t *trace.Trace, duration time.Duration) *Timeline {
-	var calls []trace.Call
-	for i := range t.Ranks {
-		if len(t.Ranks[i].Calls) > len(calls) {
-			calls = t.Ranks[i].Calls
-		}
-	}
+	calls := busiest(t)
 	if len(calls) < 4*closeUpCalls {
 		return nil
 	}

@@ -128,6 +128,9 @@ func traceNotes(a *analysis.Analysis) (notes []string) {
 		notes = append(notes, fmt.Sprintf("%s shared %s%s, so computation and latency include waiting for a core.",
 			counted(len(ranks), "rank"), counted(host.Cores, "core"), where))
 	}
+	if a.Assumed {
+		notes = append(notes, "The trace cannot be replayed, so latency and bandwidth are divided as on a typical machine.")
+	}
 	if len(a.Concurrent) > 0 {
 		notes = append(notes, fmt.Sprintf("Calls overlap on %s. Each moment counts once, for the next call to begin or return.",
 			placement.Describe(a.Concurrent)))

@@ -80,8 +80,8 @@ func ExampleTracePage() {
 	// The ranks spent 36% of their time computing, 44% waiting and 20% transferring. The ratio of
 	//    communication to computation is 1.81.
 	// The costliest wait is imbalance, with 24% of the time: ranks 0-1 waited 110 ms in Barrier at
-	//    main.go:3, all for rank 2 to reach it. Rank 2 itself waited 90.0 ms in Recv at main.go:2 for rank
-	//    1.
+	//    main.go:3, all for rank 2 to reach it. Rank 2 itself waited 90.0 ms in Recv at main.go:2 for
+	//    rank 1.
 	// The critical path is 80% computation, 13% latency and 6.7% bandwidth. Its longest part, with 80%, is
 	//    computing before Send at main.go:1, all on rank 1.
 	//

@@ -55,7 +55,7 @@ func (f Findings) html() markup {
 func (f Findings) text(out *bytes.Buffer) {
 	for _, s := range f {
 		var text string
-		for word := range strings.FieldsSeq(s) {
+		for _, word := range unbroken(s) {
 			switch {
 			case text == "":
 				text = word
@@ -70,6 +70,21 @@ func (f Findings) text(out *bytes.Buffer) {
 			line(out, text)
 		}
 	}
+}
+
+// unbroken splits s where a line may break, which is not beside a number.
+func unbroken(s string) (parts []string) {
+	isDigit := func(c byte) bool { return '0' <= c && c <= '9' }
+	last := ""
+	for word := range strings.FieldsSeq(s) {
+		if last != "" && (isDigit(word[0]) || isDigit(last[0]) && isDigit(last[len(last)-1])) {
+			parts[len(parts)-1] += " " + word
+		} else {
+			parts = append(parts, word)
+		}
+		last = word
+	}
+	return parts
 }
 
 // Code is shown line for line, in type of fixed width.
