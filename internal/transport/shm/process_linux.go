@@ -100,7 +100,7 @@ func HostMemory() int {
 }
 
 func mapShared(file *os.File, offset int64, size int) ([]byte, error) {
-	memory, err := unix.Mmap(int(file.Fd()), offset, size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED|unix.MAP_NORESERVE)
+	memory, err := mapAligned(int(file.Fd()), offset, size)
 	if err != nil {
 		return nil, err
 	}
@@ -133,10 +133,12 @@ func (p *process) wake(rank int) {
 }
 
 func (p *process) Expose(buf []byte) (transport.Address, transport.Cost) {
-	if offset, ok := p.arena.offset(buf); ok {
+	offset, mapped := p.arena.offset(buf)
+	huge := p.huge.note(buf, mapped)
+	if mapped {
 		return inArena | transport.Address(offset), transport.Free
 	}
-	if p.huge.note(buf) > len(buf)/4*3 {
+	if huge > len(buf)/4*3 {
 		return addressOf(buf), transport.PerCall
 	}
 	return addressOf(buf), transport.PerPage

@@ -133,11 +133,11 @@ func TestHugePagesAreOnlyForMemoryInUse(t *testing.T) {
 	_ = unix.Madvise(memory, unix.MADV_NOHUGEPAGE) // for systems that give them unasked
 	region := memory[-addressOf(memory)%hugePage:][:hugePage]
 	copy(region, bytes.Repeat([]byte{1}, hugePage/2))
-	if bytes.Count(region, []byte{0}) != hugePage/2 || populated(addressOf(region)) {
+	if bytes.Count(region, []byte{0}) != hugePage/2 || populated(addressOf(region), false) {
 		t.Error("pages that were only read count as in use")
 	}
 	copy(region[hugePage/2:], region)
-	if !populated(addressOf(region)) {
+	if !populated(addressOf(region), false) {
 		t.Error("pages that were written do not count as in use")
 	}
 }

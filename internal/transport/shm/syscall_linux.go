@@ -1,6 +1,7 @@
 package shm
 
 import (
+	"cmp"
 	"sync/atomic"
 	"time"
 	"unsafe"
@@ -47,6 +48,24 @@ func processVM(call uintptr, pid int, local []byte, there []transport.Span) erro
 		return unix.EFAULT
 	}
 	return nil
+}
+
+// mapAligned maps part of a file for good, where huge pages can serve it: at an
+// address that is a multiple of their size.
+func mapAligned(fd int, offset int64, size int) ([]byte, error) {
+	if size <= 0 {
+		return nil, unix.EINVAL
+	}
+	room, err := unix.Mmap(-1, 0, size+hugePage, unix.PROT_NONE, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS|unix.MAP_NORESERVE)
+	if err != nil {
+		return nil, err
+	}
+	memory := room[-addressOf(room)%hugePage:][:size:size]
+	const flags = unix.MAP_SHARED | unix.MAP_NORESERVE | unix.MAP_FIXED
+	if _, err := unix.MmapPtr(fd, offset, unsafe.Pointer(&memory[0]), uintptr(size), unix.PROT_READ|unix.PROT_WRITE, flags); err != nil {
+		return nil, cmp.Or(err, unix.Munmap(room))
+	}
+	return memory, nil
 }
 
 // collapse asks for one huge page at a, which need not lie in any one object.
