@@ -56,7 +56,7 @@ func (s seat) take(o Options, note func(peer int, note []byte)) *member {
 	}
 	m.engine = engine.New(engine.Config{
 		Rank: s.rank, Size: s.size, Transport: s.endpoint, Hosts: s.hosts, Note: note,
-		Scheduler: scheduler, Cache: s.cache,
+		Scheduler: scheduler, Cache: s.cache, Reachable: s.arena.Alloc,
 		Fatal: func(err error) { s.abort(&failure{rank: s.rank, status: 1, cause: err}) },
 	})
 	m.startRecording()

@@ -75,8 +75,8 @@ func (e *Engine) startDirect(p *peer, r *request, o offer) bool {
 		arguments: arguments{uint64(r.id), uint64(address), uint64(c.size)},
 	}
 	// When messages cross, each side has enough to do with one of them. A short
-	// one gains nothing by help that pays for each page.
-	switch alone := e.offers > 0 || short && cost == transport.PerPage || len(e.words) == 0; {
+	// one gains nothing by help that pays for each page, nor a crowded rank by costlier help.
+	switch alone := e.offers > 0 || short && cost == transport.PerPage || len(e.words) == 0 || e.crowded && o.cost < cost; {
 	case alone && cost < o.cost && address != 0 && !o.left:
 		e.expect(p)
 		e.transmit(p, share)

@@ -36,6 +36,9 @@ type Config struct {
 	// is cheap only while it stays there.
 	Cache int
 
+	// Reachable, if not nil, returns memory that the ranks of the host map, or nil.
+	Reachable func(bytes int) []byte
+
 	// Fatal ends the job after an error that belongs to no one operation. It
 	// runs on a goroutine of its own; the engine has already stopped.
 	Fatal func(error)
@@ -81,6 +84,7 @@ type Engine struct {
 	accepts   int     // requests in state accepted
 	invited   []invited
 	manner    manner // of the send that is being started
+	stage     stage
 	copies    queue[directCopy]
 	tasks     int // that have not ended
 	idleTasks []*task

@@ -65,6 +65,9 @@ func (e *Engine) sendOffer(p *peer, v Envelope, data layout.Data, terms uint32) 
 	p.offers++
 	e.expect(p)
 	address, cost := e.expose(p, data, e.manner)
+	if address != 0 && e.restage(r, cost) {
+		address, cost = e.address(r.data)
+	}
 	terms |= uint32(cost)
 	if e.manner&leaving != 0 && data.Len() >= 2*directChunk {
 		terms |= leftTerm

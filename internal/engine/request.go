@@ -59,6 +59,7 @@ type request struct {
 	result    Result
 	err       error
 	send      bool
+	staged    bool                       // data is a copy on the stage
 	task      *task                      // of whose round this is part
 	runs      *task                      // that this stands for
 	allocate  func(size int) layout.Data // makes data, if not nil
@@ -110,7 +111,9 @@ func (e *Engine) complete(r *request) {
 	}
 	switch r.state {
 	case offered:
-		e.offers--
+		if e.offers--; r.staged {
+			e.stage.release(r)
+		}
 		e.peers.Get(int(r.key.peer)).offers--
 	case accepted:
 		e.accepts--
