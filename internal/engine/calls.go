@@ -102,7 +102,7 @@ type Transfer struct {
 // all of them.
 func (e *Engine) Exchange(transfers []Transfer) {
 	e.lock()
-	if transfers[len(transfers)-1].Receive {
+	if e.manner = meeting; transfers[len(transfers)-1].Receive {
 		e.manner = crossing
 	}
 	pending := false

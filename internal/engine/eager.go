@@ -46,7 +46,7 @@ func (e *Engine) send(v Envelope, data layout.Data) Handle {
 }
 
 // headlong reports whether a long message should skip its offer. When ranks
-// exchange, the receive is posted as soon as the send, and a message that would
+// exchange or meet, the receive is posted about as soon as the send, and a message that would
 // go in frames anyway gains nothing by waiting to hear so. Over a network, the
 // round trip costs more than a second copy would, but programs count on short
 // sends not to wait, so a quarter of the credit is left for those.
@@ -54,11 +54,11 @@ func (e *Engine) headlong(p *peer, data layout.Data) bool {
 	if p.far {
 		return data.Len() <= farLimit(e.budget, p.credit)
 	}
-	if e.manner&crossing == 0 || data.Len() > min(e.Cache/4, p.credit-overhead) {
+	if e.manner&(crossing|meeting) == 0 || data.Len() > min(e.Cache/4, p.credit-overhead) {
 		return false
 	}
-	address, _ := e.expose(p, data, e.manner)
-	return address == 0
+	address, cost := e.expose(p, data, e.manner)
+	return address == 0 || cost == transport.PerPage && !e.crowded
 }
 
 func farLimit(budget, credit int) int {

@@ -26,6 +26,7 @@ const (
 	waiting  manner = 0
 	crossing manner = 1 // it has a receive to copy for too
 	leaving  manner = 2 // it may go and compute
+	meeting  manner = 4 // it waits, and so will the receiver, as in a blocking collective
 )
 
 // expose returns the address of data for a peer, or 0 if frames would serve
