@@ -45,6 +45,7 @@ func runRank(name string, args []string) {
 		"parent":     startChild,
 		"send-first": sendFirst,
 		"stall":      stall,
+		"planted":    plantedWaits,
 	}[name]
 	mpi.Main(func(world *mpi.Comm) error { return program(world, args) })
 }

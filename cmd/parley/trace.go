@@ -1,9 +1,9 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
-	"math"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -13,7 +13,7 @@ import (
 	"github.com/parley-mpi/parley/internal/trace"
 )
 
-// htmlRows is the least that a table in a browser is cut to.
+// htmlRows is the most rows of a table in a browser, without --top.
 const htmlRows = 15
 
 func newTraceCommand() *cobra.Command {
@@ -30,21 +30,19 @@ where each rank stood.`,
   parley trace job.trace
   parley trace job.trace --html job.html --perfetto job.json`,
 		DisableFlagsInUseLine: true,
-		RunE: func(_ *cobra.Command, names []string) error {
+		RunE: func(cmd *cobra.Command, names []string) error {
 			switch {
 			case len(names) != 1:
 				return errors.New("name one trace, as parley run --trace writes; see parley trace --help")
-			case top < 0:
-				return fmt.Errorf("--top is %d: give a number of rows, or 0 for all", top)
-			case top == 0:
-				top = math.MaxInt32
+			case top < 1 && cmd.Flags().Changed("top"):
+				return fmt.Errorf("--top is %d: give a number of rows, from 1", top)
 			}
 			return showTrace(names[0], files, top)
 		},
 	}
 	files.AddFlags(cmd.Flags())
 	files.AddPerfettoFlag(cmd.Flags())
-	cmd.Flags().IntVar(&top, "top", 4, "show `N` rows of each table; 0 shows all")
+	cmd.Flags().IntVar(&top, "top", 0, "show up to `N` rows of each table (default the few that matter)")
 	return cmd
 }
 
@@ -61,7 +59,7 @@ func showTrace(name string, files report.Files, top int) error {
 		return fmt.Errorf("%s: %w", name, err)
 	}
 	return errors.Join(
-		files.Save(os.Stdout, report.TraceData(a), report.TracePage(a, max(top, htmlRows))),
+		files.Save(os.Stdout, report.TraceData(a), report.TracePage(a, cmp.Or(top, htmlRows))),
 		report.TracePage(a, top).WriteText(files.Terminal(os.Stdout, os.Stderr)),
 		files.SavePerfetto(os.Stdout, a))
 }

@@ -217,7 +217,9 @@ func (a *Analysis) account(rank int32, waits waitLedger) {
 	}
 	h := &a.histories[rank]
 	for i, call := range h.Calls {
-		a.Sites[call.Site].Count += max(1, int64(call.Polls)+int64(min(1, h.eventCount(int32(i)))))
+		if !call.Continued {
+			a.Sites[call.Site].Count += max(1, int64(call.Polls)+int64(min(1, h.eventCount(int32(i)))))
+		}
 	}
 }
 
@@ -239,7 +241,7 @@ func byName(t *trace.Trace, sites []Usage) []Usage {
 
 // Longest returns the usages that have any calls, the longest first.
 func Longest(all []Usage) []Usage {
-	used := slices.DeleteFunc(slices.Clone(all), func(u Usage) bool { return u.Count == 0 })
+	used := slices.DeleteFunc(slices.Clone(all), func(u Usage) bool { return u.Count == 0 && u.Times.Total() == 0 })
 	slices.SortFunc(used, func(x, y Usage) int {
 		return cmp.Or(cmp.Compare(y.Times.Total(), x.Times.Total()), cmp.Compare(x.Site, y.Site))
 	})

@@ -23,7 +23,7 @@ const (
 // Files says where results are saved. An empty path saves nothing, and "-" is standard output.
 type Files struct {
 	JSON, CSV, HTML string
-	Perfetto string // only for a trace
+	Perfetto        string // only for a trace
 }
 
 // An output is one of the Files.

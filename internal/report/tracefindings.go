@@ -44,14 +44,27 @@ func (v traceView) findings() []page.Block {
 		share(v.Times.Waiting(), all) + " waiting",
 		share(v.Times[analysis.Transferring], all) + " transferring",
 	}
-	if local := v.Times[analysis.Local]; local > all/200 {
+	if local := v.Times[analysis.Local]; local > all/negligible {
 		uses = append(uses, share(local, all)+" in other calls")
 	}
 	spent := "The ranks spent " + english.WordSeries(uses, "and") + "."
 	if x, ok := communicationRatio(&v.Times); ok {
 		spent += " The ratio of communication to computation is " + page.Quantity(x, "") + "."
 	}
-	return []page.Block{page.Findings{spent, v.costliestWait(), v.criticalPath()}}
+	return []page.Block{page.Findings{spent, v.costliestTransfer(), v.costliestWait(), v.criticalPath()}}
+}
+
+// costliestTransfer names the line that transfers longest, if transfers matter more than waits.
+func (v traceView) costliestTransfer() string {
+	if v.Times[analysis.Transferring] <= max(v.Times.Waiting(), v.Times.Total()/20) {
+		return ""
+	}
+	u := slices.MaxFunc(v.Sites, func(x, y analysis.Usage) int {
+		return cmp.Compare(x.Times[analysis.Transferring], y.Times[analysis.Transferring])
+	})
+	d := u.Times[analysis.Transferring]
+	return fmt.Sprintf("The costliest transfer is %s, with %s of the time: %s, or %s a call.",
+		v.site(u.Site), share(d, v.Times.Total()), span(d), span(d/time.Duration(max(u.Count, 1))))
 }
 
 // mostly says how much of a whole a part is, in words that go before "for" or "on".
@@ -63,7 +76,7 @@ func mostly(part, whole time.Duration) string {
 }
 
 func (v traceView) costliestWait() string {
-	if len(v.Waits) == 0 {
+	if len(v.Waits) == 0 || v.Waits[0].Time < v.Times.Total()/negligible {
 		return ""
 	}
 	w := v.Waits[0]

@@ -16,16 +16,25 @@ import (
 	"github.com/parley-mpi/parley/internal/wireup/placement"
 )
 
+const (
+	// briefRows is the most rows of a table, unless the reader asks for a number.
+	briefRows = 4
+	// What is less than this part of the whole is left out of a brief page.
+	negligible = 200
+)
+
 // A traceView lays out an analysis, with at most top rows in each table.
 type traceView struct {
 	*analysis.Analysis
 	sources []string // of each site
 	top     int
+	brief   bool
 }
 
 // TracePage lays out an analysis: the findings first, and then tables of at most top rows.
+// With a top of 0 it is brief enough for one screen.
 func TracePage(a *analysis.Analysis, top int) *page.Page {
-	v := traceView{a, sourcesOf(a.Trace.Sites), top}
+	v := traceView{a, sourcesOf(a.Trace.Sites), cmp.Or(top, briefRows), top == 0}
 	p := &page.Page{Title: shorten(commandOf(a.Trace)), Subtitle: v.job()}
 	if a.Standings != nil {
 		p.Add("The job did not finish", v.ending()...)
@@ -80,18 +89,29 @@ func share[T time.Duration | int64](part, whole T) string {
 }
 
 // first returns the rows that fit, and a heading that says if some did not.
-func first[T any](rows []T, top int, title, order string) ([]T, string) {
-	if len(rows) <= top {
-		return rows, title
+// They are in order of length.
+func first[T any](v traceView, title string, rows []T, length func(T) time.Duration, whole time.Duration) ([]T, string) {
+	n := min(v.top, len(rows))
+	for v.brief && n > 1 && length(rows[n-1]) < whole/negligible {
+		n--
 	}
-	return rows[:top], fmt.Sprintf("%s: the %d %s of %s", title, top, order, humanize.Comma(int64(len(rows))))
+	switch all := humanize.Comma(int64(len(rows))); n {
+	case len(rows):
+	case 1:
+		title += ": the longest of " + all
+	default:
+		title += fmt.Sprintf(": the %d longest of %s", n, all)
+	}
+	return rows[:n], title
 }
+
+func timeOf(u analysis.Usage) time.Duration { return u.Times.Total() }
 
 // legend explains a table in a browser. On a terminal that would cost too many lines.
 func legend(text string) page.Block { return page.OnlyHTML{Block: page.Text(text)} }
 
 func (v traceView) waits() (string, []page.Block) {
-	waits, title := first(v.Waits, v.top, "Waits", "longest")
+	waits, title := first(v, "Waits", v.Waits, func(w analysis.Wait) time.Duration { return w.Time }, v.Times.Total())
 	if waits == nil {
 		return "", nil
 	}
@@ -122,7 +142,7 @@ func (v traceView) longestFor(w analysis.Wait) string {
 }
 
 func (v traceView) path() (string, []page.Block) {
-	legs, title := first(v.Path.Legs, v.top, "Critical path", "longest parts")
+	legs, title := first(v, "Critical path", v.Path.Legs, analysis.Leg.Total, v.Duration)
 	if legs == nil {
 		return "", nil
 	}
@@ -146,16 +166,25 @@ func counted[T int | int64](n T, thing string) string {
 }
 
 func (v traceView) calls() (string, []page.Block) {
-	if len(v.Calls) == len(analysis.Longest(v.Sites)) {
-		return "", nil // the table of lines would say the same
+	if v.brief || len(v.Calls) == len(analysis.Longest(v.Sites)) {
+		return "", nil // the section on lines says the same
 	}
-	calls, title := first(v.Calls, v.top, "Calls", "longest")
+	calls, title := first(v, "Calls", v.Calls, timeOf, v.Times.Total())
 	return title, []page.Block{v.usage(calls, func(site int32) string { return shorten(v.Trace.Sites[site].Call) })}
 }
 
 func (v traceView) lines() (string, []page.Block) {
-	sites, title := first(analysis.Longest(v.Sites), v.top, "Source lines", "longest")
-	return title, []page.Block{v.usage(sites, v.site)}
+	sites, title := first(v, "Source lines", analysis.Longest(v.Sites), timeOf, v.Times.Total())
+	blocks := []page.Block{v.usage(sites, v.site)}
+	if v.brief && len(v.Calls) < len(analysis.Longest(v.Sites)) {
+		var shares []string
+		calls, _ := first(v, "", v.Calls, timeOf, v.Times.Total())
+		for _, u := range calls {
+			shares = append(shares, shorten(v.Trace.Sites[u.Site].Call)+" "+share(timeOf(u), v.Times.Total()))
+		}
+		blocks = append(blocks, page.Code("By call: "+strings.Join(shares, ", ")))
+	}
+	return title, blocks
 }
 
 func (v traceView) usage(usages []analysis.Usage, name func(site int32) string) page.Table {
@@ -176,7 +205,7 @@ func (v traceView) usage(usages []analysis.Usage, name func(site int32) string) 
 // activities returns those that are worth a column.
 func (v traceView) activities() (shown []analysis.Activity) {
 	for activity := range analysis.Activity(analysis.Activities) {
-		if activity == analysis.Computing || v.Times[activity] > 0 && (activity != analysis.Local || v.Times[activity] > v.Times.Total()/1000) {
+		if activity == analysis.Computing || v.Times[activity] > 0 && (activity != analysis.Local || v.Times[activity] > v.Times.Total()/negligible) {
 			shown = append(shown, activity)
 		}
 	}
@@ -219,6 +248,9 @@ func (v traceView) traffic() (string, []page.Block) {
 		return "", nil
 	}
 	pairs, title := v.Traffic.Pairs, "Traffic"
+	if v.brief {
+		pairs = pairs[:min(briefRows-1, len(pairs))] // the last row is the total
+	}
 	if pairs = pairs[:min(v.top, len(pairs))]; len(pairs) < v.Traffic.AllPairs {
 		title = fmt.Sprintf("Traffic: the %d heaviest of %s", len(pairs), counted(v.Traffic.AllPairs, "pair"))
 	}

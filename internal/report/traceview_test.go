@@ -71,7 +71,7 @@ func hung(ranks int) *trace.Trace {
 }
 
 func ExampleTracePage() {
-	if err := TracePage(analysed(ring(3, 10)), 2).WriteText(os.Stdout); err != nil {
+	if err := TracePage(analysed(ring(3, 10)), 0).WriteText(os.Stdout); err != nil {
 		fmt.Println(err)
 	}
 	// Output:
@@ -90,15 +90,17 @@ func ExampleTracePage() {
 	//    imbalance     Barrier at main.go:3    110 ms     24%   ranks 0-1   rank 2
 	//    late sender   Recv at main.go:2      90.0 ms     20%   rank 2      rank 1 at main.go:1
 	//
-	// Critical path: the 2 longest parts of 3
+	// Critical path
 	//    where                                   time   share   latency   bandwidth   longest on
 	//    computing before Send at main.go:1    120 ms     80%                         rank 1
 	//    Recv at main.go:2                    20.0 ms     13%   10.0 ms     10.0 ms   rank 2
+	//    Barrier at main.go:3                 10.0 ms    6.7%   10.0 ms         0 s   rank 1 (90%)
 	//
-	// Source lines: the 2 longest of 3
-	//    call                   count     time   share   waiting   sent
-	//    Barrier at main.go:3      30   140 ms     31%    110 ms
-	//    Recv at main.go:2         30   120 ms     27%   90.0 ms
+	// Source lines
+	//    call                   count      time   share   waiting      sent
+	//    Barrier at main.go:3      30    140 ms     31%    110 ms
+	//    Recv at main.go:2         30    120 ms     27%   90.0 ms
+	//    Send at main.go:1         30   30.0 ms    6.7%             30.0 kB
 	//
 	// Ranks
 	//    rank   computing   transferring   late sender   imbalance   of path
@@ -106,17 +108,18 @@ func ExampleTracePage() {
 	//       1      120 ms        25.0 ms           0 s     5.00 ms       86%
 	//       2     20.0 ms        40.0 ms       90.0 ms         0 s       13%
 	//
-	// Traffic: the 2 heaviest of 6 pairs
+	// Traffic: the 3 heaviest of 6 pairs
 	//    from    to   messages     bytes   point-to-point   collective
 	//       0     1         20   10.0 kB          10.0 kB          0 B
 	//       1     2         20   10.0 kB          10.0 kB          0 B
+	//       2     0         20   10.0 kB          10.0 kB          0 B
 	//     all   all         90   30.0 kB          30.0 kB          0 B
 }
 
 func traceText(t *testing.T, job *trace.Trace) (text, html string) {
 	t.Helper()
 	var forTerminal, forBrowser strings.Builder
-	p := TracePage(analysed(job), 4)
+	p := TracePage(analysed(job), 0)
 	if err := p.WriteText(&forTerminal); err != nil {
 		t.Fatal(err)
 	}
@@ -147,7 +150,7 @@ func TestTracePagesAreBounded(t *testing.T) {
 			job.Ranks[rank].Calls[0].Site = int32(len(job.Sites))
 			job.Sites = append(job.Sites, trace.Site{Call: strings.Repeat("x", 1000), File: "main.go", Line: rank})
 		}
-		if text, html := traceText(t, job); strings.Count(text, "\n") > 70 || len(text) > 8000 || len(html) > 400<<10 {
+		if text, html := traceText(t, job); strings.Count(text, "\n") > 60 || len(text) > 8000 || len(html) > 400<<10 {
 			t.Errorf("%s: %d bytes of HTML, and\n%s", name, len(html), text)
 		}
 	}
