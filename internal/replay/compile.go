@@ -4,27 +4,19 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/parley-mpi/parley/internal/trace"
 )
 
-const (
-	// batchBytes is how much of the one-sided accesses to a target travels at once,
-	// and orderBytes what each adds to its data.
-	batchBytes, orderBytes = 32 << 10, 32
-
-	// starved is the least wait of a send that is put down to a lack of credit.
-	starved = 200 * time.Microsecond
-)
+// starved is the least wait of a send that is put down to a lack of credit.
+const starved = 200 * time.Microsecond
 
 // A compiler turns a trace into a program.
 type compiler struct {
 	program
 	trace *trace.Trace
 	ids   [][]int32 // by rank and event: the message of a Send, or the seat of a Collective
-	files []bool    // by site
 
 	// Of the rank in hand:
 	rank     int32
@@ -33,27 +25,13 @@ type compiler struct {
 	accesses []int32          // the strands of batches, which are written after the rank's own
 }
 
-// A batch is the one-sided accesses to one target.
-type batch struct {
-	out, back int64   // bytes that have not left yet
-	unflushed []int32 // the ends of those that have
-}
-
 func compile(t *trace.Trace) *program {
 	c := &compiler{trace: t, ids: make([][]int32, len(t.Ranks)), batches: make(map[int32]*batch)}
-	for _, site := range t.Sites {
-		c.files = append(c.files, usesFile(site.Call))
-	}
 	c.number()
 	for rank := range t.Ranks {
 		c.compileRank(int32(rank))
 	}
 	return &c.program
-}
-
-func usesFile(call string) bool {
-	return strings.Contains(call, "File") || strings.Contains(call, "read") || strings.Contains(call, "write") ||
-		strings.HasPrefix(call, "Read") || strings.HasPrefix(call, "Write")
 }
 
 // number gives each Send its message, and each Collective its seat.
@@ -122,10 +100,10 @@ func (c *compiler) compileRank(rank int32) {
 	for i, x := range calls {
 		c.calls = append(c.calls, call{begin: x.Begin.Seconds(), end: x.End.Seconds()})
 		if i > 0 {
-			c.calls[base+int32(i)].gap = (x.Begin - calls[order[i].after].End).Seconds()
+			c.calls[base+int32(i)].gap = max(x.Begin-calls[order[i].after].End, 0).Seconds()
 		}
 	}
-	c.cast(c.calls[base:], calls, events)
+	c.findWaiting(c.calls[base:], calls, events)
 
 	ends := make(map[int32]int32) // the messages of the calls that others join
 	endOf := func(call int32) int32 {
@@ -158,21 +136,14 @@ func (c *compiler) compileRank(rank int32) {
 			}
 		})
 	}
-	for _, id := range c.accesses {
-		out := c.strands[id].first
-		c.write(id, func() {
-			c.emit(opAccess, out)
-			c.emit(opAccess, out+1)
-			c.use(opFinish, out)
-		})
-	}
+	c.writeAccesses()
 }
 
-// outline returns a rank's calls between two empty ones, for its start and its
-// end. A call that never returned takes no time, and ends a rank that has no other.
+// outline returns a rank's calls between two empty ones, for its start and its end,
+// each on a thread of its own. A rank that never left a call ends where that began.
 func outline(r *trace.Rank) []trace.Call {
-	mark := func(at time.Duration) trace.Call { return trace.Call{Begin: at, End: at, Site: trace.None} }
-	calls := append(append(make([]trace.Call, 0, len(r.Calls)+2), mark(r.Start)), r.Calls...)
+	calls := append(make([]trace.Call, 0, len(r.Calls)+2), trace.Call{Begin: r.Start, End: r.Start, Thread: -1})
+	calls = append(calls, r.Calls...)
 	last, open := r.Start, false
 	for i := 1; i < len(calls); i++ {
 		x := &calls[i]
@@ -184,23 +155,20 @@ func outline(r *trace.Rank) []trace.Call {
 	if !open || r.Finished {
 		last = max(last, r.End)
 	}
-	return append(calls, mark(last))
+	return append(calls, trace.Call{Begin: last, End: last, Thread: -2})
 }
 
-// cast gives the calls their roles. A spin that found nothing was waiting if the
-// next call that does anything ends a transfer, and otherwise it passed the time.
-func (c *compiler) cast(calls []call, recorded []trace.Call, events byCall) {
+// findWaiting marks the spins that found nothing and were waiting all the same,
+// because the next call that does anything ends a transfer. Others passed the time.
+func (c *compiler) findWaiting(calls []call, recorded []trace.Call, events byCall) {
 	awaited := false
 	for i := int32(len(calls)) - 1; i >= 0; i-- {
 		switch own, x := events.of(i), &recorded[i]; {
 		case len(own) > 0:
 			kind := c.history.Events[own[0]].Kind
 			awaited = kind == trace.Done || kind == trace.Probe || kind == trace.Receive && len(own) > 1
-			if c.files[x.Site] {
-				calls[i].role = working
-			}
 		case x.Polls > 1 && awaited:
-			calls[i].role = polling
+			calls[i].waiting = true
 		}
 	}
 }
@@ -224,9 +192,9 @@ func (c *compiler) compileEvent(index int32, among int) {
 	case e.Kind == trace.Put || e.Kind == trace.Get:
 		c.access(e)
 	case e.Kind == trace.Flush && e.Peer != trace.Anyone:
-		c.flush(e.Peer)
+		c.flush(e.Mode, e.Peer)
 	case e.Kind == trace.Flush:
-		c.flush(slices.Sorted(maps.Keys(c.batches))...)
+		c.flush(e.Mode, slices.Sorted(maps.Keys(c.batches))...)
 	}
 }
 
@@ -255,49 +223,6 @@ func (c *compiler) lackedCredit(send, done *trace.Event) bool {
 	}
 	posted := peer.Time(&peer.Events[send.Link])
 	return posted <= x.End && x.End-posted < (x.End-x.Begin)/8
-}
-
-func (c *compiler) access(e *trace.Event) {
-	b := c.batches[e.Peer]
-	if b == nil {
-		b = new(batch)
-		c.batches[e.Peer] = b
-	}
-	if b.out += orderBytes; e.Kind == trace.Put {
-		b.out += e.Bytes
-	} else {
-		b.back += e.Bytes
-	}
-	if max(b.out, b.back) >= batchBytes {
-		c.dispatch(e.Peer, b)
-	}
-}
-
-// dispatch starts the round trip of what a batch holds.
-func (c *compiler) dispatch(target int32, b *batch) {
-	out := c.add(message{bytes: b.out, from: c.rank, to: target})
-	c.add(message{bytes: b.back, from: target, to: c.rank})
-	id := c.newStrand()
-	c.strands[id].first = out // until the strand is written
-	c.accesses = append(c.accesses, id)
-	c.emit(opFork, id)
-	*b = batch{unflushed: append(b.unflushed, out)}
-}
-
-func (c *compiler) flush(targets ...int32) {
-	for _, target := range targets {
-		if b := c.batches[target]; b != nil && b.out > 0 {
-			c.dispatch(target, b)
-		}
-	}
-	for _, target := range targets {
-		if b := c.batches[target]; b != nil {
-			for _, id := range b.unflushed {
-				c.use(opJoin, id)
-			}
-			delete(c.batches, target)
-		}
-	}
 }
 
 // byCall holds the indexes of a rank's events, in the order of its outline.

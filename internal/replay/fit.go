@@ -24,7 +24,7 @@ func (r *Recording) fit() error {
 		}
 		return memory, &t.now.Memory
 	}
-	pass := func(observe func(c *call, t *thread, f *linkFit, x sample)) error {
+	pass := func(observe func(*call, *linkFit, sample)) error {
 		r.Machine = &machine.Machine{
 			Name: "recorded", About: "the machine that the trace was taken on", Source: "fitted to the trace's own transfers",
 			Memory: memory.link(), Network: network.link(),
@@ -32,28 +32,21 @@ func (r *Recording) fit() error {
 		r.copyTime = memory.leastBeta() / 2 // a message is two copies
 		_, err := r.home.run(r.Home(), func(c *call, t *thread) {
 			f, account := fitOf(t)
-			observe(c, t, f, sample{*account, c.end - t.now.At, t.cause})
+			observe(c, f, sample{*account, c.end - t.now.At, t.cause})
 		})
 		return err
 	}
 	for i := range medianPasses + meanPasses {
-		err := pass(func(c *call, _ *thread, f *linkFit, x sample) {
-			if c.role == transferring {
-				f.add(&x)
-			}
-		})
-		if err != nil {
+		if err := pass(func(_ *call, f *linkFit, x sample) { f.add(&x) }); err != nil {
 			return err
 		}
 		memory.correct(i < medianPasses)
 		network.correct(i < medianPasses)
 	}
 	r.Memory, r.Network = memory.evidence(), network.evidence()
-	return pass(func(c *call, _ *thread, f *linkFit, x sample) {
+	return pass(func(c *call, f *linkFit, x sample) {
 		switch {
-		case c.role == polling:
-		case c.role == working:
-			c.local = float32(max(x.excess, 0))
+		case c.waiting:
 		case x.timed() && !x.outlier() && !f.capped(x.bytes):
 		case f == memory:
 			c.local = float32(max(x.excess, 0))

@@ -212,4 +212,3 @@ func (f *linkFit) link() machine.Link {
 	f.current = l
 	return l
 }
-

@@ -57,17 +57,8 @@ type call struct {
 	// What it took beyond the links' model: on its own host, and because of the network.
 	local, lag float32
 	long       bool // the lag is that of a long message
-	role       role
+	waiting    bool // it only polled, for what a later call got
 }
-
-// A role says what a call's time is spent on, besides the transfers that it has.
-type role uint8
-
-const (
-	transferring role = iota
-	working           // anything, as with a file
-	polling           // nothing: it only waits
-)
 
 // A message is one transfer, or else something that can be waited for.
 type message struct {

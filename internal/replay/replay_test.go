@@ -113,7 +113,11 @@ func TestHandComputedTimes(t *testing.T) {
 		},
 		{
 			"probe waits for the offer alone", after(50*us, sends(5000)),
-			func(s script) { s.Call("Probe", 0, trace.Event{Kind: trace.Probe, Bytes: 5000}); s.Compute(7 * us); receives(5000)(s) },
+			func(s script) {
+				s.Call("Probe", 0, trace.Event{Kind: trace.Probe, Bytes: 5000})
+				s.Compute(7 * us)
+				receives(5000)(s)
+			},
 			50 + 10 + 7 + 20 + 50,
 		},
 		{"puts travel together", accesses(trace.Put, 5), idle, 10 + 5 + 10},
@@ -161,6 +165,7 @@ func TestOverlappingCalls(t *testing.T) {
 			s.Recv(0, 0, 50*us)
 			s.End = 20 * us
 			s.Send(0, 0, 0)
+			s.Calls[1].Thread = 1
 			s.End = 55 * us
 		})
 	near(t, "the time", must(jobOn(simple(), tr).Run(On(simple()))).End.At/micro, 20+10+30+10+5, 1e-6)
@@ -170,13 +175,28 @@ func TestOverlappingCalls(t *testing.T) {
 		func(s script) { s.Send(1, 0, 0); s.Compute(10 * us); s.Send(1, 0, 0); s.Recv(1, 5000, 0) },
 		func(s script) {
 			s.Send(0, 5000, 0)
-			s.Calls[0].End = 5 * us
+			s.Calls[0].End, s.Calls[0].Thread = 5*us, 1
 			s.Recv(0, 0, 0)
 			s.Recv(0, 0, 10*us)
 			s.Compute(1000 * us)
 		})
 	j := jobOn(simple(), tr)
 	near(t, "the time", must(j.Run(On(simple()).LinksAlone())).End.At/micro, 14+10+2+40+1000, 1e-6)
+}
+
+func TestGoroutineThatComputesOrWaits(t *testing.T) {
+	// Between two calls of one goroutine, another's ends after 1 ms.
+	for resumes, want := range map[time.Duration]float64{1010 * us: 10 + 10, 2000 * us: 2000} {
+		tr := pair(after(1000*us, sends(0)), func(s script) {
+			s.Call("Wtime", 0)
+			s.Recv(0, 0, 1000*us)
+			s.Calls[1].Thread, s.End = 1, resumes
+			s.Call("Wtime", 0)
+		})
+		j := jobOn(simple(), tr)
+		j.calls[1].gap = 0 // the message now comes at once
+		near(t, "the time", must(j.Run(On(simple()))).End.At/micro, want, 1e-6)
+	}
 }
 
 func TestSendsThatNeedBuffering(t *testing.T) {
