@@ -118,10 +118,15 @@ func (c *compiler) compileRank(rank int32) {
 	for ; len(pending) > 0; pending = pending[1:] {
 		c.write(pending[0].strand, func() {
 			for i := pending[0].call; i != trace.None; i = order[i].next {
+				begin := opBegin
+				if order[i].joins != trace.None && order[i].sameThread {
+					c.emit(opBegin, base+i)
+					begin = opAnchor
+				}
 				for j := order[i].joins; j != trace.None; j = order[j].joinedWith {
 					c.use(opJoin, endOf(j))
 				}
-				c.emit(opBegin, base+i)
+				c.emit(begin, base+i)
 				for _, e := range events.of(i) {
 					c.compileEvent(e, len(events.of(i)))
 				}

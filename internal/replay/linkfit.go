@@ -16,6 +16,7 @@ const (
 	shortBytes = 512     // up to here, a message shows the latency
 	bulkBytes  = 4 << 10 // and from here, the bandwidth
 	fewSamples = 16      // these may all have met cold caches, or a connection being made
+	coldTime   = 100e-6  // so a few short messages show a latency only if the quickest takes longer than this
 
 	// Shared memory is never slower than this. More is packing, a page fault or a wait for a core.
 	slowestMemoryLatency, slowestMemoryRate = 2e-6, 1e9
@@ -100,6 +101,8 @@ func (f *linkFit) correct(median bool) {
 		}
 		factor := 1.0
 		switch {
+		case c.count < fewSamples && top(i) <= shortBytes:
+			factor = c.ratios.quantile(0)
 		case median && !f.memory && top(i) > shortBytes:
 			// A token bucket lets some messages through at once, and it is the others that take the time.
 			factor = c.ratios.quantile(0.75)
@@ -110,7 +113,9 @@ func (f *linkFit) correct(median bool) {
 		}
 		c.bytes, c.samples = c.total/float64(c.count), c.count
 		c.time = f.current.Time(int64(c.bytes)) * min(max(factor, 1.0/4), mostChange)
-		c.tally = tally{}
+		if c.tally = (tally{}); c.samples < fewSamples && top(i) <= shortBytes && c.time < coldTime {
+			c.time = 0
+		}
 	}
 	longer := math.Inf(1) // the time of the next longer class
 	for i, c := range slices.Backward(f.classes[:]) {

@@ -25,6 +25,8 @@ type place struct {
 	forks, forkedWith int32 // the list of the others that come after this one
 	joins, joinedWith int32 // the list of the others that must have ended first
 	joined            bool  // it is in such a list
+
+	sameThread bool // as after, and so it computes while those others end
 }
 
 // orderOf orders an outline.
@@ -34,7 +36,7 @@ func orderOf(calls []trace.Call) []place {
 	previous, final := make([]int32, len(calls)), make([]bool, len(calls)) // in its goroutine
 	latest := make(map[int32]int32)
 	for i := range int32(len(calls)) {
-		order[i], byEnd[i], previous[i], final[i] = place{none, none, none, none, none, none, false}, i, none, true
+		order[i], byEnd[i], previous[i], final[i] = place{none, none, none, none, none, none, false, false}, i, none, true
 		if i > 0 && calls[i].Thread == calls[i-1].Thread {
 			previous[i] = i - 1
 		} else if i > 0 {
@@ -66,6 +68,7 @@ func orderOf(calls []trace.Call) []place {
 				own.after = j
 			}
 		}
+		own.sameThread = own.after == previous[i]
 		if last := &order[own.after]; last.next == none {
 			last.next = i
 		} else {

@@ -29,6 +29,7 @@ type opKind uint8
 
 const (
 	opBegin      opKind = iota // a call, after the computation that leads to it
+	opAnchor                   // a call, once more, after it has joined another goroutine
 	opEnd                      // a call
 	opFork                     // start a strand
 	opCollective               // start a seat's part in its meeting

@@ -102,7 +102,10 @@ func (r *run) resume(t *thread) {
 		ok := true
 		switch o.kind {
 		case opBegin:
-			r.begin(t, &r.calls[o.id])
+			t.now.At += r.calls[o.id].gap * r.pace
+			fallthrough
+		case opAnchor:
+			r.anchor(t, &r.calls[o.id])
 		case opEnd:
 			r.end(t, &r.calls[o.id])
 		case opFork:
@@ -146,11 +149,9 @@ func (r *run) resume(t *thread) {
 	r.retire(t)
 }
 
-func (r *run) begin(t *thread, c *call) {
-	if r.observe != nil {
-		t.now, t.cause = machine.Instant{At: c.begin}, cause{}
-	} else {
-		t.now.At += c.gap * r.pace
+func (r *run) anchor(t *thread, c *call) {
+	if t.cause = (cause{}); r.observe != nil {
+		t.now = machine.Instant{At: c.begin}
 	}
 }
 
@@ -160,7 +161,6 @@ func (r *run) end(t *thread, c *call) {
 		return
 	}
 	if r.target.linksAlone && t.ended {
-		t.ended = false
 		return
 	}
 	t.now.At += float64(c.local) * r.pace
