@@ -7,6 +7,7 @@ import (
 	"github.com/parley-mpi/parley/internal/engine"
 	"github.com/parley-mpi/parley/internal/kernel"
 	"github.com/parley-mpi/parley/internal/race"
+	"github.com/parley-mpi/parley/internal/record"
 )
 
 // Every collective takes one path: its method lists the arguments, a plan checks
@@ -91,7 +92,7 @@ func (c *Comm) observeCollective(a *arguments, d *division, nonblocking bool) ob
 	if sent == 0 {
 		sent = received
 	}
-	return c.observe(a.kind.Name(nonblocking), root, Undefined, sent)
+	return c.observeAs(record.Starting, a.kind.Name(nonblocking), root, Undefined, sent)
 }
 
 func (p *parts) bytes() (n int) {

@@ -242,7 +242,7 @@ func (w *Win) Test() (done bool, err error) { return w.conclude("WinTest", false
 
 func (w *Win) conclude(call string, wait bool) (done bool, err error) {
 	if w.observed() {
-		defer w.comm.observeWait(call, wait, Undefined, Undefined, 0).end(&err)
+		defer w.comm.observeAs(waitOrPoll(wait), call, Undefined, Undefined, 0).end(&err)
 	}
 	var exposure []Request
 	err = w.transition(func() error {

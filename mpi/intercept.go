@@ -49,20 +49,24 @@ func (c *Comm) observed() bool { return c != nil && c.member.watched.Load() }
 // and calls no other that does, except on a private communicator. One that returns no
 // error passes nil. End is a method, and not a func value, so that err stays off the heap.
 func (c *Comm) observe(name string, peer, tag, bytes int) observation {
-	return c.observeWait(name, true, peer, tag, bytes)
+	return c.observeAs(record.General, name, peer, tag, bytes)
 }
 
-// observeWait is observe for a call that is a poll, unless it waits.
-func (c *Comm) observeWait(name string, wait bool, peer, tag, bytes int) (o observation) {
+// waitOrPoll returns the form of a call that is a poll, unless it waits.
+func waitOrPoll(wait bool) record.Form {
+	if wait {
+		return record.Waiting
+	}
+	return record.Polling
+}
+
+// observeAs is observe for a call whose form lets a trace record it more cheaply.
+func (c *Comm) observeAs(form record.Form, name string, peer, tag, bytes int) (o observation) {
 	if f := c.member.interceptor.Load(); f != nil && !c.private {
 		o.ended = (*f)(Call{name, c, peer, tag, bytes})
 	}
-	switch o.thread = c.thread(); {
-	case o.thread == nil:
-	case wait:
-		o.thread.Begin(name)
-	default:
-		o.thread.Poll(name)
+	if o.thread = c.thread(); o.thread != nil {
+		o.thread.Begin(name, form)
 	}
 	return o
 }

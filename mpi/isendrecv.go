@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/parley-mpi/parley/internal/engine"
+	"github.com/parley-mpi/parley/internal/record"
 )
 
 // Isendrecv starts a [Comm.Sendrecv]. Its request completes when both halves have,
@@ -12,7 +13,7 @@ func (c *Comm) Isendrecv(send Buffer, dest, sendTag int, recv Buffer, source, re
 	const call = "Isendrecv"
 	var err error
 	if c.observed() {
-		defer c.observe(call, dest, sendTag, send.data().Len()).end(&err)
+		defer c.observeAs(record.Starting, call, dest, sendTag, send.data().Len()).end(&err)
 	}
 	if err = c.checkExchange(call, send, dest, sendTag, recv, source, recvTag); err != nil {
 		return c.track(c.settled(recv.elem, err), Buffer{})

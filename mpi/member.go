@@ -27,7 +27,6 @@ type member struct {
 	handled     atomic.Uint64    // grows as each call of a handler begins and ends
 	stages      sync.Pool        // of *[]byte, for a send that its own receive would overwrite
 	recorder    *record.Recorder // nil unless the rank is traced
-	claims      atomic.Int64     // the messages that matched probes have found, if it is
 	outbox      outbox
 	ledger      ledger
 	registered  registeredOps

@@ -8,6 +8,7 @@ import (
 	"github.com/parley-mpi/parley/internal/kernel"
 	"github.com/parley-mpi/parley/internal/layout"
 	"github.com/parley-mpi/parley/internal/race"
+	"github.com/parley-mpi/parley/internal/record"
 	"github.com/parley-mpi/parley/internal/rma"
 )
 
@@ -178,7 +179,7 @@ func (w *Win) request(call string, x *access) Request {
 // perform checks and starts an access.
 func (w *Win) perform(call string, x *access) (err error) {
 	if w.observed() {
-		defer w.comm.observe(call, x.target, Undefined, cmp.Or(x.origin.data().Len(), x.result.data().Len())).end(&err)
+		defer w.comm.observeAs(record.Starting, call, x.target, Undefined, cmp.Or(x.origin.data().Len(), x.result.data().Len())).end(&err)
 	}
 	if err = w.check(); err == nil {
 		err = x.check()

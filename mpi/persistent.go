@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"sync"
+
+	"github.com/parley-mpi/parley/internal/record"
 )
 
 // A Persistent is a send, receive or collective that can be started again and again.
@@ -84,7 +86,7 @@ func (p *Persistent) Start() (err error) {
 	}
 	c := p.comm
 	if c.observed() {
-		defer c.observe("Start", p.peer, p.tag, p.buf.data().Len()).end(&err)
+		defer c.observeAs(record.Starting, "Start", p.peer, p.tag, p.buf.data().Len()).end(&err)
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()

@@ -6,6 +6,7 @@ import (
 	"github.com/parley-mpi/parley/internal/engine"
 	"github.com/parley-mpi/parley/internal/layout"
 	"github.com/parley-mpi/parley/internal/race"
+	"github.com/parley-mpi/parley/internal/record"
 	"github.com/parley-mpi/parley/internal/trace"
 )
 
@@ -35,6 +36,9 @@ func Sendrecv[T any](c *Comm, send []T, dest, sendTag int, recv []T, source, rec
 // Send is [Send] for a Buffer.
 func (c *Comm) Send(buf Buffer, dest, tag int) error {
 	if !c.plain(buf, dest, tag) {
+		if t := c.alone("Send", buf, dest, tag, false); t != nil {
+			return c.sendAlone(t, buf, dest, tag)
+		}
 		return c.send("Send", standard, buf, dest, tag)
 	}
 	return c.failedWith("Send", dest, tag, c.engine.Send(c.envelope(buf, dest, tag), buf.data()))
@@ -42,15 +46,9 @@ func (c *Comm) Send(buf Buffer, dest, tag int) error {
 
 func (c *Comm) send(call string, m mode, buf Buffer, dest, tag int) (err error) {
 	if c.observed() {
-		defer c.observe(call, dest, tag, buf.data().Len()).end(&err)
+		defer c.observeAs(record.Starting, call, dest, tag, buf.data().Len()).end(&err)
 	}
 	if err = c.checkTransfer(buf, dest, tag, false); err == nil {
-		if t := c.thread(); t != nil && m == standard && dest != ProcNull && c.ctx == nil && !c.member.strict {
-			x := [...]engine.Transfer{{Envelope: c.envelope(buf, dest, tag), Data: buf.data()}}
-			if c.awaitAlone(t, x[:], func() { x[0].Err = c.engine.Send(x[0].Envelope, x[0].Data) }) {
-				return c.failedWith(call, dest, tag, x[0].Err)
-			}
-		}
 		var r Request
 		if r, err = c.startSend(m, buf, dest, tag); err == nil {
 			_, err = r.block(call)
@@ -63,6 +61,9 @@ func (c *Comm) send(call string, m mode, buf Buffer, dest, tag int) (err error) 
 // Recv is [Recv] for a Buffer.
 func (c *Comm) Recv(buf Buffer, source, tag int) (Status, error) {
 	if !c.plain(buf, source, tag) {
+		if t := c.alone("Recv", buf, source, tag, true); t != nil {
+			return c.recvAlone(t, buf, source, tag)
+		}
 		return c.recv(buf, source, tag)
 	}
 	result, err := c.engine.Recv(c.envelope(buf, source, tag), buf.data())
@@ -74,23 +75,24 @@ func (c *Comm) Recv(buf Buffer, source, tag int) (Status, error) {
 
 func (c *Comm) recv(buf Buffer, source, tag int) (status Status, err error) {
 	if c.observed() {
-		defer c.observe("Recv", source, tag, buf.data().Len()).end(&err)
+		defer c.observeAs(record.Starting, "Recv", source, tag, buf.data().Len()).end(&err)
 	}
 	if err := c.checkTransfer(buf, source, tag, true); err != nil {
 		return Status{}, c.failedWith("Recv", source, tag, err)
 	}
-	if source != ProcNull && c.ctx == nil {
-		x := [...]engine.Transfer{{Envelope: c.envelope(buf, source, tag), Data: buf.data(), Receive: true}}
-		if c.awaitAlone(c.thread(), x[:], func() { x[0].Result, x[0].Err = c.engine.Recv(x[0].Envelope, x[0].Data) }) {
-			return c.received("Recv", buf.elem, x[0].Result, x[0].Err)
-		}
+	if source == ProcNull || c.ctx != nil || c.member.recorder != nil {
+		return c.startRecv(buf, source, tag).block("Recv")
 	}
-	return c.startRecv(buf, source, tag).block("Recv")
+	result, err := c.engine.Recv(c.envelope(buf, source, tag), buf.data())
+	return c.received("Recv", buf.elem, result, err)
 }
 
 // Isend is [Isend] for a Buffer.
 func (c *Comm) Isend(buf Buffer, dest, tag int) Request {
 	if race.Enabled || !c.plain(buf, dest, tag) {
+		if t := c.alone("Isend", buf, dest, tag, false); t != nil {
+			return c.isendAlone(t, buf, dest, tag)
+		}
 		return c.isend("Isend", standard, buf, dest, tag)
 	}
 	return Request{c.engine.Isend(c.envelope(buf, dest, tag), buf.data()), c, sending}
@@ -99,7 +101,7 @@ func (c *Comm) Isend(buf Buffer, dest, tag int) Request {
 func (c *Comm) isend(call string, m mode, buf Buffer, dest, tag int) (r Request) {
 	var err error
 	if c.observed() {
-		defer c.observe(call, dest, tag, buf.data().Len()).end(&err)
+		defer c.observeAs(record.Starting, call, dest, tag, buf.data().Len()).end(&err)
 	}
 	if err = c.checkTransfer(buf, dest, tag, false); err == nil {
 		if r, err = c.startSend(m, buf, dest, tag); err == nil {
@@ -140,6 +142,9 @@ func (c *Comm) postRecv(v engine.Envelope, data layout.Data) engine.Handle {
 // Irecv is [Irecv] for a Buffer.
 func (c *Comm) Irecv(buf Buffer, source, tag int) Request {
 	if race.Enabled || !c.plain(buf, source, tag) {
+		if t := c.alone("Irecv", buf, source, tag, true); t != nil {
+			return c.irecvAlone(t, buf, source, tag)
+		}
 		return c.irecv(buf, source, tag)
 	}
 	return Request{c.engine.Irecv(c.envelope(buf, source, tag), buf.data()), c, buf.elem}
@@ -148,7 +153,7 @@ func (c *Comm) Irecv(buf Buffer, source, tag int) Request {
 func (c *Comm) irecv(buf Buffer, source, tag int) Request {
 	var err error
 	if c.observed() {
-		defer c.observe("Irecv", source, tag, buf.data().Len()).end(&err)
+		defer c.observeAs(record.Starting, "Irecv", source, tag, buf.data().Len()).end(&err)
 	}
 	if err = c.failedWith("Irecv", source, tag, c.checkTransfer(buf, source, tag, true)); err != nil {
 		return c.track(c.settled(buf.elem, err), Buffer{})
@@ -179,7 +184,7 @@ func (c *Comm) SendrecvReplace(buf Buffer, dest, sendTag, source, recvTag int) (
 
 func (c *Comm) sendrecv(call string, send Buffer, dest, sendTag int, recv Buffer, source, recvTag int) (status Status, err error) {
 	if c.observed() {
-		defer c.observe(call, dest, sendTag, send.data().Len()).end(&err)
+		defer c.observeAs(record.Starting, call, dest, sendTag, send.data().Len()).end(&err)
 	}
 	if !c.plain(send, dest, sendTag) || !c.plain(recv, source, recvTag) {
 		if err := c.checkExchange(call, send, dest, sendTag, recv, source, recvTag); err != nil {
@@ -205,7 +210,7 @@ func (c *Comm) sendrecv(call string, send Buffer, dest, sendTag int, recv Buffer
 	in.Envelope, in.Data, in.Receive = c.envelope(recv, source, recvTag), recv.data(), true
 	if c.member.recorder == nil {
 		c.engine.Exchange(both[:])
-	} else if !c.awaitAlone(c.thread(), both[:], func() { c.engine.Exchange(both[:]) }) {
+	} else if !c.exchangeAlone(both[:]) {
 		return c.sendrecvByRequests(call, send, dest, sendTag, recv, source, recvTag)
 	}
 	if out.Err != nil {

@@ -35,7 +35,7 @@ func (c *Comm) Iprobe(source, tag int) (Status, bool, error) {
 
 func (c *Comm) probe(call string, elem *layout.Type, source, tag int, wait bool) (status Status, found bool, err error) {
 	if c.observed() {
-		defer c.observeWait(call, wait, source, tag, 0).end(&err)
+		defer c.observeAs(waitOrPoll(wait), call, source, tag, 0).end(&err)
 	}
 	buf := Buffer{elem: elem}
 	if err := c.checkTransfer(buf, source, tag, true); err != nil {
@@ -78,7 +78,7 @@ func (c *Comm) Improbe(source, tag int) (*Message, error) {
 
 func (c *Comm) mprobe(call string, source, tag int, wait bool) (m *Message, err error) {
 	if c.observed() {
-		defer c.observeWait(call, wait, source, tag, 0).end(&err)
+		defer c.observeAs(waitOrPoll(wait), call, source, tag, 0).end(&err)
 	}
 	if err := c.checkTransfer(Buffer{}, source, tag, true); err != nil {
 		return nil, c.failedWith(call, source, tag, err)

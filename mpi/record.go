@@ -10,8 +10,8 @@ import (
 	"github.com/parley-mpi/parley/internal/trace"
 )
 
-// In a traced rank, observe records each call, and the functions in this file and in
-// recordcoll.go record what it does. Private communicators are recorded like any other.
+// In a traced rank, observe records each call, and the functions in the files
+// record*.go record what it does. Private communicators are recorded like any other.
 
 // startRecording starts the rank's record, if it has a spool.
 func (m *member) startRecording() {
@@ -55,7 +55,7 @@ func (c *Comm) define(channel uint64) int32 {
 	if c.inter {
 		remote = groupForRecord(&c.peers)
 	}
-	n := c.member.recorder.Comm(c.context, channel, groupForRecord(&c.group), remote)
+	n := c.thread().Comm(c.context, channel, groupForRecord(&c.group), remote)
 	c.recordedAs.Store(n + 1)
 	return n
 }
@@ -65,7 +65,7 @@ func groupForRecord(g *coll.Group) trace.Group {
 	return trace.Group{Size: g.Size(), First: first, Stride: stride, Ranks: ranks}
 }
 
-// slotOf returns where the record holds a request. Claimed messages have negative slots.
+// slotOf returns where the record holds a request.
 func slotOf(h engine.Handle) int64 { return int64(h.ID()) + 1 }
 
 // recordStart records a transfer of n bytes, which is held in a slot unless that is 0.
@@ -139,39 +139,14 @@ func recordEnd(t *record.Thread, slot int64, elem *layout.Type, result engine.Re
 	}
 }
 
-// recordingFree returns what Abandon is to call in place of ended, which may be nil.
-func (r Request) recordingFree(ended func(engine.Result, error)) func(engine.Result, error) {
-	recorder := r.comm.member.recorder
-	if recorder == nil || r.handle == (engine.Handle{}) {
-		return ended
-	}
+// recordFree returns what Abandon is to call in place of ended, which may be nil.
+func (r Request) recordFree(t *record.Thread, ended func(engine.Result, error)) func(engine.Result, error) {
+	outcome := t.Free(slotOf(r.handle))
 	return func(result engine.Result, err error) {
-		verb, peer, tag, bytes := ending(r.elem, result, err)
-		if recorder.Freed(verb, slotOf(r.handle), peer, tag, bytes); ended != nil {
+		if outcome(ending(r.elem, result, err)); ended != nil {
 			ended(result, err)
 		}
 	}
-}
-
-// awaitAlone records a blocking transfer, or the two of an exchange, around a call of
-// the engine's that both posts and awaits them. If the rank has several threads it
-// returns false instead, and they must go by requests.
-func (c *Comm) awaitAlone(t *record.Thread, transfers []engine.Transfer, await func()) bool {
-	if t == nil {
-		await()
-		return true
-	} else if !t.Alone() {
-		return false
-	}
-	c.recordStarts(t, transfers, 0)
-	await()
-	t.Posted()
-	last, elem := &transfers[len(transfers)-1], sending
-	if last.Receive {
-		elem = nil
-	}
-	recordEnd(t, 0, elem, last.Result, last.Err)
-	return true
 }
 
 // find returns what look does: it probes for a message, with some patience, and if slot
@@ -186,7 +161,7 @@ func (c *Comm) find(v engine.Envelope, p engine.Patience, slot *int64, look func
 		if result, found, err = look(engine.Patience{}); found {
 			t.Finish(trace.VerbProbe, int64(c.number()), int64(result.Peer), int64(result.Tag), int64(result.Size))
 			if slot != nil {
-				*slot = -c.member.claims.Add(1)
+				*slot = t.NewSlot()
 				c.recordStart(t, trace.VerbReceive, engine.Envelope{Peer: result.Peer, Tag: result.Tag}, result.Size, *slot)
 			}
 		}

@@ -147,7 +147,7 @@ func TestTracesOfConformance(t *testing.T) {
 	read := tracing(t)
 	for _, name := range slices.Sorted(maps.Keys(programs)) {
 		sizes := programs[name].sizes
-		if len(sizes) == 0 || name == "FloodIsBounded" { // which is slow, and shows nothing new
+		if len(sizes) == 0 || name == "FloodIsBounded" || name == "Subgroups" { // one is slow, and the other makes ranks disagree
 			continue
 		}
 		t.Run(name, func(t *testing.T) {

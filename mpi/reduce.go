@@ -6,6 +6,7 @@ import (
 	"github.com/parley-mpi/parley/internal/coll"
 	"github.com/parley-mpi/parley/internal/kernel"
 	"github.com/parley-mpi/parley/internal/layout"
+	"github.com/parley-mpi/parley/internal/record"
 )
 
 // Reduce combines the ranks' send, element by element, into the root's recv.
@@ -27,7 +28,7 @@ func AllreduceValue[T any](c *Comm, value T, op Op) (_ T, err error) {
 		return value, Allreduce(c, []T{}, nil, op) // for its error
 	}
 	if c.observed() {
-		defer c.observe("Allreduce", Undefined, Undefined, t.Size).end(&err)
+		defer c.observeAs(record.Starting, "Allreduce", Undefined, Undefined, t.Size).end(&err)
 	}
 	c.collective().Lock()
 	defer c.collective().Unlock()

@@ -6,6 +6,7 @@ import (
 
 	"github.com/parley-mpi/parley/internal/engine"
 	"github.com/parley-mpi/parley/internal/layout"
+	"github.com/parley-mpi/parley/internal/record"
 )
 
 // A Request is a nonblocking operation. It is a small value that may be copied.
@@ -116,7 +117,7 @@ func (r Request) Peek() (status Status, done bool, err error) {
 	}
 	t := r.comm.thread()
 	if t != nil {
-		t.Poll("Peek")
+		t.Begin("Peek", record.Polling)
 		defer t.End()
 	}
 	done = r.comm.engine.Peek(r.handle, func(result engine.Result, failure error) {
@@ -154,7 +155,13 @@ func (r Request) Cancel() {
 // own. Its outcome is lost, and the program must learn by other means, such as
 // a reply, when the buffer is free.
 func (r Request) Free() {
-	if r.comm != nil {
-		r.comm.engine.Abandon(r.handle, r.recordingFree(r.comm.member.forget(r.handle)))
+	if r.comm == nil {
+		return
 	}
+	ended := r.comm.member.forget(r.handle)
+	if t := r.comm.thread(); t != nil && r.comm.engine.Active(r.handle) {
+		ended = r.recordFree(t, ended)
+		defer t.WriteFreed()
+	}
+	r.comm.engine.Abandon(r.handle, ended)
 }

@@ -105,7 +105,7 @@ func finish(call string, goal engine.Goal, wait bool, requests []Request, report
 		return true, nil
 	}
 	if call != "" && owner.observed() {
-		defer owner.observeWait(call, wait, Undefined, Undefined, 0).end(&first)
+		defer owner.observeAs(waitOrPoll(wait), call, Undefined, Undefined, 0).end(&first)
 	}
 	done = owner.complete(goal, wait, requests, func(i int, result engine.Result, err error) {
 		r := &requests[i]

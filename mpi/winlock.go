@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/parley-mpi/parley/internal/race"
+	"github.com/parley-mpi/parley/internal/record"
 	"github.com/parley-mpi/parley/internal/trace"
 )
 
@@ -188,7 +189,7 @@ func (w *Win) flush(call string, target int, local bool) error {
 
 func (w *Win) flushChecked(call string, target int, local bool) (err error) {
 	if w.observed() {
-		defer w.comm.observe(call, target, Undefined, 0).end(&err)
+		defer w.comm.observeAs(record.Waiting, call, target, Undefined, 0).end(&err)
 	}
 	if err = w.checkLocked(target); err == nil && target != ProcNull {
 		w.loans.reclaim(target)
@@ -206,7 +207,7 @@ func (w *Win) FlushLocalAll() error { return w.flushAll("FlushLocalAll", true) }
 
 func (w *Win) flushAll(call string, local bool) (err error) {
 	if w.observed() {
-		defer w.comm.observe(call, Undefined, Undefined, 0).end(&err)
+		defer w.comm.observeAs(record.Waiting, call, Undefined, Undefined, 0).end(&err)
 	}
 	if err = w.check(); err == nil {
 		err = w.expect(locking, lockedAll)
@@ -223,7 +224,7 @@ func (w *Win) flushAll(call string, local bool) (err error) {
 // barrier. It needs no epoch.
 func (w *Win) Sync() (err error) {
 	if w.observed() {
-		defer w.comm.observe("WinSync", Undefined, Undefined, 0).end(&err)
+		defer w.comm.observeAs(record.Starting, "WinSync", Undefined, Undefined, 0).end(&err)
 	}
 	if err = w.check(); err == nil {
 		err = w.rma.Sync()

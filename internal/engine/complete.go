@@ -1,5 +1,7 @@
 package engine
 
+import "slices"
+
 // A Goal says when [Engine.Complete] is done with a set of operations.
 type Goal uint8
 
@@ -138,7 +140,8 @@ func (e *Engine) Active(h Handle) bool {
 func (e *Engine) Blocked() bool {
 	e.lock()
 	defer e.unlock()
-	return len(e.waiters) > 0 || e.driving && (e.matcher.recent.len+e.matcher.indexed > 0 || e.unfinished())
+	parked := slices.ContainsFunc(e.waiters, func(w *waiter) bool { return w.channel == nil })
+	return parked || e.driving && (e.matcher.recent.len+e.matcher.indexed > 0 || e.unfinished())
 }
 
 // Abandon leaves an operation to complete on its own, after which it is

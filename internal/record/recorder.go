@@ -24,11 +24,14 @@ type Recorder struct {
 	threads sync.Map // the others, by goroutine; the runtime reuses those
 	order   order
 
-	mu      sync.Mutex
-	encoder *trace.Encoder // nil once the record is closed
+	mu       sync.Mutex
+	encoder  *trace.Encoder
+	frozen   atomic.Bool
+	dropping bool // what is written from then on
 
 	sites  sites
 	shapes shapes
+	freed  freed
 
 	_ kernel.Apart
 }
@@ -69,6 +72,10 @@ func (r *Recorder) thread() *Thread {
 	if t := r.first.Load(); t != nil && t.goroutine == g {
 		return t
 	}
+	return r.otherThread(g)
+}
+
+func (r *Recorder) otherThread(g uintptr) *Thread {
 	if t, known := r.threads.Load(g); known {
 		return t.(*Thread)
 	}
@@ -82,45 +89,47 @@ func (r *Recorder) thread() *Thread {
 
 // Leave ends the caller's call, and with it the record of a rank that leaves its job.
 func (r *Recorder) Leave() {
-	if t := r.Thread(); t != nil {
-		if t.depth > 0 {
-			t.depth = 1
-			t.End()
-		}
-		r.write(func(e *trace.Encoder) {
-			t.spin.flush(e, &t.stream)
-			e.Leave(r.clock.Now())
-			r.encoder = nil
-		})
+	t := r.Thread()
+	if t == nil {
+		return
 	}
+	if t.depth > 0 {
+		t.depth = 1
+		t.End()
+	}
+	t.WriteFreed()
+	r.write(func(e *trace.Encoder) {
+		e.Leave(r.clock.Now())
+		r.Freeze()
+	})
 }
 
-// Freeze ends the record of a rank whose job has failed, so that its calls stay
-// as they stood.
+// Freeze ends the record of a rank whose job has failed, so that its calls stay as they
+// stood. Any goroutine may call it.
 func (r *Recorder) Freeze() {
 	if r != nil {
-		r.write(func(*trace.Encoder) { r.encoder = nil })
+		r.frozen.Store(true)
+		r.order.shared.Store(true)
 	}
 }
 
-// write calls f, unless the record is closed.
-func (r *Recorder) write(f func(*trace.Encoder)) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.encoder != nil {
-		f(r.encoder)
+// lock is for threads only, since a call that is alone takes none.
+func (r *Recorder) lock() {
+	if r.mu.Lock(); r.frozen.Load() && !r.dropping {
+		r.encoder, r.dropping = trace.NewEncoder(trace.NewSpool(make([]byte, trace.MinSpool), *r.clock, func(bool) bool { return false })), true
 	}
+}
+
+func (r *Recorder) write(f func(*trace.Encoder)) {
+	r.lock()
+	defer r.mu.Unlock()
+	f(r.encoder)
 }
 
 // Comm is [trace.Encoder.Comm].
-func (r *Recorder) Comm(context, channel uint64, own, remote trace.Group) (comm int32) {
-	r.write(func(e *trace.Encoder) { comm = e.Comm(context, channel, own, remote) })
+func (t *Thread) Comm(context, channel uint64, own, remote trace.Group) (comm int32) {
+	t.recorder.write(func(e *trace.Encoder) { comm = e.Comm(context, channel, own, remote) })
 	return comm
-}
-
-// Freed is [trace.Encoder.Freed]. It may be called with the engine's lock held.
-func (r *Recorder) Freed(v trace.Verb, slot, peer, tag, bytes int64) {
-	r.write(func(e *trace.Encoder) { e.Freed(v, slot, peer, tag, bytes) })
 }
 
 // A Badge leads to a rank's recorder. A communicator embeds one, so that Parley's

@@ -13,6 +13,7 @@ import (
 // program's code bounds their number.
 type sites struct {
 	chains  [256]atomic.Pointer[frame]
+	passed  [256]atomic.Uintptr // some that are inside, for short
 	resolve atomic.Pointer[Resolver]
 }
 
@@ -39,8 +40,8 @@ const (
 // golden spreads the bits of a key over the top of their product.
 const golden = 0x9e3779b97f4a7c15
 
-// locate returns the site of a call that the goroutine is in.
-func (t *Thread) locate(name string) int32 {
+// locate finds the site of the call that the goroutine is in.
+func (t *Thread) locate(name string) {
 	r, stack, foreign := t.recorder, t.foreign.stack, t.foreign.name != ""
 	if foreign {
 		name, t.continued, t.foreign.called = t.foreign.name, t.foreign.called, true
@@ -50,6 +51,10 @@ func (t *Thread) locate(name string) int32 {
 	var inLibrary *frame
 	for {
 		pc := stack.next()
+		passed := &r.sites.passed[uint64(pc)*golden>>56]
+		if passed.Load() == pc && pc != 0 {
+			continue
+		}
 		chain := &r.sites.chains[(uint64(pc)+uint64(len(name)))*golden>>56]
 		f := chain.Load()
 		for f != nil && (f.pc != pc || f.name != name) {
@@ -60,14 +65,19 @@ func (t *Thread) locate(name string) int32 {
 		}
 		switch {
 		case f.role == inside:
+			if passed.Load() == 0 {
+				passed.Store(pc)
+			}
 		case f.role == library:
 			if inLibrary == nil {
 				inLibrary = f
 			}
 		case f.role != program && inLibrary != nil:
-			return inLibrary.site
+			t.site = inLibrary.site
+			return
 		default:
-			return f.site
+			t.site = f.site
+			return
 		}
 	}
 }

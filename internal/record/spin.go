@@ -99,10 +99,8 @@ func (s *spin) measure(p *pace) {
 func (t *Thread) vain(now int64) {
 	s, r := &t.spin, t.recorder
 	if !s.joins {
-		if e := t.lock(); e != nil {
-			e.EndVain(&t.stream, now)
-			r.mu.Unlock()
-		}
+		t.lock().EndVain(&t.stream, now)
+		t.unlock()
 		s.on, s.written = true, now
 		return
 	}

@@ -137,8 +137,12 @@ func (d *decoder) record(code byte) {
 		define(d, &d.comms, d.comm(d.rank, d.ranks))
 	case codeShape:
 		define(d, &d.shapes, d.shapeDefinition())
-	case codeFreed:
-		if v, o := Verb(d.below(int(VerbFailed)+1, "a verb")), [...]int64{d.int(), d.int(), d.int(), d.int()}; d.err == nil {
+	case codeAside:
+		switch v, o := Verb(d.below(int(VerbFailed)+1, "a verb")), [...]int64{d.int(), d.int(), d.int(), d.int()}; {
+		case d.err != nil:
+		case v == VerbHold:
+			d.slots.put(o[0], d.slots.take(o[1]))
+		default:
 			d.settle(v, &o, false)
 		}
 	case codeLeave:

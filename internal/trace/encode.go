@@ -40,18 +40,22 @@ func (e *Encoder) write(record []byte) {
 const longestRecord = 1 + 4*binary.MaxVarintLen64
 
 func (e *Encoder) reserve(t *Thread) []byte {
-	if e.current != t {
-		e.turnTo(t)
+	if s := e.spool; e.current == t && s.at+longestRecord <= s.limit { // Reserve is too long to be inlined
+		return s.data[s.at:]
 	}
-	return e.spool.Reserve(longestRecord)
+	return e.turnTo(t)
 }
 
-func (e *Encoder) turnTo(t *Thread) {
+func (e *Encoder) turnTo(t *Thread) []byte {
+	if e.current == t {
+		return e.spool.Reserve(longestRecord)
+	}
 	if e.current = t; t.number == 0 {
 		e.threads++
 		t.number = e.threads
 	}
 	e.write(binary.AppendUvarint(append(e.scratch, codeThread), uint64(t.number-1)))
+	return e.spool.Reserve(longestRecord)
 }
 
 // put stores a varint at b[n], and returns where it ends.
@@ -124,10 +128,9 @@ func (e *Encoder) Do(t *Thread, v Verb, subject, peer, tag, bytes int64) {
 	e.spool.Commit(n)
 }
 
-// Freed gives the outcome of an operation for which no call waits. Its verb is
-// [VerbDone], [VerbReceived] or [VerbFailed].
-func (e *Encoder) Freed(v Verb, slot, peer, tag, bytes int64) {
-	b := append(e.scratch, codeFreed, byte(v))
+// Aside is Do for a verb on a slot that is no call's doing, and so makes no event.
+func (e *Encoder) Aside(v Verb, slot, peer, tag, bytes int64) {
+	b := append(e.scratch, codeAside, byte(v))
 	for _, x := range [...]int64{slot, peer, tag, bytes} {
 		b = binary.AppendVarint(b, x)
 	}

@@ -24,7 +24,7 @@ const (
 	codeSite     = 0x80 // call, function and file, each after its length; line
 	codeComm     = 0x90 // context, channel, the rank's own group, the other
 	codeShape    = 0xa0 // see AppendShape
-	codeFreed    = 0xb0 // a verb that ends a slot, and its operands in full
+	codeAside    = 0xb0 // a verb on a slot, and its operands in full
 	codeJoin     = 0xc0 // ticks
 	codeLeave    = 0xd0 // ticks
 )
@@ -52,7 +52,7 @@ const (
 
 // The first operand of these is a slot. One that holds nothing is passed over.
 const (
-	VerbHold     Verb = 12 // puts the last start there, or that in the slot of the second operand
+	VerbHold     Verb = 12 // puts the last start there; aside, what the slot of the second operand holds
 	VerbDone     Verb = 13
 	VerbReceived Verb = 14 // a Done, with the true Peer, Tag and Bytes
 	VerbFailed   Verb = 15

@@ -26,7 +26,7 @@ func (d *decoder) verb(code byte) {
 	case v < VerbHold:
 		d.event(v, o)
 	case v == VerbHold:
-		d.hold(o[0], o[1])
+		d.hold(o[0])
 	default:
 		d.settle(v, o, true)
 	}
@@ -68,23 +68,19 @@ func (d *decoder) done(start int32) {
 	e.Kind, e.Call, e.Link = Done, d.call, start
 }
 
-// hold moves the call's last start to a slot, or else what another slot holds. A
-// second start of one call joins the first.
-func (d *decoder) hold(slot, from int64) {
-	var h held
-	switch n := len(d.started); {
-	case from != 0:
-		h = d.slots.take(from)
-	case n == 0:
+// hold moves the call's last start to a slot. A second start of one call joins the first.
+func (d *decoder) hold(slot int64) {
+	n := len(d.started)
+	if n == 0 {
 		d.refuse("a call holds what it has not started")
 		return
-	default:
-		h[0], d.started = d.started[n-1]+1, d.started[:n-1]
-		if first := d.slots.take(slot)[0]; first != 0 && d.Events[first-1].Call == d.call {
-			h = held{first, h[0]}
-		}
+	}
+	h := held{d.started[n-1] + 1}
+	if first := d.slots.take(slot)[0]; first != 0 && d.Events[first-1].Call == d.call {
+		h = held{first, h[0]}
 	}
 	d.slots.put(slot, h)
+	d.started = d.started[:n-1]
 }
 
 // settle gives the starts in a slot their outcome, and if a call has waited for

@@ -1,0 +1,77 @@
+package mpi
+
+import (
+	"github.com/parley-mpi/parley/internal/engine"
+	"github.com/parley-mpi/parley/internal/race"
+	"github.com/parley-mpi/parley/internal/record"
+	"github.com/parley-mpi/parley/internal/trace"
+)
+
+// These are the commonest calls of a traced rank that has one thread. They ask of the
+// engine just what an untraced rank's would.
+
+// alone begins such a call, if it is valid and needs nothing special. Otherwise it returns nil.
+func (c *Comm) alone(call string, buf Buffer, peer, tag int, receive bool) *record.Thread {
+	if c == nil || c.member.recorder == nil {
+		return nil
+	}
+	return c.beginAlone(call, buf, peer, tag, receive)
+}
+
+func (c *Comm) beginAlone(call string, buf Buffer, peer, tag int, receive bool) *record.Thread {
+	m := c.member
+	if race.Enabled || m.strict || c.ctx != nil || m.interceptor.Load() != nil || peer == ProcNull ||
+		!receive && !buf.memory.Contiguous() || c.checkTransfer(buf, peer, tag, receive) != nil {
+		return nil
+	}
+	return m.recorder.BeginAlone(call)
+}
+
+func (c *Comm) sendAlone(t *record.Thread, buf Buffer, dest, tag int) error {
+	v := c.envelope(buf, dest, tag)
+	c.recordStart(t, trace.VerbSend, v, buf.memory.Len(), 0)
+	err := c.engine.Send(v, buf.data())
+	if err != nil {
+		recordEnd(t, 0, sending, engine.Result{}, err)
+	}
+	t.End()
+	return c.failedWith("Send", dest, tag, err)
+}
+
+func (c *Comm) recvAlone(t *record.Thread, buf Buffer, source, tag int) (Status, error) {
+	v := c.envelope(buf, source, tag)
+	c.recordStart(t, trace.VerbReceive, v, 0, 0)
+	result, err := c.engine.Recv(v, buf.data())
+	recordEnd(t, 0, buf.elem, result, err)
+	t.End()
+	return c.received("Recv", buf.elem, result, err)
+}
+
+func (c *Comm) isendAlone(t *record.Thread, buf Buffer, dest, tag int) Request {
+	v := c.envelope(buf, dest, tag)
+	h := c.engine.Isend(v, buf.data())
+	c.recordStart(t, trace.VerbSend, v, buf.memory.Len(), slotOf(h))
+	t.End()
+	return Request{h, c, sending}
+}
+
+func (c *Comm) irecvAlone(t *record.Thread, buf Buffer, source, tag int) Request {
+	v := c.envelope(buf, source, tag)
+	h := c.engine.Irecv(v, buf.data())
+	c.recordStart(t, trace.VerbReceive, v, 0, slotOf(h))
+	t.End()
+	return Request{h, c, buf.elem}
+}
+
+// exchangeAlone carries out the send and the receive of a call that has begun, unless
+// that is not alone.
+func (c *Comm) exchangeAlone(both []engine.Transfer) bool {
+	t := c.thread()
+	if !t.Alone() {
+		return false
+	}
+	c.recordStarts(t, both, 0)
+	c.engine.Exchange(both)
+	recordEnd(t, 0, nil, both[1].Result, both[1].Err)
+	return true
+}
