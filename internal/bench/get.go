@@ -9,7 +9,7 @@ import (
 )
 
 func init() {
-	pairTest{"get", "a one-sided get, beside a send and receive", 1600 * time.Millisecond, measureGet}.register()
+	pairTest{name: "get", summary: "a one-sided get, beside a send and receive", duration: 1600 * time.Millisecond, measure: measureGet}.register()
 }
 
 // measureGet makes the comparison of Dongarra and Dunigan's Figure 4.

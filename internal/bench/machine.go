@@ -28,7 +28,7 @@ func describeJob(world *mpi.Comm) (*report.Report, error) {
 	}
 	own := load{Ranks: machine.Size()}
 	own.Cores, err = countCores(machine)
-	r.Machine = report.Machine{Host: host, CPU: cpuName(), Cores: own.Cores, OS: runtime.GOOS, Arch: runtime.GOARCH}
+	r.Machine = report.Machine{Host: host, CPU: cpuName(), Cores: own.Cores, Ranks: own.Ranks, OS: runtime.GOOS, Arch: runtime.GOARCH}
 	if machine.Rank() != 0 {
 		own = load{}
 	}

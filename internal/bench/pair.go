@@ -3,10 +3,12 @@ package bench
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/parley-mpi/parley/internal/bench/payload"
 	"github.com/parley-mpi/parley/internal/report"
+	"github.com/parley-mpi/parley/internal/report/page"
 	"github.com/parley-mpi/parley/mpi"
 )
 
@@ -31,21 +33,24 @@ func between(world *mpi.Comm, peer int, f func(pair *mpi.Comm) error) error {
 type pairTest struct {
 	name, summary string
 	duration      time.Duration
+	// The sizes are a factor apart, and usually end at the largest.
+	largest, factor int
 	// measure adds the results for one size, and returns the seconds of an operation.
 	measure func(pair *mpi.Comm, size int, duration time.Duration, results row) (float64, error)
 }
 
 func (t pairTest) register() {
+	t.largest, t.factor = cmp.Or(t.largest, 2<<20), cmp.Or(t.factor, 8)
 	register(t.name, test{
 		group: communication, minRanks: 2, uses: 2, standard: t.duration,
 		summary: t.summary,
-		size:    "the largest message (default 2MiB)",
+		size:    "the largest message (default " + strings.ReplaceAll(page.Size(t.largest), " ", "") + ")",
 		prepare: t.prepare,
 	})
 }
 
 func (t pairTest) prepare(config Config, _ int) (measurement, error) {
-	sizes, err := config.ladder(2<<20, 8, t.duration)
+	sizes, err := config.ladder(t.largest, t.factor, t.duration)
 	return config.holding(4, slices.Max(sizes.sizes), func(world *mpi.Comm, r *report.Report) error {
 		return between(world, server, func(pair *mpi.Comm) error {
 			stopped, err := sizes.climb(func(size int, duration time.Duration) (float64, error) {

@@ -11,7 +11,7 @@ import (
 const windowMessages, windowBytes = 64, 16 << 20
 
 func init() {
-	pairTest{"streaming", "bandwidth and message rate, with many messages on their way", 1600 * time.Millisecond, measureStreaming}.register()
+	pairTest{name: "streaming", summary: "bandwidth and message rate, with many messages on their way", duration: 1600 * time.Millisecond, measure: measureStreaming}.register()
 }
 
 func measureStreaming(pair *mpi.Comm, size int, duration time.Duration, results row) (float64, error) {

@@ -40,7 +40,8 @@ type Report struct {
 type Machine struct {
 	Host  string `json:"host"`
 	CPU   string `json:"cpu,omitempty"`
-	Cores int    `json:"cores"` // those that the job could use
+	Cores int    `json:"cores"`          // those that the job could use
+	Ranks int    `json:"ranks,omitzero"` // those of the job that it held
 	OS    string `json:"os"`
 	Arch  string `json:"arch"`
 }
