@@ -38,6 +38,7 @@ func newRootCommand() *cobra.Command {
 	root.AddCommand(newPredictCommand())
 	root.AddCommand(newSolveCommand())
 	root.AddCommand(newConflictCommand())
+	root.AddCommand(newMachinesCommand())
 	root.AddCommand(newAgentCommand())
 	return root
 }

@@ -9,7 +9,7 @@ import (
 
 // Builtin returns the built-in profiles, which the caller may change.
 func Builtin() []*Machine {
-	all := slices.Concat(workstations(), hypercubes())
+	all := slices.Concat(today(), workstations(), hypercubes())
 	for _, row := range slices.Concat(Multiprocessors1995(), Networks1995()) {
 		all = append(all, row.profile())
 	}

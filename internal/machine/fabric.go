@@ -73,9 +73,11 @@ type Passage struct {
 func (f *Fabric) Carry(start Instant, from, to int, bytes int64) (p Passage) {
 	t := f.tariff(from, to)
 	b, n := t.band(bytes), float64(bytes)
-	t.spend(&start, b.overhead)
-	p.Free, p.Arrived = start, start
-	t.stream(&p.Free, b.byteOverhead*n)
+	p.Free = start
+	t.spend(&p.Free, b.overhead)
+	t.stream(&p.Free, b.byteOverhead*n+b.senderOverhead*max(n-float64(t.Burst), 0))
+	t.spend(&start, b.lead)
+	p.Arrived = start
 	t.stream(&p.Arrived, b.perByte*n)
 
 	hops := f.cross(&p.Sent, &start, t, b, from, to, n)

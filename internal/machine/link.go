@@ -16,9 +16,12 @@ type Link struct {
 	Gamma  float64 // more for each hop after the first
 
 	// Of that time, the sender's processor and the receiver's are each busy for
-	// Overhead, and ByteOverhead for each byte. The two can work on the bytes at
-	// once. Where a piece has no room for these, they are cut to fit.
+	// Overhead, and ByteOverhead for each byte. The two can work at once. Where
+	// these are more than a piece's Alpha and Beta, they are cut to fit.
 	Overhead, ByteOverhead float64
+	// SenderOverhead is what the sender's spends besides, on each byte beyond the
+	// Burst: a shaper in its kernel wakes for every packet that it has held back.
+	SenderOverhead float64
 
 	// Eager is the longest message that leaves before its receive is posted.
 	Eager int64
@@ -101,6 +104,13 @@ func (l *Link) split() []Piece {
 	i := slices.Index(pieces, first) + 1
 	first.From = l.Eager + 1
 	return slices.Insert(pieces, i, first)
+}
+
+// payHandshake adds a piece for the messages beyond the eager limit, if they have none.
+func (l *Link) payHandshake() {
+	if last := l.Pieces[len(l.Pieces)-1]; last.From <= l.Eager && l.Eager != Unlimited {
+		l.Pieces = append(l.Pieces, Piece{l.Eager + 1, last.Alpha + (handshakeTrips-1)*l.Latency(), last.Beta})
+	}
 }
 
 // handshakeTrips is how often a message beyond the eager limit crosses a link:

@@ -10,12 +10,14 @@ type tariff struct {
 
 // A band is a piece, divided among those who spend its time.
 type band struct {
-	from             int64
-	overhead, flight Delay // of each processor, and between them; neither depends on length
+	from int64
+	// These do not depend on length. The first bytes leave after the lead, and the
+	// receiver's overhead begins a flight after the last.
+	overhead, lead, flight Delay
 
 	// These are for each byte.
-	perByte, byteOverhead float64
-	gap, duplexGap        float64 // for which it holds a link, and each host
+	perByte, byteOverhead, senderOverhead float64
+	gap, duplexGap                        float64 // for which it holds a link, and each host
 }
 
 func newTariff(l Link, memory bool) tariff {
@@ -34,11 +36,15 @@ func newTariff(l Link, memory bool) tariff {
 		if p.From > l.Eager {
 			alpha -= (handshakeTrips - 1) * t.signal
 		}
-		if flight := alpha - 2*l.Overhead; flight >= 0 {
-			b.overhead, b.flight = Delay{Latency: l.Overhead}, Delay{Latency: flight, Trips: 1}
-		} else { // overheads that were cut to fit would grow with the latency
-			b.overhead = Delay{Latency: alpha / 2, Trips: 0.5}
+		switch o := l.Overhead; {
+		case 2*o <= alpha:
+			b.overhead, b.lead, b.flight = Delay{Latency: o}, Delay{Latency: o}, Delay{Latency: alpha - 2*o, Trips: 1}
+		case o <= alpha:
+			b.overhead, b.lead = Delay{Latency: o}, Delay{Latency: alpha - o, Trips: 1}
+		default: // an overhead that was cut to fit would grow with the latency
+			b.overhead = Delay{Latency: alpha, Trips: 1}
 		}
+		b.senderOverhead = min(l.SenderOverhead, max(b.perByte, b.gap)-b.byteOverhead)
 		t.bands = append(t.bands, b)
 	}
 	return t

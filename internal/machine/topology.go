@@ -69,12 +69,12 @@ func (t Topology) room() int {
 	}
 	hosts := 1
 	for _, side := range t.Sides {
-		hosts = min(hosts*side, maxHosts)
+		hosts = min(hosts*side, maxHosts+1)
 	}
 	return hosts
 }
 
-const maxHosts = 1 << 24
+const maxHosts = 1 << 20
 
 // A crossbar is a switch that is never the bottleneck. Messages meet only at
 // each host's port, which has a link out and a link in. The other switched

@@ -21,17 +21,39 @@ func ParseTime(text string) (float64, error) {
 // ParseRate reads bytes a second from text such as 10Gbit/s, 100Mbps, 1.2MB/s or 1e9.
 func ParseRate(text string) (float64, error) {
 	number, unit := cutUnit(text)
-	for _, perSecond := range []string{"/s", "/S", "/sec", "ps", "PS"} {
-		unit = strings.TrimSuffix(unit, perSecond)
-	}
-	if unit != strings.ToLower(unit) || !strings.HasSuffix(unit, "b") {
-		if x := number * bytesIn(unit); finite(x) && x > 0 {
-			return x, nil
-		}
-	} else if number > 0 {
+	unit = trimSuffix(unit, "/s", "/sec", "ps")
+	if strings.HasSuffix(unit, "b") && unit == strings.ToLower(unit) && number > 0 {
 		return 0, fmt.Errorf("%q could be bits or bytes: write it as 10Gbit/s or 10GB/s", text)
 	}
+	prefix := trimSuffix(unit, "bits", "bit")
+	if prefix == unit {
+		prefix = strings.TrimSuffix(unit, "b")
+	}
+	if prefix != unit {
+		number /= 8
+	} else if prefix = trimSuffix(unit, "bytes", "byte", "b"); prefix == unit && unit != "" {
+		number = math.NaN()
+	}
+	if x := number * multiple(prefix); finite(x) && x > 0 {
+		return x, nil
+	}
 	return 0, fmt.Errorf("%q is not a rate above zero, such as 10Gbit/s or 1.2MB/s", text)
+}
+
+func parseSize(text string) (float64, error) {
+	number, unit := cutUnit(text)
+	if x := number * multiple(trimSuffix(unit, "bytes", "byte", "b")); finite(x) && math.Abs(x-math.Round(x)) < 1e-3 {
+		return math.Round(x), nil
+	}
+	return 0, fmt.Errorf("%q is not a whole number of bytes, such as 100 or 64KiB", text)
+}
+
+func parseFlopRate(text string) (float64, error) {
+	number, unit := cutUnit(text)
+	if x := number * multiple(trimSuffix(unit, "flop/s", "flops")); finite(x) && x > 0 {
+		return x, nil
+	}
+	return 0, fmt.Errorf("%q is not a rate above zero, such as 2.9Mflop/s or 5e10", text)
 }
 
 // cutUnit returns the number that text begins with, or NaN, and the rest.
@@ -45,29 +67,28 @@ func cutUnit(text string) (number float64, unit string) {
 	return number, strings.Join(strings.Fields(text[len(digits):]), "")
 }
 
-// bytesIn returns the size of a unit such as MB, KiB, Gbit or Gb, or NaN.
-func bytesIn(unit string) float64 {
-	size, lower := 1.0, strings.ToLower(unit)
-	for _, name := range []string{"bytes", "byte", "bits", "bit", "b"} {
-		if prefix, ok := strings.CutSuffix(lower, name); ok {
-			if lower = prefix; strings.HasPrefix(name, "bit") || name == "b" && strings.HasSuffix(unit, "b") {
-				size /= 8
-			}
-			if lower == "" {
-				return size
-			}
-			base := 1000.0
-			if lower, ok = strings.CutSuffix(lower, "i"); ok {
-				base = 1024
-			}
-			if power := strings.Index("kmgt", lower); len(lower) == 1 && power >= 0 {
-				return size * math.Pow(base, float64(power+1))
-			}
-			return math.NaN()
+// trimSuffix removes the first of the suffixes that unit has, in any case.
+func trimSuffix(unit string, suffixes ...string) string {
+	for _, suffix := range suffixes {
+		if rest := len(unit) - len(suffix); rest >= 0 && strings.EqualFold(unit[rest:], suffix) {
+			return unit[:rest]
 		}
 	}
-	if unit == "" {
+	return unit
+}
+
+// multiple returns the value of a prefix such as M or Ki, and 1 for none, or NaN.
+func multiple(prefix string) float64 {
+	if prefix == "" {
 		return 1
+	}
+	base := 1000.0
+	letter, binary := strings.CutSuffix(strings.ToLower(prefix), "i")
+	if binary {
+		base = 1024
+	}
+	if power := strings.Index("kmgt", letter); len(letter) == 1 && power >= 0 {
+		return math.Pow(base, float64(power+1))
 	}
 	return math.NaN()
 }

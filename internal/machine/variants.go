@@ -76,7 +76,8 @@ func (l Link) scaled(fixed, perByte float64) Link {
 	for i, p := range l.Pieces {
 		l.Pieces[i] = Piece{p.From, p.Alpha * fixed, p.Beta * perByte}
 	}
-	l.Gamma, l.Overhead, l.ByteOverhead = l.Gamma*fixed, l.Overhead*fixed, l.ByteOverhead*perByte
+	l.Gamma, l.Overhead = l.Gamma*fixed, l.Overhead*fixed
+	l.ByteOverhead, l.SenderOverhead = l.ByteOverhead*perByte, l.SenderOverhead*perByte
 	if perByte == 0 {
 		l.Rate, l.DuplexRate, l.Burst, l.Header = 0, 0, 0, 0
 	} else {

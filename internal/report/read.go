@@ -9,6 +9,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/parley-mpi/parley/internal/machine"
 )
 
 // maxFileSize leaves room for every pair of a thousand hosts.
@@ -25,6 +27,9 @@ func readRuns(path, name string) ([]*Report, error) {
 		defer file.Close()
 	}
 	runs, err := read(file, name)
+	if p, ok := errors.AsType[profileError](err); ok {
+		err = profileError{path, p.text}
+	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot read %s: %w", path, err)
 	}
@@ -41,6 +46,8 @@ func read(input io.Reader, name string) ([]*Report, error) {
 		return nil, fmt.Errorf("it is larger than %d MiB", maxFileSize>>20)
 	case len(start) == 0:
 		return nil, errors.New("it is empty")
+	case machine.IsProfile(text):
+		return nil, profileError{text: text}
 	case start[0] == '{':
 		r, err := parseJSON(text)
 		if err != nil {
