@@ -15,18 +15,21 @@ const starved = 200 * time.Microsecond
 // A compiler turns a trace into a program.
 type compiler struct {
 	program
-	trace *trace.Trace
-	ids   [][]int32 // by rank and event: the message of a Send, or the seat of a Collective
+	trace     *trace.Trace
+	ids       [][]int32         // by rank and event: the message of a Send, or the seat of a Collective
+	adjourned []time.Duration   // by meeting: when its last rank left
+	sendEnds  [][]time.Duration // by rank and event
 
 	// Of the rank in hand:
 	rank     int32
+	base     int32 // its first in program.calls
 	history  *trace.Rank
 	batches  map[int32]*batch // by target
 	accesses []int32          // the strands of batches, which are written after the rank's own
 }
 
 func compile(t *trace.Trace) *program {
-	c := &compiler{trace: t, ids: make([][]int32, len(t.Ranks)), batches: make(map[int32]*batch)}
+	c := &compiler{trace: t, ids: make([][]int32, len(t.Ranks)), sendEnds: make([][]time.Duration, len(t.Ranks)), batches: make(map[int32]*batch)}
 	c.number()
 	for rank := range t.Ranks {
 		c.compileRank(int32(rank))
@@ -41,15 +44,20 @@ func (c *compiler) number() {
 		calls, events = calls+len(t.Ranks[i].Calls)+1, events+len(t.Ranks[i].Events)
 	}
 	c.calls, c.ops, c.messages = make([]call, 0, calls), make([]op, 0, 2*calls+events), make([]message, 0, events/2)
-	c.meetings = make([][]attendee, t.Meetings)
+	c.meetings, c.adjourned = make([][]attendee, t.Meetings), make([]time.Duration, t.Meetings)
 	for rank := range int32(len(t.Ranks)) {
 		events := t.Ranks[rank].Events
-		c.ids[rank] = make([]int32, len(events))
+		c.ids[rank], c.sendEnds[rank] = make([]int32, len(events)), make([]time.Duration, len(events))
 		for i := range events {
 			switch e := &events[i]; {
 			case e.Mode&trace.Failed != 0:
 			case e.Kind == trace.Send:
 				c.ids[rank][i] = c.add(message{bytes: e.Bytes, from: rank, to: e.Peer, synchronous: e.Mode&trace.Synchronous != 0})
+			case e.Kind == trace.Done && events[e.Link].Kind == trace.Collective:
+				last := &c.adjourned[events[e.Link].Link]
+				*last = max(*last, t.Ranks[rank].Time(e))
+			case e.Kind == trace.Done && events[e.Link].Kind == trace.Send:
+				c.sendEnds[rank][e.Link] = t.Ranks[rank].Time(e)
 			case e.Kind == trace.Collective:
 				c.ids[rank][i] = int32(len(c.seats))
 				c.seats = append(c.seats, seat{e.Link, int32(len(c.meetings[e.Link])), c.add(message{})})
@@ -97,6 +105,7 @@ func (c *compiler) compileRank(rank int32) {
 	calls := outline(c.history)
 	order, events := orderOf(calls), eventsByCall(c.history, len(calls))
 	base := int32(len(c.calls))
+	c.base = base
 	for i, x := range calls {
 		c.calls = append(c.calls, call{begin: x.Begin.Seconds(), end: x.End.Seconds()})
 		if i > 0 {
@@ -214,8 +223,10 @@ func (c *compiler) compileDone(done *trace.Event, among int) {
 		c.use(opSent, id)
 	case e.Kind == trace.Receive:
 		c.use(opReceived, c.ids[e.Peer][e.Link])
+		c.calls[c.base+done.Call+1].early = c.history.Time(done) < c.sendEnds[e.Peer][e.Link]
 	case e.Kind == trace.Collective && c.meetings[e.Link] != nil:
 		c.use(opJoin, c.seats[c.ids[c.rank][done.Link]].done)
+		c.calls[c.base+done.Call+1].early = c.history.Time(done) < c.adjourned[e.Link]
 	}
 }
 

@@ -13,6 +13,10 @@ const (
 	// A call is an outlier if it took this many times longer than the model says,
 	// not counting its wait for other ranks.
 	outlier = 2
+
+	// harmless is the weight in the mean of a call whose end may have held nobody
+	// up. So the time of a collective, or of a burst, is that of its last message.
+	harmless = 1.0 / 64
 )
 
 // fit sets r.Machine, and then what each call took beyond that.
@@ -30,9 +34,15 @@ func (r *Recording) fit() error {
 			Memory: memory.link(), Network: network.link(),
 		}
 		r.copyTime = memory.leastBeta() / 2 // a message is two copies
-		_, err := r.home.run(r.Home(), func(c *call, t *thread) {
+		_, err := r.home.run(r.Home(), func(id int32, t *thread) {
+			c := &r.calls[id]
 			f, account := fitOf(t)
-			observe(c, f, sample{*account, c.end - t.now.At, t.cause})
+			x := sample{*account, c.end - t.now.At, t.cause, 1}
+			if c.early && x.bytes > bulkBytes || int(id)+1 < len(r.calls) && r.calls[id+1].listens {
+				x.weight = harmless
+			}
+			c.listens = x.timed() && !x.spoke
+			observe(c, f, x)
 		})
 		return err
 	}
@@ -63,6 +73,7 @@ type sample struct {
 	machine.Delay         // on the link, in the model, since the last rank that it waited for came
 	excess        float64 // of the recorded time over the model's
 	cause
+	weight float64
 }
 
 func (x *sample) modelled() float64 { return x.Latency + x.Bandwidth }

@@ -81,7 +81,7 @@ func (f *linkFit) add(x *sample) {
 		c := &f.classes[classOf(x.bytes)]
 		c.count, c.total = c.count+1, c.total+float64(x.bytes)
 		if c.ratios.add(ratio); !x.outlier() {
-			c.excess, c.modelled = c.excess+x.excess, c.modelled+modelled
+			c.excess, c.modelled = c.excess+x.weight*x.excess, c.modelled+x.weight*modelled
 		}
 	case x.Trips > 0:
 	case x.Bandwidth > x.Latency:
@@ -113,18 +113,20 @@ func (f *linkFit) correct(median bool) {
 		}
 		c.bytes, c.samples = c.total/float64(c.count), c.count
 		c.time = f.current.Time(int64(c.bytes)) * min(max(factor, 1.0/4), mostChange)
-		if c.tally = (tally{}); c.samples < fewSamples && top(i) <= shortBytes && c.time < coldTime {
-			c.time = 0
-		}
+		c.tally = tally{}
 	}
 	longer := math.Inf(1) // the time of the next longer class
 	for i, c := range slices.Backward(f.classes[:]) {
-		if c.time > 0 {
-			if c.samples < fewSamples {
-				c.time = min(c.time, longer)
-			}
-			f.classes[i].time = min(c.time, f.bound(c.bytes))
-			longer = f.classes[i].time
+		switch few := c.samples < fewSamples; {
+		case c.time == 0:
+		case few && top(i) <= shortBytes && (c.time < coldTime || c.time > longer || f.bounded):
+			f.classes[i].time = 0
+		case few:
+			c.time = min(c.time, longer)
+			fallthrough
+		default:
+			longer = min(c.time, f.bound(c.bytes))
+			f.classes[i].time = longer
 		}
 	}
 	// The lower quartile, since what a call takes beyond its overhead is kept.

@@ -59,6 +59,10 @@ type call struct {
 	local, lag float32
 	long       bool // the lag is that of a long message
 	waiting    bool // it only polled, for what a later call got
+
+	// These say that its end may well have held nobody up.
+	early   bool // the others in its transfer left that later
+	listens bool // it waited for a message and sent none, which hides the end of the call before
 }
 
 // A message is one transfer, or else something that can be waited for.

@@ -26,7 +26,7 @@ type run struct {
 	result     Result
 
 	// If observe is set, each call begins when it did in the trace, and is reported at its end.
-	observe func(*call, *thread)
+	observe func(call int32, t *thread)
 }
 
 // A frame is the messages that a thread's ops refer to: those of the program, or of one meeting.
@@ -57,6 +57,7 @@ type thread struct {
 type cause struct {
 	bytes   int64 // the longest message that held it up
 	arrival bool  // it was last held up by data on its way here
+	spoke   bool  // it has sent something
 	ended   bool  // it has ended some transfer
 	far     bool  // one of which was between hosts
 }
@@ -66,7 +67,7 @@ const maxStreak = 256
 
 var longMessage = []op{{kind: opOffer}, {kind: opMatch}, {kind: opDeliver}}
 
-func (j *Job) run(target Target, observe func(*call, *thread)) (Result, error) {
+func (j *Job) run(target Target, observe func(int32, *thread)) (Result, error) {
 	r := &run{
 		Job: j, target: target, observe: observe, pace: 1 / target.CPUSpeed,
 		fabric: target.Machine.NewFabric(j.placement.Hosts), sharedMemory: target.Machine.Memory.Rate > 0,
@@ -107,7 +108,7 @@ func (r *run) resume(t *thread) {
 		case opAnchor:
 			r.anchor(t, &r.calls[o.id])
 		case opEnd:
-			r.end(t, &r.calls[o.id])
+			r.end(t, o.id)
 		case opFork:
 			r.fork(o.id, &t.now)
 		case opCollective:
@@ -155,14 +156,15 @@ func (r *run) anchor(t *thread, c *call) {
 	}
 }
 
-func (r *run) end(t *thread, c *call) {
+func (r *run) end(t *thread, id int32) {
 	if r.observe != nil {
-		r.observe(c, t)
+		r.observe(id, t)
 		return
 	}
-	if r.target.linksAlone && t.ended {
+	if r.target.linksAlone && (t.ended || t.spoke) {
 		return
 	}
+	c := &r.calls[id]
 	t.now.At += float64(c.local) * r.pace
 	if c.lag != 0 {
 		account, share := &t.now.Network.Latency, r.target.shortLags

@@ -11,6 +11,7 @@ type transfer struct {
 	heard, posted cell
 
 	far    bool
+	spoke  bool // the thread whose end it stands for has sent something
 	listed bool // among the scheduler's senders
 	next   *transfer
 }
@@ -50,7 +51,7 @@ func (r *run) inTurn(t *thread, far bool) bool {
 
 func (r *run) send(t *thread, id int32) bool {
 	x := r.state(t.frame, id)
-	if t.ended = true; x.long {
+	if t.spoke = true; x.long {
 		carrier := r.spawn(longMessage, t.frame, &t.now)
 		carrier.transfer, carrier.done = x, id
 		return true
@@ -186,12 +187,13 @@ func (r *run) access(t *thread, m *message) bool {
 // finish marks the end of a thread, whose longest message had so many bytes.
 func (r *run) finish(id int32, t *thread, bytes int64, far bool) {
 	x := r.state(&r.main, id)
-	x.bytes, x.far = bytes, far
+	x.bytes, x.far, x.spoke = bytes, far, t.spoke
 	r.set(&x.arrived, &t.now)
 	r.drop(&r.main, id, x)
 }
 
 func (r *run) join(t *thread, id int32) bool {
 	x := r.state(&r.main, id)
+	t.spoke = t.spoke || x.arrived.known && x.spoke
 	return r.reach(t, id, x, &x.arrived)
 }
