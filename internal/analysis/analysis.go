@@ -89,7 +89,7 @@ type Analysis struct {
 
 	Concurrent []int // the ranks whose calls overlap
 	Crowded    []int // the hosts with more ranks than cores
-	Assumed    bool  // the trace could not be replayed, so the curve that divides transfers is a typical one
+	Assumed    bool  // the curve that divides transfers has typical figures, where the trace shows none
 
 	machine   *machine.Machine
 	lastRank  int32 // to do anything
@@ -110,17 +110,18 @@ type Usage struct {
 // New examines a linked trace.
 func New(t *trace.Trace) (*Analysis, error) {
 	recording, err := replay.New(sample(t, fitEvents))
-	assumed := err != nil
-	if assumed { // only the curve is lost, and a trace without calls gives a typical one
+	if err != nil { // only the curve is lost, and a trace without calls gives a typical one
 		if recording, err = replay.New(excerpt(t, nil)); err != nil {
 			return nil, err
 		}
 	}
 	a, err := On(t, recording.Machine)
-	if err == nil {
-		a.Assumed = assumed
+	if err != nil {
+		return nil, err
 	}
-	return a, err
+	shown, far := replay.Evidence{Latency: true, Bandwidth: true}, a.Traffic.BetweenHosts
+	a.Assumed = far.Messages > 0 && recording.Network != shown || far.Messages == 0 && recording.Memory != shown
+	return a, nil
 }
 
 // On examines a trace, given the machine that it was recorded on.

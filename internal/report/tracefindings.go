@@ -41,11 +41,14 @@ func (v traceView) findings() []page.Block {
 	}
 	uses := []string{
 		share(v.Times[analysis.Computing], all) + " of their time computing",
-		share(v.Times.Waiting(), all) + " waiting",
+		share(v.Times.Waiting()-v.Times[analysis.Stuck], all) + " waiting",
 		share(v.Times[analysis.Transferring], all) + " transferring",
 	}
 	if local := v.Times[analysis.Local]; local > all/negligible {
 		uses = append(uses, share(local, all)+" in other calls")
+	}
+	if stuck := v.Times[analysis.Stuck]; stuck > 0 {
+		uses = append(uses, share(stuck, all)+" in calls that never returned")
 	}
 	spent := "The ranks spent " + english.WordSeries(uses, "and") + "."
 	if x, ok := communicationRatio(&v.Times); ok {
@@ -141,8 +144,8 @@ func traceNotes(a *analysis.Analysis) (notes []string) {
 		notes = append(notes, fmt.Sprintf("%s shared %s%s, so computation and latency include waiting for a core.",
 			counted(len(ranks), "rank"), counted(host.Cores, "core"), where))
 	}
-	if a.Assumed {
-		notes = append(notes, "The trace cannot be replayed, so latency and bandwidth are divided as on a typical machine.")
+	if a.Assumed && a.Path.Bandwidth > a.Duration/20 {
+		notes = append(notes, "The trace shows too few lengths of message to tell latency from bandwidth, so their division is an estimate.")
 	}
 	if len(a.Concurrent) > 0 {
 		notes = append(notes, fmt.Sprintf("Calls overlap on %s. Each moment counts once, for the next call to begin or return.",
