@@ -122,6 +122,7 @@ func (b *benchCommand) launch() error {
 	defer display.Close()
 	reports := make([]*report.Report, len(counts))
 	trace := job.Trace
+	job.Title = os.Args
 	// The largest job is first, since it is the likeliest to be refused.
 	for i, ranks := range slices.Backward(counts) {
 		follower := report.NewFollower(func(done float64) {

@@ -114,6 +114,7 @@ func (s *solveCommand) launch(inputs []string) error {
 	if err != nil {
 		return err
 	}
+	job.Title = os.Args
 	files, err := solve.OpenFiles(inputs, s.output)
 	if err != nil {
 		return err

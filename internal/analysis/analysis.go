@@ -30,13 +30,14 @@ const (
 	LateSender                   // for a message that has not been sent
 	LateReceiver                 // for a receive that has not been posted
 	Imbalance                    // for a rank that has not reached a collective
+	HeldLock                     // for another rank to release a window's lock
 	Stuck                        // in a call that never returned
 
 	Activities = iota // how many there are
 )
 
 func (a Activity) String() string {
-	return [...]string{"computing", "other calls", "transferring", "late sender", "late receiver", "imbalance", "stuck"}[a]
+	return [...]string{"computing", "other calls", "transferring", "late sender", "late receiver", "imbalance", "held lock", "stuck"}[a]
 }
 
 // Times are the time spent on each activity.
@@ -88,13 +89,14 @@ type Analysis struct {
 	Strays    []Stray    // if the job did not finish, the messages that no receive took
 
 	Concurrent []int // the ranks whose calls overlap
-	Crowded    []int // the hosts with more ranks than cores
-	Assumed    bool  // the curve that divides transfers has typical figures, where the trace shows none
+	Crowded    []Crowd
+	Assumed    bool // the curve that divides transfers has typical figures, where the trace shows none
 
 	machine   *machine.Machine
 	lastRank  int32 // to do anything
 	histories []history
 	meetings  meetings
+	locks     locks
 	planner   *replay.Planner
 	costs     map[collectiveKey]cost
 }
@@ -128,7 +130,7 @@ func New(t *trace.Trace) (*Analysis, error) {
 func On(t *trace.Trace, m *machine.Machine) (*Analysis, error) {
 	a := &Analysis{
 		Trace: t, Ranks: make([]Times, len(t.Ranks)), Sites: make([]Usage, len(t.Sites)),
-		machine: m, histories: make([]history, len(t.Ranks)), meetings: meetingsOf(t),
+		machine: m, histories: make([]history, len(t.Ranks)), meetings: meetingsOf(t), locks: locksOf(t),
 		planner: replay.NewPlanner(t, replay.Recorded(t)), costs: map[collectiveKey]cost{},
 	}
 	for rank := range t.Ranks {
@@ -249,18 +251,26 @@ func Longest(all []Usage) []Usage {
 	return used
 }
 
-func crowded(t *trace.Trace) (hosts []int) {
+// A Crowd is a machine with more ranks than cores.
+type Crowd struct {
+	trace.Host
+	Ranks int
+}
+
+// crowded counts hosts that are alike in all as one machine, whose ranks were told not to share memory.
+func crowded(t *trace.Trace) (crowds []Crowd) {
 	if t.Simulated != "" {
 		return nil
 	}
-	ranks := make([]int, len(t.Hosts))
+	ranks := map[trace.Host]int{}
 	for i := range t.Ranks {
-		ranks[t.Ranks[i].Host]++
+		ranks[t.Hosts[t.Ranks[i].Host]]++
 	}
-	for i, host := range t.Hosts {
-		if 0 < host.Cores && host.Cores < ranks[i] {
-			hosts = append(hosts, i)
+	for _, host := range t.Hosts {
+		if 0 < host.Cores && host.Cores < ranks[host] {
+			crowds = append(crowds, Crowd{host, ranks[host]})
 		}
+		delete(ranks, host)
 	}
-	return hosts
+	return crowds
 }

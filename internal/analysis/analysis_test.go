@@ -161,6 +161,16 @@ func TestSpins(t *testing.T) {
 	want(t, "path", a.Path.Parts, Parts{20 * ms, ms, 0})
 }
 
+func TestHeldLock(t *testing.T) {
+	a := analyze(t, tracetest.Make(3, 3, func(rank int, s tracetest.Script) {
+		s.Call("MPI_Win_lock", time.Duration(1+10*rank)*ms, trace.Event{Kind: trace.Get}, trace.Event{Kind: trace.Flush})
+		s.Compute(9 * ms)
+		s.Call("MPI_Win_unlock", ms, trace.Event{Kind: trace.Put}, trace.Event{Kind: trace.Flush})
+	}))
+	want(t, "waits", a.Waits, []Wait{{0, HeldLock, 30 * ms, []int{1, 2}, []Delay{{1, 1, 20 * ms}, {0, 1, 10 * ms}}}})
+	want(t, "path", a.Path.Parts, Parts{27 * ms, 4 * ms, 0})
+}
+
 func TestAListenerDoesNotHideWork(t *testing.T) {
 	a := analyze(t, tracetest.Make(2, 2, func(rank int, s tracetest.Script) {
 		if rank == 0 {
@@ -279,5 +289,8 @@ func TestCrowdedHosts(t *testing.T) {
 	job := lateSender(2)
 	want(t, "with a core each", analyze(t, job).Crowded, nil)
 	job.Hosts[0].Cores = 1
-	want(t, "with one core", analyze(t, job).Crowded, []int{0})
+	want(t, "with one core", analyze(t, job).Crowded, []Crowd{{job.Hosts[0], 2}})
+	job = lateSender(1)
+	job.Hosts[1] = job.Hosts[0]
+	want(t, "as two hosts", analyze(t, job).Crowded, []Crowd{{job.Hosts[0], 2}})
 }

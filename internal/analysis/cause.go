@@ -29,8 +29,9 @@ func (c *cause) keepLater(other cause) {
 type explanation struct {
 	// The latest cause of each kind. A call that waits for several is charged to
 	// the first until that begins, then to the second, and so on.
-	causes [3]cause
+	causes [4]cause
 	rest   Activity // what it does after them
+	call   int32    // whose transfers those are
 
 	// The latest start of a transfer that crosses the network, which goes on
 	// whether or not the rank is in a call, and the bytes of all such.
@@ -42,6 +43,7 @@ const (
 	bySender = iota
 	byMeeting
 	byReceiver
+	byHolder
 )
 
 func (a *Analysis) beginning(rank, call int32, activity Activity) cause {
@@ -54,17 +56,19 @@ func (a *Analysis) explain(rank int32, s stretch) (why explanation) {
 	if h.Calls[s.call].Open {
 		return explanation{rest: Stuck}
 	}
-	// A spin that was interrupted has the causes of the call that it leads to.
-	if call := &h.Calls[s.call]; h.eventCount(s.call) == 0 {
-		why.rest = Local
-		if next := h.afterSpins(s.call); call.Polls > 1 && next != trace.None {
-			why.causes = a.explain(rank, stretch{s.from, h.endOf(next), next, true}).causes
+	if h.eventCount(s.call) == 0 {
+		// A spin that was interrupted is part of the call that it leads to.
+		if next := h.afterSpin(s.call); next != trace.None {
+			return a.explain(rank, stretch{s.from, h.endOf(next), next, true})
 		}
-		return why
+		return explanation{rest: Local}
 	}
-	why.rest = Transferring
+	why.rest, why.call = Transferring, s.call
 	for i := range h.eventCount(s.call) {
 		e := h.event(s.call, i)
+		if e.Kind == trace.Get && a.locks.takes[h.Calls[s.call].Site] {
+			why.causes[byHolder].keepLater(a.lastHolder(rank, e, s))
+		}
 		if e.Kind == trace.Done {
 			e = &h.Events[e.Link]
 		} else if e.Kind != trace.Probe {
@@ -81,12 +85,18 @@ func (a *Analysis) explain(rank int32, s stretch) (why explanation) {
 	return why
 }
 
-// afterSpins returns the first call after a spin that did anything, if only a few polls lie between.
-func (h *history) afterSpins(call int32) int32 {
+// afterSpin returns the call that found what a spin did not, if only a few polls lie between.
+func (h *history) afterSpin(call int32) int32 {
 	const mostSpins = 64
+	if h.Calls[call].Polls < 2 {
+		return trace.None
+	}
 	for next := call + 1; next < min(call+mostSpins, int32(len(h.Calls))); next++ {
 		if h.eventCount(next) > 0 {
-			return next
+			if kind := h.event(next, h.eventCount(next)-1).Kind; kind == trace.Done || kind == trace.Probe {
+				return next
+			}
+			break
 		}
 		if h.Calls[next].Polls == 0 {
 			break

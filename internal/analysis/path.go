@@ -85,7 +85,7 @@ func (a *Analysis) Steps(yield func(Step) bool) {
 		}
 		step.Computation = now - step.Begin
 		if why.rest == Transferring {
-			step.Parts = a.costOf(rank, s.call).divide(now - step.Begin)
+			step.Parts = a.costOf(rank, why.call).divide(now - step.Begin)
 		}
 		if !yield(step) {
 			return

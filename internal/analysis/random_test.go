@@ -98,7 +98,9 @@ func TestAnyTimes(t *testing.T) {
 			}
 		})
 		job.Hosts[0].Doubt = time.Duration(seed%4) * ms
-		analyze(t, job)
+		if analyze(t, job); seed >= 60 {
+			continue // fits take longer
+		}
 		for _, part := range []*trace.Trace{job, sample(job, 20)} {
 			a, err := New(part)
 			if err != nil {

@@ -51,6 +51,8 @@ type Job struct {
 	ProfileDir string
 	// Trace, unless it is empty, is the file for the job's trace.
 	Trace string
+	// Title, unless it is nil, is the command that the trace shows instead of the programs.
+	Title []string
 
 	// DryRun, unless it is nil, is told what would run where, and nothing does.
 	DryRun io.Writer

@@ -25,6 +25,9 @@ func (job Job) openArchive() (*wireup.Archive, error) {
 			}
 		}
 	}
+	if job.Title != nil {
+		command = append(command[:1], job.Title...)
+	}
 	goroutines := 0
 	if job.Goroutines {
 		goroutines = job.Programs[0].Ranks

@@ -12,7 +12,7 @@ import (
 
 var activityColors = [analysis.Activities]int{
 	analysis.Computing: 1, analysis.Local: page.Grey, analysis.Transferring: 3,
-	analysis.LateSender: 2, analysis.LateReceiver: 4, analysis.Imbalance: 5, analysis.Stuck: 8,
+	analysis.LateSender: 2, analysis.LateReceiver: 4, analysis.Imbalance: 5, analysis.HeldLock: 6, analysis.Stuck: 8,
 }
 
 // bins names the rows that have so many ranks each.

@@ -133,16 +133,15 @@ func traceNotes(a *analysis.Analysis) (notes []string) {
 		notes = append(notes, "The file lacks its end, so the ranks may have done more than it shows.")
 	}
 	if len(a.Crowded) > 0 {
-		host, where := t.Hosts[a.Crowded[0]], ""
-		ranks := placement.Select(len(t.Ranks), func(rank int) bool { return t.Ranks[rank].Host == a.Crowded[0] })
-		if len(t.Hosts) > 1 {
+		host, where := a.Crowded[0], ""
+		if host.Ranks < len(t.Ranks) {
 			where = " on " + shorten(host.Name)
 		}
 		if len(a.Crowded) > 1 {
 			where += ", and likewise on " + counted(len(a.Crowded)-1, "other host")
 		}
 		notes = append(notes, fmt.Sprintf("%s shared %s%s, so computation and latency include waiting for a core.",
-			counted(len(ranks), "rank"), counted(host.Cores, "core"), where))
+			counted(host.Ranks, "rank"), counted(host.Cores, "core"), where))
 	}
 	if a.Assumed && a.Path.Bandwidth > a.Duration/20 {
 		notes = append(notes, "The trace shows too few lengths of message to tell latency from bandwidth, so their division is an estimate.")

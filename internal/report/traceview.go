@@ -13,6 +13,7 @@ import (
 
 	"github.com/parley-mpi/parley/internal/analysis"
 	"github.com/parley-mpi/parley/internal/report/page"
+	"github.com/parley-mpi/parley/internal/trace"
 	"github.com/parley-mpi/parley/internal/wireup/placement"
 )
 
@@ -126,7 +127,7 @@ func (v traceView) waits() (string, []page.Block) {
 		})
 	}
 	return title, []page.Block{legend("A late sender keeps a receive waiting, and a late receiver a long or synchronous send. " +
-		"Imbalance is waiting in a collective for a rank to reach it. Times are summed over ranks, and shares are of all their time."), t}
+		"Imbalance is waiting in a collective for a rank to reach it, and a held lock is a window's. Times are summed over ranks, and shares are of all their time."), t}
 }
 
 func (v traceView) longestFor(w analysis.Wait) string {
@@ -205,7 +206,7 @@ func (v traceView) usage(usages []analysis.Usage, name func(site int32) string) 
 // activities returns those that are worth a column.
 func (v traceView) activities() (shown []analysis.Activity) {
 	for activity := range analysis.Activity(analysis.Activities) {
-		if activity == analysis.Computing || v.Times[activity] > 0 && (activity != analysis.Local || v.Times[activity] > v.Times.Total()/negligible) {
+		if activity == analysis.Computing || v.Times[activity] > 0 && !v.brief || v.Times[activity] > v.Times.Total()/negligible {
 			shown = append(shown, activity)
 		}
 	}
@@ -222,19 +223,21 @@ func (v traceView) ranks() (string, []page.Block) {
 		ranks = slices.Concat(ranks[:each], ranks[len(ranks)-each:])
 	}
 	t := page.Table{Header: []string{"rank"}}
-	if len(v.Trace.Hosts) > 1 {
+	named := slices.ContainsFunc(v.Trace.Hosts, func(h trace.Host) bool { return h.Name != v.Trace.Hosts[0].Name })
+	if named {
 		t.Header = append(t.Header, "host")
 	}
-	for _, activity := range v.activities() {
+	activities := v.activities()
+	for _, activity := range activities {
 		t.Header = append(t.Header, activity.String())
 	}
 	t.Header = append(t.Header, "of path")
 	for _, rank := range ranks {
 		row := []string{strconv.Itoa(rank)}
-		if len(v.Trace.Hosts) > 1 {
+		if named {
 			row = append(row, shorten(v.Trace.Hosts[v.Trace.Ranks[rank].Host].Name))
 		}
-		for _, activity := range v.activities() {
+		for _, activity := range activities {
 			row = append(row, span(v.Ranks[rank][activity]))
 		}
 		t.Rows = append(t.Rows, append(row, share(v.Path.Ranks[rank].Total(), v.Duration)))
