@@ -27,11 +27,14 @@ func Mul(a, b *Matrix) (*Matrix, error) {
 		if err != nil {
 			return nil, err
 		}
-		c.kernels.Update(c.local, columns, rows)
+		c.grid.meter.Do(productFlops(columns.Rows, columns.Cols, c.cols.count()), func() { c.kernels.Update(c.local, columns, rows) })
 	}
 	negate(c.local.Data)
 	return c, nil
 }
+
+// productFlops is the cost of adding the product of an m x k matrix and a k x n one.
+func productFlops(m, k, n int) float64 { return 2 * float64(m) * float64(k) * float64(n) }
 
 // negate undoes the sign of the kernels, which subtract their products. It makes no negative zeros.
 func negate(x []float64) {
@@ -87,7 +90,7 @@ func (m *Matrix) MulVec(x []float64) ([]float64, error) {
 	for c, j := range m.cols.indices() {
 		own[c] = x[j]
 	}
-	m.kernels.UpdateVec(sums, m.elements(), own)
+	m.grid.meter.Do(productFlops(len(sums), len(own), 1), func() { m.kernels.UpdateVec(sums, m.elements(), own) })
 	negate(sums)
 	return m.addRows(sums)
 }

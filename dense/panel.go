@@ -49,7 +49,7 @@ func (p *panel[T]) start(k int, pivots []int) error {
 		}
 	default:
 		own := p.local.Slice(k, p.local.Rows, j, p.padded(j+width))
-		p.grid.meter.Do(float64(width*width)*(float64(height)-float64(width)/3), func() {
+		p.grid.meter.Do(panelFlops(height, width), func() {
 			p.kernels.Factor(own.Slice(0, height, 0, min(own.Cols, p.kernels.Pad(width))), p.pivots, nil)
 		})
 		if own.Cols = width; alone {
@@ -63,6 +63,10 @@ func (p *panel[T]) start(k int, pivots []int) error {
 		p.requests[1] = mpi.Ibcast(row, p.block.Data, p.cols.owner(k))
 	}
 	return nil
+}
+
+func panelFlops(height, width int) float64 {
+	return float64(width*width) * (float64(height) - float64(width)/3)
 }
 
 // padded extends a range of local columns over the padding, if it ends there.

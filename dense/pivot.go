@@ -20,7 +20,7 @@ func (p *panel[T]) factorTogether() error {
 
 	indices := p.rows.indices()[below:]
 	winner := make([]T, width)
-	p.kernels.Factor(p.block.Slice(0, p.block.Rows, 0, p.kernels.Pad(width)), p.pivots, func(c, row int) {
+	choose := func(c, row int) {
 		if err != nil {
 			return
 		}
@@ -41,7 +41,9 @@ func (p *panel[T]) factorTogether() error {
 		}
 		err = mpi.Bcast(column, winner, p.rows.owner(best.Index))
 		copy(top.Row(c), winner)
-	})
+	}
+	// It communicates, so it is not for the meter.
+	column.Compute(panelFlops(p.block.Rows, width), func() { p.kernels.Factor(p.block.Slice(0, p.block.Rows, 0, p.kernels.Pad(width)), p.pivots, choose) })
 	ownTop.Copy(top)
 	ownRest.Copy(rest)
 	return err

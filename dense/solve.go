@@ -47,13 +47,17 @@ func (lu *LU) Solve(b *Matrix) error {
 			return err
 		}
 		if a.rows.owns(k) {
-			solve(columns.Slice(first-from, end-from, 0, columns.Cols), b.local.Slice(first, end, 0, b.local.Cols))
+			a.grid.meter.Do(productFlops(end-first, end-first, b.cols.count())/2, func() {
+				solve(columns.Slice(first-from, end-from, 0, columns.Cols), b.local.Slice(first, end, 0, b.local.Cols))
+			})
 		}
 		solved, err := b.shareRows(k, &right)
 		if err != nil {
 			return err
 		}
-		a.kernels.Update(b.local.Slice(restFrom, restTo, 0, b.local.Cols), columns.Slice(restFrom-from, restTo-from, 0, columns.Cols), solved)
+		a.grid.meter.Do(productFlops(restTo-restFrom, columns.Cols, b.cols.count()), func() {
+			a.kernels.Update(b.local.Slice(restFrom, restTo, 0, b.local.Cols), columns.Slice(restFrom-from, restTo-from, 0, columns.Cols), solved)
+		})
 	}
 	return agree(a.grid.all, b.checkFinite("the solution"))
 }
@@ -104,12 +108,14 @@ func substitute[T linalg.Float](a *part[T], pivots []int, x []T) error {
 			if !a.cols.owns(k) {
 				clear(block)
 			}
-			a.kernels.UpdateVec(block, a.local.Slice(i, i+len(block), from, to), known[from:to])
+			a.grid.meter.Do(productFlops(len(block), to-from, 1), func() {
+				a.kernels.UpdateVec(block, a.local.Slice(i, i+len(block), from, to), known[from:to])
+			})
 			if err := mpi.Allreduce(a.grid.row, block, block, mpi.Sum); err != nil {
 				return err
 			}
 			if a.cols.owns(k) {
-				solve(a.local.Slice(i, i+len(block), j, j+len(block)), block)
+				a.grid.meter.Do(productFlops(len(block), len(block), 1)/2, func() { solve(a.local.Slice(i, i+len(block), j, j+len(block)), block) })
 			}
 		}
 		if err := mpi.Bcast(a.grid.all, block, a.grid.rank(a.rows.owner(k), a.cols.owner(k))); err != nil {

@@ -38,6 +38,7 @@ type way struct {
 	denied          func(rank int) bool
 	each            int // ranks to a host, as for tcptest.Hosts; 0 for all on one
 	encrypted       bool
+	simulated       bool
 	site            bool // under another MPI, which may itself need cross-process access
 }
 
@@ -47,6 +48,7 @@ var ways = map[string]way{
 	"goroutines,frames only":               {},
 	"goroutines,two to a host":             {each: 2},
 	"goroutines,dealt round two hosts,TLS": {each: -2, encrypted: true},
+	"simulated,two to a host":              {simulated: true, each: 2},
 	"processes":                            {processes: true},
 	"processes,Make":                       {processes: true, made: true},
 	"processes,one rank denied":            {processes: true, denied: func(rank int) bool { return rank == 1 }},
@@ -97,6 +99,8 @@ func runProgram(t *testing.T, name, wayName string, n int) {
 	switch p, w := programs[name], ways[wayName]; {
 	case w.processes:
 		spawn(t, n, name+"/"+wayName, w.environ()...)
+	case w.simulated:
+		err = mpi.Options{Simulation: mpi.Simulation{Machine: pairs}}.Run(n, w.body(p))
 	case w.each != 0:
 		err = mpi.Options{}.RunOn(tcptest.Hosts(n, w.each), !w.encrypted, w.body(p))
 	default:

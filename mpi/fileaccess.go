@@ -57,9 +57,12 @@ func (f *File) startAccess(call string, manner fileManner, offset int, buf Buffe
 		return f.communicator().finished(err)
 	}
 	request, keep := f.comm.promise()
-	go f.comm.inBackground((*record.Thread).Continue, f.comm.site(), func() {
-		status, err := a.finish()
-		keep(status.Count, err)
+	site := f.comm.site()
+	f.comm.member.spawn(func() {
+		f.comm.inBackground((*record.Thread).Continue, site, func() {
+			status, err := a.finish()
+			keep(status.Count, err)
+		})
 	})
 	return request
 }

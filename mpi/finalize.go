@@ -29,6 +29,9 @@ func (m *member) finalize() (err error) {
 	if m.world.observed() {
 		defer m.world.observe("Finalize", Undefined, Undefined, 0).end(&err)
 	}
+	if m.sim != nil {
+		m.sim.Finish()
+	}
 	attrErr := m.deleteAttributes()
 	if m.finalized.Swap(true) {
 		return m.world.failed("Finalize", ErrFinalized)

@@ -46,9 +46,11 @@ func Handle[T any](c *Comm, tag int, f func(message []T, status Status) error) (
 	receive := func() Request { return postUnknown(h.comm, &message, AnySource, tag) }
 	h.current = receive()
 	c.member.handlers.Store(h, nil)
-	go serve(func() {
-		defer h.end()
-		c.member.guard(func() error { return h.run(receive, func(s Status) error { return f(message, s) }) })
+	c.member.spawn(func() {
+		serve(func() {
+			defer h.end()
+			c.member.guard(func() error { return h.run(receive, func(s Status) error { return f(message, s) }) })
+		})
 	})
 	return h, nil
 }

@@ -20,7 +20,7 @@ func (c *Comm) apart(a, b int) bool {
 }
 
 // placement returns nil if c's group is on one host.
-func (c *Comm) placement() *coll.Placement { return coll.Place(&c.group, c.member.hosts) }
+func (c *Comm) placement() *coll.Placement { return c.member.atlas.Place(&c.group, c.member.hosts) }
 
 // elsewhere returns the first rank of c that is not on the host of rank 0, if any.
 func (c *Comm) elsewhere() (rank int, found bool) {

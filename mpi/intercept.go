@@ -1,6 +1,9 @@
 package mpi
 
-import "github.com/parley-mpi/parley/internal/record"
+import (
+	"github.com/parley-mpi/parley/internal/record"
+	"github.com/parley-mpi/parley/internal/sim"
+)
 
 // A Call describes a call to an [Interceptor].
 type Call struct {
@@ -31,13 +34,13 @@ func (c *Comm) Intercept(f Interceptor) (previous Interceptor) {
 		next = &f
 	}
 	old := c.member.interceptor.Swap(next)
-	if c.member.watched.Store(f != nil || c.member.strict || c.member.recorder != nil); old != nil {
+	if c.member.watched.Store(f != nil || c.member.strict || c.member.recorder != nil || c.member.sim != nil); old != nil {
 		return *old
 	}
 	return nil
 }
 
-// observed reports whether an interceptor or a trace may want to see calls on c.
+// observed reports whether an interceptor, a trace or a simulation may want to see calls on c.
 func (c *Comm) observed() bool { return c != nil && c.member.watched.Load() }
 
 // observe begins a call. Each exported one starts with
@@ -62,6 +65,10 @@ func waitOrPoll(wait bool) record.Form {
 
 // observeAs is observe for a call whose form lets a trace record it more cheaply.
 func (c *Comm) observeAs(form record.Form, name string, peer, tag, bytes int) (o observation) {
+	if r := c.member.sim; r != nil && !c.private {
+		o.sim = r
+		r.Enter()
+	}
 	if f := c.member.interceptor.Load(); f != nil && !c.private {
 		o.ended = (*f)(Call{name, c, peer, tag, bytes})
 	}
@@ -74,9 +81,13 @@ func (c *Comm) observeAs(form record.Form, name string, peer, tag, bytes int) (o
 type observation struct {
 	ended  func(error)
 	thread *record.Thread
+	sim    *sim.Rank
 }
 
 func (o observation) end(err *error) {
+	if o.sim != nil {
+		o.sim.Leave()
+	}
 	if o.thread != nil {
 		o.thread.End()
 	}

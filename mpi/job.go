@@ -6,7 +6,6 @@ import (
 	"os"
 	"runtime"
 	"runtime/debug"
-	"sync"
 	"sync/atomic"
 
 	"github.com/parley-mpi/parley/internal/deadlock"
@@ -30,16 +29,10 @@ func (o Options) Main(f func(world *Comm) error) {
 	if err != nil {
 		job.Abort(job.Rank, 1, err.Error())
 	}
-	perform := func(m *member) {
+	each(members, func(m *member) {
 		labelGoroutine(job, m.rank)
 		m.perform(f)
-	}
-	var others sync.WaitGroup
-	for _, m := range members[1:] {
-		others.Go(func() { perform(m) })
-	}
-	perform(members[0])
-	others.Wait()
+	})
 }
 
 // join starts the ranks that this process runs. The last of them to finalize
@@ -51,13 +44,14 @@ func (o Options) join(job *wireup.Job) ([]*member, error) {
 	if job.ProfileDir != "" || job.Trace != nil && job.Trace.Fragile {
 		endOnSignal(job)
 	}
-	var seats []seat
-	if job.Goroutines {
-		seats = goroutineSeats(job.Size)
-	} else if s, err := processSeat(job); err != nil {
+	conclude, unasked := func() {}, o.Simulation.Machine == ""
+	o = o.with(wireup.Settings{Strict: job.Strict, DeadlockTimeout: job.DeadlockTimeout, Simulation: job.Simulation})
+	seats, err := o.seatsIn(job)
+	if err != nil {
 		return nil, err
-	} else {
-		seats = []seat{s}
+	}
+	if seats[0].sim != nil && unasked {
+		conclude = announce(&seats[0])
 	}
 	var (
 		left atomic.Int64
@@ -73,10 +67,12 @@ func (o Options) join(job *wireup.Job) ([]*member, error) {
 				return nil
 			}
 			stop()
+			conclude()
 			return job.Leave()
 		}
 	}
-	members, watchdog := takeSeats(seats, o.with(wireup.Settings{Strict: job.Strict, DeadlockTimeout: job.DeadlockTimeout}))
+	seats[0].describeSimulation(job.Trace)
+	members, watchdog := takeSeats(seats, o)
 	job.OnTimeout(func() string { return deadlock.Report(watchdog.Pictures()) })
 	stopReporting := reportOnQuit(watchdog, job.PrepareExit)
 	stop = func() {
@@ -86,11 +82,27 @@ func (o Options) join(job *wireup.Job) ([]*member, error) {
 	return members, nil
 }
 
+// seatsIn returns the seats of the ranks that this process runs.
+func (o Options) seatsIn(job *wireup.Job) ([]seat, error) {
+	switch simulated := o.Simulation.Machine != ""; {
+	case simulated && !job.Goroutines && job.Size > 1:
+		return nil, errors.New("a simulation runs in one process, and this job has several: start it with parley run --simulate")
+	case simulated:
+		return o.Simulation.seats(job.Size)
+	case job.Goroutines:
+		return goroutineSeats(job.Size), nil
+	}
+	s, err := processSeat(job)
+	return []seat{s}, err
+}
+
 // Init joins the job as [Main] does, for a program that keeps its own flow of
 // control, and so cannot be run as goroutines. It may be called once.
 func Init() (world *Comm, err error) {
 	job, err := wireup.Join()
-	if err == nil && job.Goroutines && job.Size > 1 {
+	if err == nil && job.Simulation.Machine != "" {
+		err = errUnsimulable
+	} else if err == nil && job.Goroutines && job.Size > 1 {
 		err = errors.New("only a program that calls mpi.Main can run as goroutines")
 	}
 	var members []*member

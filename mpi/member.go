@@ -20,7 +20,7 @@ type member struct {
 	contexts    atomic.Uint64 // how many this rank has made up
 	withdrawn   atomic.Bool   // a collective has been cancelled, and others may never join it
 	finalized   atomic.Bool
-	watched     atomic.Bool      // there is an interceptor, or the rank is strict or traced
+	watched     atomic.Bool      // there is an interceptor, or the rank is strict, traced or simulated
 	goroutine   atomic.Int64     // the id of the one that runs the program
 	handlers    sync.Map         // of *Handler, as a set
 	windows     sync.Map         // of *Win by context, since peers may write to one that the program has dropped
@@ -44,20 +44,26 @@ const (
 
 // take starts a rank, which passes the notes of other watchdogs to note.
 func (s seat) take(o Options, note func(peer int, note []byte)) *member {
-	if s.strict = o.Strict; o.Shuffle != 0 {
+	if s.strict = o.Strict; o.Shuffle != 0 && s.sim == nil {
 		s.endpoint = shuffle.New(s.endpoint, s.rank, o.Shuffle)
 	}
 	m := &member{seat: s}
-	m.watched.Store(s.strict)
+	m.watched.Store(s.strict || s.sim != nil)
 	scheduler := engine.NewRealTime(s.goroutines, s.crowded && !s.roomy)
 	if s.crowd != nil {
 		scheduler.Join(s.crowd, s.turns)
 	}
-	m.engine = engine.New(engine.Config{
+	config := engine.Config{
 		Rank: s.rank, Size: s.size, Transport: s.endpoint, Hosts: s.hosts, Note: note,
 		Scheduler: scheduler, Cache: s.cache, Reachable: s.arena.Alloc,
 		Fatal: func(err error) { s.abort(&failure{rank: s.rank, status: 1, cause: err}) },
-	})
+	}
+	if s.sim != nil {
+		config.Scheduler, config.Model = s.sim, s.sim
+	}
+	if m.engine = engine.New(config); s.sim != nil {
+		s.sim.Engine = m.engine
+	}
 	m.startRecording()
 	m.world = m.newComm(coll.Range(0, s.size), s.rank, worldContext)
 	m.self = m.newComm(coll.Range(s.rank, 1), 0, selfContext)

@@ -24,10 +24,16 @@ type Options struct {
 	// Shuffle, unless it is 0, seeds random delays of up to 2 ms in the arrival
 	// of messages.
 	Shuffle uint64
+
+	// Simulation, if it names a machine, runs the job there. Shuffle then does nothing.
+	Simulation Simulation
 }
 
 // with fills in what o leaves open.
 func (o Options) with(s wireup.Settings) Options {
+	if o.Simulation.Machine == "" {
+		o.Simulation = Simulation(s.Simulation)
+	}
 	switch o.Strict = o.Strict || s.Strict; {
 	case s.DeadlockTimeout < 0: // a debugger is at work
 		o.DeadlockTimeout = s.DeadlockTimeout

@@ -275,11 +275,15 @@ func floodIsBounded(r rank) {
 	if race {
 		count = 50_000
 	}
+	bound := 8 << 20
+	if r.way.simulated {
+		count, bound = min(count, 150_000), 100<<20
+	}
 	switch c.Rank() {
 	case 0:
 		before := liveHeap()
 		value(mpi.Recv(c, x, 2, 0))
-		if grown := liveHeap() - before; grown > 8<<20 {
+		if grown := liveHeap() - before; grown > bound {
 			panic(fmt.Sprintf("the heap grew by %d bytes", grown))
 		}
 		for i := range count {

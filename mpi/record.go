@@ -15,10 +15,16 @@ import (
 
 // startRecording starts the rank's record, if it has a spool.
 func (m *member) startRecording() {
-	if m.spool != nil {
-		m.recorder = record.New(record.Config{Spool: m.spool, Blocked: m.engine.Blocked, Yield: func() { m.engine.Scheduler.Yield(true) }})
-		m.watched.Store(true)
+	if m.spool == nil {
+		return
 	}
+	config := record.Config{Spool: m.spool, Blocked: m.engine.Blocked, Yield: func() { m.engine.Scheduler.Yield(true) }}
+	if r := m.sim; r != nil {
+		m.spool.Clock = trace.ClockOf(func() int64 { return int64(r.Now()) })
+		config.Simulated, config.Yield = true, r.Poll
+	}
+	m.recorder = record.New(config)
+	m.watched.Store(true)
 }
 
 // thread returns the caller's part of the record, or nil if the rank is not traced.

@@ -31,7 +31,19 @@ func (o Options) Run(n int, f func(world *Comm) error) error {
 	if n < 1 || n > maxGoroutineRanks {
 		return (*Comm)(nil).failed("Run", fmt.Errorf("%w: a job has 1 to %d ranks, not %d", ErrArg, maxGoroutineRanks, n))
 	}
-	return o.runSeats(goroutineSeats(n), f)
+	settings, err := wireup.ReadSettings()
+	if err != nil {
+		return (*Comm)(nil).failed("Run", err)
+	}
+	simulation := o.with(settings).Simulation
+	if simulation.Machine == "" {
+		return o.runSeats(goroutineSeats(n), f)
+	}
+	seats, err := simulation.seats(n)
+	if err != nil {
+		return (*Comm)(nil).failed("Run", err)
+	}
+	return o.runSeats(seats, f)
 }
 
 func goroutineSeats(n int) []seat {
@@ -81,17 +93,14 @@ func (o Options) runSeats(seats []seat, f func(*Comm) error) error {
 			seats[i].spool = recording.Spools[i]
 		}
 	}
+	seats[0].describeSimulation(recording)
 	members, watchdog := takeSeats(seats, o.with(settings))
 	defer watchdog.Stop()
 	close(seated)
 
-	var ranks sync.WaitGroup
-	for _, m := range members {
-		ranks.Go(func() { m.perform(f) })
-	}
 	go func() {
-		ranks.Wait()
-		end()
+		defer end()
+		each(members, func(m *member) { m.perform(f) })
 	}()
 	<-ended
 	once.Do(func() {})

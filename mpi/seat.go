@@ -5,7 +5,9 @@ import (
 	"runtime"
 	"slices"
 
+	"github.com/parley-mpi/parley/internal/coll"
 	"github.com/parley-mpi/parley/internal/engine"
+	"github.com/parley-mpi/parley/internal/sim"
 	"github.com/parley-mpi/parley/internal/trace"
 	"github.com/parley-mpi/parley/internal/transport"
 	"github.com/parley-mpi/parley/internal/transport/mixed"
@@ -26,6 +28,10 @@ type seat struct {
 	turns      *engine.Turns    // of that crowd, if the ranks are goroutines
 	crowded    bool             // ranks outnumber cores on some machine; the same on every rank
 	roomy      bool             // though not on this one
+
+	simulation *Simulation // these three are nil unless the job is simulated
+	sim        *sim.Rank
+	atlas      *coll.Atlas
 
 	cache int // see [engine.CoreCache]
 
@@ -98,9 +104,12 @@ type Network struct {
 func (c *Comm) Network() Network { return c.member.network }
 
 // Transport says what carries the job's messages: "goroutines", "shared memory"
-// between processes, a network's protocol, or "shared memory and" that.
+// between processes, a network's protocol, or "shared memory and" that. In a
+// simulation it is "simulated" and the machine's name.
 func (c *Comm) Transport() string {
 	switch m := c.member; {
+	case m.sim != nil:
+		return "simulated " + m.simulation.Machine
 	case m.hosts == nil && m.goroutines:
 		return "goroutines"
 	case m.hosts == nil:

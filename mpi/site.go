@@ -26,7 +26,7 @@ func (c *Comm) SetThreadProbe(othersMayCall func() bool) {
 
 func (m *member) othersMayCall() bool {
 	probe := m.threadProbe.Load()
-	return probe != nil && (*probe)()
+	return probe != nil && (*probe)() || m.sim != nil && m.sim.Simulation().Busy()
 }
 
 // site is [deadlock.Site] for a stack of the present, corrected by the rank's locator.

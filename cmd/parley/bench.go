@@ -48,12 +48,15 @@ speed-up and efficiency of the applications.`,
   srun -N2 parley bench --plaintext
   parley bench echo --size 256MiB --json machine.json
   parley bench gauss fft2d -n 1,2,4,8
+  parley bench gauss --simulate ipsc860 --flop-rate 2.9e6
+  parley bench workstations --html study.html
   parley bench disk --dir /scratch`,
 		ValidArgs:             bench.Names(),
 		DisableFlagsInUseLine: true,
 	}
 	shared := pflag.NewFlagSet("", pflag.ContinueOnError)
 	b := &benchCommand{job: addJobFlags(shared, "")}
+	b.job.addSimulationFlags()
 	ranks := shared.Lookup("ranks")
 	ranks.Value, ranks.DefValue = &b.counts, ""
 	ranks.Usage = "start `N` ranks, or a job for each of 1,2,4 (default: 2 if that is enough, else one a core or slot)"
@@ -76,13 +79,19 @@ func (b *benchCommand) run(cmd *cobra.Command, tests []string) error {
 	if b.config.Size == "" && cmd.Flags().Changed("size") {
 		return errors.New(`--size is "": leave it out for the default`)
 	}
+	settings, err := b.job.settings()
+	if err != nil {
+		return err
+	}
+	simulation := mpi.Simulation(settings.Simulation)
+	simulation.Declared, b.config.Simulated = true, simulation.Machine != ""
 	if !wireup.Launched() {
 		return b.launch()
 	}
 	if err := b.job.applyToSelf(); err != nil {
 		return err
 	}
-	mpi.Main(b.measure)
+	mpi.Options{Simulation: simulation}.Main(b.measure)
 	return nil
 }
 
@@ -101,7 +110,9 @@ func (b *benchCommand) launch() error {
 		return err
 	}
 	counts := b.counts
-	if counts == nil {
+	if counts == nil && b.config.Simulated {
+		counts = b.config.SimulatedRanks()
+	} else if counts == nil {
 		counts = rankCounts{max(job.Programs[0].Ranks, 2)}
 	}
 	configs := make([]bench.Config, len(counts))

@@ -68,6 +68,7 @@ func (f *jobFlags) settings() (wireup.Settings, error) {
 	s.Interface = choose(f.set, "iface", f.iface, s.Interface)
 	s.Plaintext = choose(f.set, "plaintext", f.plaintext, s.Plaintext)
 	return s, cmp.Or(err,
+		overrideSimulation(f.set, &s.Simulation),
 		override(f.set, "trace", &s.Trace, parseFileName),
 		override(f.set, "transport", &s.Transport, wireup.ParseTransport),
 		override(f.set, "deadlock-timeout", &s.DeadlockTimeout, wireup.ParseDeadlockTimeout),
@@ -88,6 +89,7 @@ func (f *jobFlags) applyToSelf() error {
 // a rank cannot apply to itself, or "".
 func (f *jobFlags) givenForLauncher() (name string) {
 	ranks := []string{"strict", "deadlock-timeout", "pprof", "trace", "transport", "iface", "plaintext", "silence-timeout"}
+	ranks = append(ranks, "simulate", "flop-rate", "network-speed", "cpu-speed")
 	f.set.VisitAll(func(flag *pflag.Flag) {
 		if flag.Changed && !slices.Contains(ranks, flag.Name) {
 			name = flag.Name
@@ -119,6 +121,12 @@ func (f *jobFlags) job(defaultRanks int, args ...string) (launch.Job, error) {
 		settings.SilenceTimeout = max(settings.SilenceTimeout, time.Hour) // which bounds the wait for a stopped rank
 	}
 	goroutines := choose(f.set, "goroutines", f.goroutines, settings.Goroutines > 0)
+	if settings.Simulation.Machine != "" {
+		if err := refuseInSimulation(f.set); err != nil {
+			return launch.Job{}, err
+		}
+		goroutines, settings.Transport = true, "auto"
+	}
 	if goroutines && settings.Goroutines > 0 {
 		defaultRanks = settings.Goroutines
 	}

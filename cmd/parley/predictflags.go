@@ -18,7 +18,7 @@ const (
 	maxCases = 256
 
 	// Within these bounds no time overflows.
-	maxFactor, maxLatency, minBandwidth, maxBandwidth = 1e9, 3600, 1, 1e18
+	maxLatency, minBandwidth, maxBandwidth = 3600, 1, 1e18
 )
 
 // predictFlags say which machines to predict.
@@ -31,8 +31,8 @@ type predictFlags struct {
 
 func (f *predictFlags) add(set *pflag.FlagSet) {
 	set.StringArrayVar(&f.machines, "machine", nil, "replay on `MACHINE`: a name that parley machines lists, or a file; may be repeated")
-	listFlag(set, &f.networkSpeeds, parseFactor, "network-speed", "divide all time between hosts by `X`")
-	listFlag(set, &f.cpuSpeeds, parseFactor, "cpu-speed", "divide computation by `X`")
+	listFlag(set, &f.networkSpeeds, machine.ParseFactor, "network-speed", "divide all time between hosts by `X`")
+	listFlag(set, &f.cpuSpeeds, machine.ParseFactor, "cpu-speed", "divide computation by `X`")
 	listFlag(set, &f.latencies, parseLatency, "latency", "give the network a latency of `TIME`, such as 50us")
 	listFlag(set, &f.bandwidths, parseBandwidth, "bandwidth", "give the network a bandwidth of `RATE`, such as 10Gbit/s or 1.2MB/s")
 	listFlag(set, &f.ranksPerHost, parseRanksPerHost, "ranks-per-host", "put `N` consecutive ranks on each host")
@@ -53,14 +53,6 @@ func listFlag[T comparable](set *pflag.FlagSet, values *[]T, parse func(string) 
 		}
 		return nil
 	})
-}
-
-func parseFactor(text string) (float64, error) {
-	x, err := strconv.ParseFloat(strings.Trim(text, "xX×"), 64)
-	if err != nil || !(1/maxFactor <= x && x <= maxFactor) {
-		return 0, fmt.Errorf("want a factor from %g to %g, such as 10 or 0.5", 1/maxFactor, maxFactor)
-	}
-	return x, nil
 }
 
 func parseLatency(text string) (float64, error) {

@@ -29,12 +29,15 @@ otherwise.`,
 		Example: `  parley run -n 4 ./solver --steps 100
   parley run -n 4 go run ./examples/pi
   parley run -H a:4,b:4 ./solver
+  parley run --simulate ipsc860 -n 128 ./solver
   parley run --label -n 1 ./manager : -n 7 ./worker`,
 		DisableFlagsInUseLine: true,
 	}
 	cmd.Flags().SetInterspersed(false)
 	flags := addJobFlags(cmd.Flags(), "the hosts' slots, or the usable cores")
 	flags.addDebugFlag()
+	flags.addSimulationFlags()
+	flags.addDeclaredFlag()
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		job, err := describeJob(flags, args)
 		if err != nil {

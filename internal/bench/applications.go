@@ -42,12 +42,12 @@ func init() {
 			n, err := c.count(side, 33, 1, maxMeshSide)
 			return sizedProblem{workload.Substitution(n), report.Params{"n": n}, 2500 * share(n*n*n, ranks)}, err
 		})
-	registerApplication("gauss", "Gaussian elimination, with each pivot row broadcast whole", order+" (default 400)",
+	registerApplication("gauss", "Gaussian elimination, with each pivot row broadcast whole", order+" (default 400; simulated, also 144 and 324)",
 		"starts with the rows of A and b dealt round the ranks, and ends with x on every rank",
 		func(c Config, ranks int) (sizedProblem, error) {
 			n, err := c.count(order, 400, 1, math.MaxInt32)
 			return sizedProblem{workload.Gauss(n), report.Params{"n": n}, 20 * share(n, ranks) * float64(n)}, err
-		})
+		}, "144", "324", "400") // as in the BECAUSE paper's Table 3
 	registerApplication("lu", "LU factorization by block columns, pipelined", order+" (default 1000)",
 		"starts with block columns dealt round the ranks, and ends with the factors in their place",
 		func(c Config, ranks int) (sizedProblem, error) {
@@ -87,23 +87,37 @@ func sizeFFT1D(c Config, _ int) (sizedProblem, error) {
 	return sizedProblem{workload.FFT1D(sets, points), report.Params{"sets": sets, "n": points}, 4 * 16 * float64(sets+2) * float64(points)}, err
 }
 
-// registerApplication registers a workload. Data says where that starts and ends.
-func registerApplication(name, summary, size, data string, choose func(c Config, ranks int) (sizedProblem, error)) {
+// registerApplication registers a workload. Data says where that starts and ends. Any
+// simulatedSizes stand for the default size in a simulation.
+func registerApplication(name, summary, size, data string, choose func(c Config, ranks int) (sizedProblem, error), simulatedSizes ...string) {
 	prepare := func(config Config, ranks int) (measurement, error) {
-		p, err := choose(config, ranks)
+		sizes := []string{config.Size}
+		if config.Simulated && config.Size == "" && simulatedSizes != nil {
+			sizes = simulatedSizes
+		}
+		problems := make([]sizedProblem, len(sizes))
+		for i := range sizes {
+			var err error
+			config.Size = sizes[i]
+			if problems[i], err = choose(config, ranks); err != nil {
+				return nil, err
+			}
+		}
 		return func(world *mpi.Comm, r *report.Report) error {
-			if err := needRoom(world, p.bytes); err != nil {
-				return err
+			for _, p := range problems {
+				if err := needRoom(world, p.bytes); err != nil {
+					return err
+				}
+				schedule := workload.Schedule{Seconds: config.duration(applicationTime).Seconds(), Samples: 3, Split: true, Progress: config.Progress}
+				timing, err := workload.Measure(world, p.build, schedule)
+				if err != nil {
+					return err
+				}
+				row{report: r, test: name, params: p.params}.addTiming(timing)
 			}
-			schedule := workload.Schedule{Seconds: config.duration(applicationTime).Seconds(), Samples: 3, Split: true, Progress: config.Progress}
-			timing, err := workload.Measure(world, p.build, schedule)
-			if err != nil {
-				return err
-			}
-			row{report: r, test: name, params: p.params}.addTiming(timing)
 			r.Notef("The %s test %s.", name, data)
 			return nil
-		}, err
+		}, nil
 	}
 	register(name, test{group: application, summary: summary, size: size, standard: applicationTime, prepare: prepare})
 }

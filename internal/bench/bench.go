@@ -23,6 +23,9 @@ type Config struct {
 	Quick bool     // take fewer samples, or a smaller problem
 	Dir   string   // where the disk test puts its files; empty for the working folder
 
+	// Simulated says that the job runs on a simulated machine.
+	Simulated bool
+
 	// Preliminary says that a job of more ranks follows. That one makes the measurements
 	// on one or two ranks, and those for which this job is too small.
 	Preliminary bool
@@ -50,7 +53,7 @@ func (c Config) Check(ranks int) error {
 func (c Config) chosen() []string {
 	switch {
 	case c.Standard():
-		return slices.DeleteFunc(Names(), func(name string) bool { return tests[name].standard == 0 })
+		return slices.DeleteFunc(Names(), func(name string) bool { return tests[name].standard == 0 || c.Simulated && !simulable(name) })
 	case len(c.Tests) == 0:
 		return []string{"echo"}
 	}
@@ -87,6 +90,8 @@ func (c Config) plan(ranks int) (*plan, error) {
 		switch {
 		case !known:
 			return nil, fmt.Errorf("unknown test %q: want %s", name, strings.Join(Names(), ", "))
+		case c.Simulated && !simulable(name):
+			return nil, errUnsimulable(name)
 		case c.Size != "" && t.size == "":
 			return nil, fmt.Errorf("the %s test takes no --size", name)
 		case c.Preliminary && (t.uses > 0 || ranks < t.minRanks):
@@ -119,6 +124,7 @@ func Run(world *mpi.Comm, config Config) (*report.Report, error) {
 	if world.Rank() != 0 {
 		config.Progress = nil
 	}
+	config.Simulated = isSimulated(world)
 	p, err := config.plan(world.Size())
 	if err != nil {
 		return nil, err

@@ -1,6 +1,11 @@
 package bench
 
-import "time"
+import (
+	"math"
+	"time"
+
+	"github.com/parley-mpi/parley/mpi"
+)
 
 const (
 	// fineStep is the longest step of a clock that can time single round trips.
@@ -20,6 +25,14 @@ type clock struct {
 func systemTime() func() time.Duration {
 	start := time.Now()
 	return func() time.Duration { return time.Since(start) }
+}
+
+// clockOf returns the clock that a rank's messages go by.
+func clockOf(c *mpi.Comm) clock {
+	if !isSimulated(c) {
+		return newClock(systemTime())
+	}
+	return clock{now: func() time.Duration { return time.Duration(math.Round(c.Wtime() * float64(time.Second))) }, step: time.Nanosecond}
 }
 
 func newClock(now func() time.Duration) clock {

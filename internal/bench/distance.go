@@ -35,7 +35,9 @@ func measureDistances(world *mpi.Comm, size int, config Config, r *report.Report
 		results := row{report: r, test: "distance", params: report.Params{"peer": peer, "remote": 0}}
 		if hosts[peer] != hosts[0] {
 			results.params["remote"] = 1
-			r.Notef("In the distance test, rank %d is on %s.", peer, hosts[peer])
+			if !config.Simulated {
+				r.Notef("In the distance test, rank %d is on %s.", peer, hosts[peer])
+			}
 		}
 		err := between(world, peer, func(pair *mpi.Comm) error {
 			pattern, share := payload.New(size), config.duration(distanceTime)/time.Duration(len(peers))

@@ -19,6 +19,9 @@ type drill struct {
 // timeDrills gives the drills batches in turn, for about the duration. For each batch of each
 // drill, it returns to every rank the slowest one's seconds for an operation.
 func timeDrills(comm *mpi.Comm, duration time.Duration, drills ...drill) ([][]float64, error) {
+	if isSimulated(comm) {
+		return simulateDrills(comm, drills)
+	}
 	shortest := duration.Seconds() / float64(2*batches*len(drills))
 	samples, doublings := make([][]float64, len(drills)), make([]int, len(drills))
 	start := comm.Wtime()

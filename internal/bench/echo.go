@@ -43,7 +43,11 @@ func init() {
 }
 
 func prepareEcho(config Config, _ int) (measurement, error) {
-	size, err := config.bytes(usualEchoSize, minMessage, maxMessage)
+	usual := usualEchoSize
+	if config.Simulated { // where there are no caches to outgrow
+		usual = 2 << 20
+	}
+	size, err := config.bytes(usual, minMessage, maxMessage)
 	return config.holding(2, size, func(world *mpi.Comm, r *report.Report) error {
 		room, err := hostmem.Survey(world)
 		if err != nil {
@@ -72,7 +76,7 @@ func echo(world *mpi.Comm, largest int, config Config, r *report.Report) error {
 	switch world.Rank() {
 	case client:
 		link := rankLink{world}
-		if err := measureEcho(link, newClock(systemTime()), largest, config, r); err != nil {
+		if err := measureEcho(link, clockOf(world), largest, config, r); err != nil {
 			return err
 		}
 		return link.close()
@@ -88,8 +92,11 @@ func measureEcho(link link, clock clock, largest int, config Config, r *report.R
 	if config.Quick {
 		duration, s.longestTrip = quickEchoTime, quickLongestTrip
 	}
-	if config.Size != "" {
+	if config.Size != "" || config.Simulated {
 		s.longestTrip = math.MaxInt64
+	}
+	if config.Simulated { // the fewest passes will do
+		duration = 1
 	}
 	all, err := s.run(echoSizes(largest), duration)
 	if err != nil {
@@ -123,6 +130,12 @@ func measureEcho(link link, clock clock, largest int, config Config, r *report.R
 		}
 		sized.add("time", times[i], "s")
 	}
+	if doubt := doubtFit(curve, points[len(points)-1]); doubt != "" {
+		defer r.Notef("%s; try parley bench echo with a larger --size.", doubt)
+	}
+	if config.Simulated {
+		return nil
+	}
 	results(report.Params{}).addValue("clock_cost", slices.Min(clock.costs), clock.costs, "s")
 
 	if group := all[0].group; group > 1 {
@@ -135,9 +148,6 @@ func measureEcho(link link, clock clock, largest int, config Config, r *report.R
 	}
 	if all[len(all)-1].size < largest {
 		r.Notef(stoppedNote, "echo")
-	}
-	if doubt := doubtFit(curve, points[len(points)-1]); doubt != "" {
-		r.Notef("%s; try parley bench echo with a larger --size.", doubt)
 	}
 	return nil
 }

@@ -40,15 +40,16 @@ func (c Config) bytes(usual, least, most int) (int, error) {
 
 // A ladder is a test's message sizes, and the time that it has for them all.
 type ladder struct {
-	sizes    []int
-	fixed    bool // the user has asked for the largest, whatever it takes
-	duration time.Duration
-	progress func(done float64)
+	sizes     []int
+	fixed     bool // the user has asked for the largest, whatever it takes
+	simulated bool // so the time of an operation says nothing of how long it takes to run
+	duration  time.Duration
+	progress  func(done float64)
 }
 
 // ladder returns sizes that are a factor apart, from the least message to the configured size.
 func (c Config) ladder(largest, factor int, usual time.Duration) (ladder, error) {
-	l := ladder{fixed: c.Size != "", duration: c.duration(usual), progress: c.Progress}
+	l := ladder{fixed: c.Size != "", simulated: c.Simulated, duration: c.duration(usual), progress: c.Progress}
 	largest, err := c.bytes(largest, minMessage, maxMessage)
 	for n := minMessage; n < largest; n *= factor {
 		l.sizes = append(l.sizes, n)
@@ -64,7 +65,7 @@ func (l ladder) climb(measure func(size int, duration time.Duration) (float64, e
 	share := l.duration / time.Duration(len(l.sizes))
 	times := make([]float64, len(l.sizes))
 	for i, size := range l.sizes {
-		if i >= 2 && !l.fixed {
+		if i >= 2 && !l.fixed && !l.simulated {
 			perByte := (times[i-1] - times[i-2]) / float64(l.sizes[i-1]-l.sizes[i-2])
 			if times[i-1]+perByte*float64(size-l.sizes[i-1]) > share.Seconds() {
 				return true, nil

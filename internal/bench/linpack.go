@@ -81,7 +81,9 @@ func classicLinpack(self *mpi.Comm, name string, n int, build workload.Builder, 
 // addLinpack adds a timing, and the operations that each of so many ranks did in a cycle.
 func (w row) addLinpack(t workload.Timing, ranks int) {
 	w.addTiming(t)
-	w.addRate("per_cycle", t.Flops/float64(ranks)/clockRate(), t.Seconds, "flop/cycle")
+	if w.report.Simulated == nil {
+		w.addRate("per_cycle", t.Flops/float64(ranks)/clockRate(), t.Seconds, "flop/cycle")
+	}
 }
 
 func (l linpack) prepare(config Config, _ int) (measurement, error) {
@@ -91,11 +93,13 @@ func (l linpack) prepare(config Config, _ int) (measurement, error) {
 		if err != nil {
 			return err
 		}
-		n, err := l.order(asked, config.Quick, world.Size(), room.EachRank)
+		n, err := l.order(asked, config.Quick || config.Simulated, world.Size(), room.EachRank)
 		if err != nil {
 			return err
 		}
-		if config.Standard() {
+		if config.Standard() && config.Simulated {
+			n = min(n, pilotOrder)
+		} else if config.Standard() {
 			if n, err = timelyOrder(world, n, config.duration(linpackTime)); err != nil {
 				return err
 			}

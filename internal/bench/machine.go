@@ -13,6 +13,9 @@ import (
 // describeJob is called by every rank. It returns a report without results, which
 // is right on rank 0.
 func describeJob(world *mpi.Comm) (*report.Report, error) {
+	if s, simulated := world.Simulation(); simulated {
+		return describeSimulation(world, s), nil
+	}
 	r := &report.Report{Format: report.Format, Transport: world.Transport(), Ranks: world.Size()}
 	if n := world.Network(); n.Protocol != "" {
 		r.Network = (*report.Network)(&n)
@@ -72,6 +75,9 @@ func attribute(r *report.Report, results []report.Result, uses int, near bool) {
 		if path = "shared memory"; !near {
 			path = r.Network.Describe(r.Network.Protocol)
 		}
+	}
+	if uses == 1 && slices.ContainsFunc(results, func(x report.Result) bool { return x.Metric == report.RatePerRank }) {
+		uses = studyRanks
 	}
 	for i, x := range results {
 		results[i].Ranks, results[i].Transport = uses, cmp.Or(x.Transport, path)

@@ -42,9 +42,11 @@ func measureOverlap(pair *mpi.Comm, size int, duration time.Duration, results ro
 	pattern, message := payload.New(size), make([]byte, size)
 	x, y := make([]float64, daxpyLength), make([]float64, daxpyLength)
 	compute := func(daxpys int) {
-		for range daxpys {
-			floats.AddScaled(y, 2, x)
-		}
+		pair.Compute(2*daxpyLength*float64(daxpys), func() {
+			for range daxpys {
+				floats.AddScaled(y, 2, x)
+			}
+		})
 	}
 	// Each operation ends in a barrier, so that a rank cannot run ahead. Its time is taken off below.
 	computing := func(daxpys int) drill {

@@ -20,10 +20,11 @@ const (
 	computation
 	storage
 	application // over several rank counts, its times yield speed-up and efficiency
+	study       // it runs simulations of its own
 )
 
 func (g group) String() string {
-	return [...]string{"Communication", "Computation", "Disk", "Applications"}[g]
+	return [...]string{"Communication", "Computation", "Disk", "Applications", "Studies"}[g]
 }
 
 // A test is one thing that can be measured.

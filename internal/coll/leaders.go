@@ -77,7 +77,7 @@ func (s *Schedule) eachRun(b Buffer, lined func(stretch) Span, f func(blocks, li
 
 func allgatherLeaders(s *Schedule) {
 	p, l, all := s.Hosts, s.ladder(0, toAll), Out
-	offsets := append(p.offsets[:0], 0)
+	offsets := append(room(&p.offsets, s.Size+1)[:0], 0)
 	for place := range s.Size {
 		offsets = append(offsets, offsets[place]+s.blocks(Out, p.rank(place), 1).Len)
 	}

@@ -3,23 +3,70 @@ package coll
 import (
 	"slices"
 	"sort"
+	"sync"
 )
 
 // A Placement says which ranks of a communicator share a host. It lines them up
 // host by host, so that the ranks of a host, or of neighbouring hosts, have a
 // range of places. It takes O(P) memory, and serves one schedule at a time.
 type Placement struct {
+	*lineup
+
+	ladders map[shape]*ladder
+	terms   []term // room for a tally
+
+	offsets, cuts []int // room, which grows to at most P+1
+}
+
+// A lineup is the part of a Placement that is the same on every rank. It is immutable.
+type lineup struct {
 	ranks, places []int32 // by place, and by rank
 	starts        []int   // each host's first place, and then P
 
 	smallest, largest int  // hosts, in ranks
 	sorted            bool // each rank's place is its rank
 	subtrees          int  // the most that the ranks of one host fall into
+}
 
-	ladders map[shape]*ladder
-	terms   []term // room for a tally
+// An Atlas lets the ranks of one process share the memory of their placements, for
+// groups that are evenly spaced. A nil Atlas shares nothing.
+type Atlas struct {
+	mu      sync.Mutex
+	lineups map[[3]int]*lineup
+}
 
-	offsets, cuts []int // room for P+1
+// keptLineups bounds an Atlas.
+const keptLineups = 256
+
+// Place is [Place]. The hosts must be the same in every call.
+func (a *Atlas) Place(g *Group, hosts []int32) *Placement {
+	if a == nil || g.ranks != nil {
+		return Place(g, hosts)
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	key := [3]int{g.first, g.stride, g.size}
+	if l := a.lineups[key]; l != nil {
+		return l.placement()
+	}
+	p := Place(g, hosts)
+	if p != nil {
+		if a.lineups == nil || len(a.lineups) == keptLineups {
+			a.lineups = make(map[[3]int]*lineup)
+		}
+		a.lineups[key] = p.lineup
+	}
+	return p
+}
+
+func (l *lineup) placement() *Placement {
+	return &Placement{lineup: l, ladders: make(map[shape]*ladder)}
+}
+
+// room returns n elements of a slice that is kept for its memory.
+func room(kept *[]int, n int) []int {
+	*kept = slices.Grow((*kept)[:0], n)
+	return (*kept)[:n]
 }
 
 // Place returns the placement of a group, given the host of each rank of the
@@ -48,11 +95,7 @@ func place(g *Group, hostOf func(jobRank int) int) *Placement {
 		}
 		residents[index[host]] = append(residents[index[host]], int32(rank))
 	}
-	p := &Placement{
-		ranks: slices.Concat(residents...), places: make([]int32, g.Size()), starts: []int{0},
-		smallest: g.Size(), ladders: make(map[shape]*ladder),
-		offsets: make([]int, g.Size()+1), cuts: make([]int, g.Size()+1),
-	}
+	p := (&lineup{ranks: slices.Concat(residents...), places: make([]int32, g.Size()), starts: []int{0}, smallest: g.Size()}).placement()
 	for place, rank := range p.ranks {
 		p.places[rank] = int32(place)
 	}

@@ -87,6 +87,11 @@ func (r *Runner) Run(call *Call, o *Operands) error {
 		(*slot).Cores = r.Cores
 		(*slot).Write(*call, o.offsets())
 	}
+	if r.Engine.Model != nil {
+		t := &awaited{&r.blocking, *o}
+		t.begin(*slot, &t.operands)
+		return r.Engine.Await(t)
+	}
 	r.blocking.begin(*slot, o)
 	for {
 		round, err := r.blocking.next(o)
@@ -96,6 +101,14 @@ func (r *Runner) Run(call *Call, o *Operands) error {
 		r.Engine.Exchange(round)
 	}
 }
+
+// An awaited is a blocking collective that the engine advances.
+type awaited struct {
+	*execution
+	operands Operands
+}
+
+func (t *awaited) Next() ([]engine.Transfer, error) { return t.next(&t.operands) }
 
 // serves reports whether s is the schedule for another call on its communicator.
 // Comparing the whole Call would stall on the narrow stores that have just made it.

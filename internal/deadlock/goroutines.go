@@ -108,14 +108,26 @@ func (g *Goroutine) housekeeping() bool {
 		slices.ContainsFunc(g.Frames, func(f Frame) bool { return strings.HasPrefix(f.Function, module+"internal/deadlock.(*Watchdog).") })
 }
 
+// Alone reports whether the caller seems to be the only goroutine that wants a processor.
+func Alone() bool {
+	samples := []metrics.Sample{{Name: "/sched/goroutines/running:goroutines"}, {Name: "/sched/goroutines/runnable:goroutines"}}
+	metrics.Read(samples)
+	return samples[0].Value.Uint64()+samples[1].Value.Uint64() <= 1
+}
+
+// AllAsleep reports whether every other goroutine waits for a third, for a timer or
+// for a socket. Unlike [Alone] it is exact, and costs a dump.
+func AllAsleep() bool {
+	return !slices.ContainsFunc(dump(true)[1:], func(g Goroutine) bool {
+		asleep := g.Blocked() && g.State != "semacquire" || g.State == "sleep" || g.State == "IO wait" // semacquire is the collector's
+		return !asleep && (g.State != "syscall" || !g.housekeeping())
+	})
+}
+
 // allBlocked returns the other goroutines, if all the program's are blocked.
 func allBlocked() (goroutines []Goroutine, ok bool) {
 	// A program that computes is not disturbed by a dump.
-	samples := []metrics.Sample{{Name: "/sched/goroutines/running:goroutines"}, {Name: "/sched/goroutines/runnable:goroutines"}}
-	for tries := 0; ; tries++ {
-		if metrics.Read(samples); samples[0].Value.Uint64()+samples[1].Value.Uint64() <= 1 {
-			break
-		}
+	for tries := 0; !Alone(); tries++ {
 		if tries == 5 {
 			return nil, false
 		}

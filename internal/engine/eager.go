@@ -15,6 +15,9 @@ var ErrTooManyEnvelopes = errors.New("too many messages wait for a receive")
 func (e *Engine) send(v Envelope, data layout.Data) Handle {
 	p, size := e.peers.Get(int(v.Peer)), data.Len()
 	if p == nil || size > EagerLimit || p.credit < size+overhead || e.err != nil {
+		if e.Model != nil {
+			return e.sendModelled(v, data)
+		}
 		if p = e.peer(int(v.Peer)); size > EagerLimit && !e.headlong(p, data) || !e.afford(p, size) {
 			return e.sendOffer(p, v, data, 0)
 		}
@@ -120,7 +123,7 @@ func (e *Engine) adopt(r *request, m *message) {
 
 // match binds a receive to a message, and narrows its data to what it takes.
 func (r *request) match(k key, check uint64, size int) {
-	if r.state = moving; r.allocate != nil {
+	if r.state, r.matched = moving, true; r.allocate != nil {
 		r.data = r.allocate(size)
 	}
 	take := size

@@ -31,6 +31,7 @@ type Config struct {
 	Transport  transport.Transport
 	Scheduler  Scheduler
 	Hosts      []int32 // of each rank, if the transport has a network
+	Model      Model   // nil unless the job is simulated
 
 	// Cache is the result of [CoreCache]. The second copy of a message in frames
 	// is cheap only while it stays there.
@@ -135,7 +136,11 @@ func New(config Config) *Engine {
 	if e.network != nil {
 		e.network.Start(transport.Owner{Wake: func() { e.Transport.Wake(e.Rank) }, Fail: e.Fail, Place: e.place})
 	}
-	go e.help()
+	if e.Model != nil {
+		e.budget = boundless
+	} else {
+		go e.help()
+	}
 	return e
 }
 

@@ -17,7 +17,9 @@ func (e *Engine) hasLocalWork() bool { return e.copies.len+e.ready.len > 0 && !e
 // it leaves behind.
 func (e *Engine) leave() {
 	if e.unfinished() {
-		if e.started = true; !e.ticking {
+		if e.Model != nil {
+			e.armed = true // in effect it always is
+		} else if e.started = true; !e.ticking {
 			e.ticking = true
 			e.Scheduler.After(tick, e.look)
 		}

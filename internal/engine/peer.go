@@ -50,6 +50,9 @@ func (e *Engine) peer(rank int) *peer {
 	p := e.peers.Get(rank)
 	if p == nil {
 		p = &peer{rank: rank, credit: e.budget, grace: e.budget / 4, far: e.Hosts != nil && e.Hosts[rank] != e.Hosts[e.Rank]}
+		if e.Model != nil {
+			p.credit, p.far = 0, true // which keeps its messages off every shortcut
+		}
 		e.peers.Put(rank, p)
 	}
 	return p

@@ -103,6 +103,8 @@ func (e *Engine) drive(w *wait) (idled bool) {
 			idle++
 			e.Transport.Pause(Any, idle)
 		case len(e.invited) > 0 && e.goAlone():
+		case e.Model != nil:
+			return idled
 		default:
 			now := e.Scheduler.Now()
 			if idle < yielding {
@@ -179,6 +181,12 @@ func (e *Engine) poll() {
 		if e.step() || e.runErrand() {
 			e.vain = 0
 			continue
+		}
+		if i == 0 && e.Model != nil {
+			e.unlock()
+			e.Model.Poll()
+			e.lock()
+			break
 		}
 		// A loop of polls is a spin too, and must not keep peers from running.
 		if e.vain++; i == 0 && e.vain > e.spins {

@@ -94,7 +94,7 @@ func (e *Engine) receiveOffer(p *peer, f *transport.Frame, size int, o offer) {
 
 // accept takes on the offer that a receive has matched.
 func (e *Engine) accept(p *peer, r *request, o offer) {
-	r.state = accepted
+	r.state, r.pulled = accepted, true
 	e.accepts++
 	p.accepts++
 	if !r.invites || r.err != nil || r.data.Len() <= EagerLimit { // which the sender will not copy alone
@@ -143,7 +143,7 @@ func (e *Engine) receiveDone(f *transport.Frame) bool {
 func (e *Engine) pull(p *peer, r *request, id uint32, offset, n int) {
 	e.expect(p)
 	e.transmit(p, outgoing{
-		header:    transport.Header{Kind: pullFrame, Context: uint64(id)},
+		header:    transport.Header{Kind: pullFrame, Context: uint64(id), Loose: e.Model != nil},
 		arguments: arguments{uint64(r.id), uint64(offset), uint64(n)},
 	})
 }
@@ -163,10 +163,12 @@ func (e *Engine) receivePull(p *peer, f *transport.Frame, id uint32, offset uint
 // stream sends part of r's message to the peer's request id.
 func (e *Engine) stream(p *peer, r *request, id uint32, offset, n int) {
 	r.streaming += n
-	e.enqueue(p, &p.streams, outgoing{
-		header: transport.Header{Kind: dataFrame, Context: uint64(id), Check: uint64(offset), Loose: true},
-		data:   r.data.Slice(offset, n), request: r,
-	})
+	h, data := transport.Header{Kind: dataFrame, Context: uint64(id), Check: uint64(offset), Loose: true}, r.data.Slice(offset, n)
+	if e.Model != nil {
+		e.carry(p, r, h, data)
+	} else {
+		e.enqueue(p, &p.streams, outgoing{header: h, data: data, request: r})
+	}
 }
 
 func (e *Engine) receiveData(f *transport.Frame) bool {

@@ -69,7 +69,12 @@ type request struct {
 	index   uint8  // of that word
 	number  uint32 // of the transfer in that word, or of an offer's envelope
 
-	_ [24]byte // makes it two pairs of cache lines; see kernel.Apart
+	// These are for a Model: whether this is a receive that took a message, whether that had to
+	// be pulled, and when it was whole.
+	arrived         float64
+	matched, pulled bool
+
+	_ [14]byte // makes it two pairs of cache lines; see kernel.Apart
 }
 
 // A state says where a request stands. Frames from the peer may refer to it only
@@ -108,6 +113,9 @@ func (e *Engine) account(r *request, n int) {
 func (e *Engine) complete(r *request) {
 	if r.data.Len() > EagerLimit { // see noteYield
 		e.slowYield, e.restless = false, 0
+	}
+	if e.Model != nil {
+		r.arrived = e.Model.Time()
 	}
 	switch r.state {
 	case offered:
@@ -159,7 +167,9 @@ func (e *Engine) collect(h Handle) (result Result, active bool, err error) {
 	r := h.request
 	switch {
 	case h.complete():
-		result, err = r.result, r.err
+		if result, err = r.result, r.err; e.Model != nil {
+			e.charge(r)
+		}
 		r.data, r.err, r.send, r.runs, r.allocate = layout.Data{}, nil, false, nil, nil
 		r.count++
 		if e.spare = append(e.spare, r); len(e.spare) > keptItems && len(e.spare) == len(e.requests) {

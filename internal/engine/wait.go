@@ -86,7 +86,9 @@ func (e *Engine) release(w *waiter) {
 	e.waiters[w.index], last.index = last, w.index
 	e.waiters, w.index = e.waiters[:len(e.waiters)-1], -1
 	if e.woke = true; w.channel != nil {
-		close(w.channel)
+		if close(w.channel); e.Model != nil {
+			e.Scheduler.NewParker().Unpark() // which holds the clock for whoever selects on it
+		}
 	} else {
 		w.parker.Unpark()
 	}

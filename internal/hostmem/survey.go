@@ -20,6 +20,9 @@ func Survey(world *mpi.Comm) (Room, error) {
 	if err != nil {
 		return Room{}, err
 	}
+	if _, simulated := world.Simulation(); simulated {
+		name = "" // all its hosts are in this process
+	}
 	// Hosts go by name, since ranks that talk over TCP may still draw on one memory.
 	host, err := world.Split(int(crc32.ChecksumIEEE([]byte(name))>>1), 0)
 	if err != nil {

@@ -227,15 +227,18 @@ func (job Job) size() (int, error) {
 	case job.Goroutines && (job.Label || job.Bind):
 		return 0, errors.New("--goroutines runs one process, so its ranks cannot be labelled or bound")
 	}
-	size := 0
+	size, most := 0, wireup.MaxRanks
+	if job.Goroutines {
+		most = wireup.MaxJobRanks
+	}
 	for _, p := range job.Programs {
 		switch {
 		case len(p.Args) == 0:
 			return 0, errors.New("no program to run")
 		case p.Ranks < 1:
 			return 0, fmt.Errorf("cannot run %d ranks of %s: want at least 1", p.Ranks, p.Args[0])
-		case p.Ranks > wireup.MaxRanks-size:
-			return 0, fmt.Errorf("cannot run %d ranks of %s: a job has at most %d", p.Ranks, p.Args[0], wireup.MaxRanks)
+		case p.Ranks > most-size:
+			return 0, fmt.Errorf("cannot run %d ranks of %s: a job has at most %d", p.Ranks, p.Args[0], most)
 		}
 		size += p.Ranks
 	}

@@ -13,8 +13,8 @@ import "slices"
 // A short message can arrive before a long one that the same rank sent just
 // earlier, by the difference of their Alphas; matching must keep their order.
 type Fabric struct {
-	memory, network tariff
-	hosts           []int32
+	self, memory, network tariff
+	hosts                 []int32
 	queues
 
 	router
@@ -40,6 +40,12 @@ func (m *Machine) NewFabric(hosts []int32) *Fabric {
 		memory: newTariff(m.Memory, true), network: newTariff(m.Network, false),
 		hosts: hosts, backlogs: make([]backlog, len(hosts)), count: 1,
 	}
+	// A host of one rank does not reach itself as it would a neighbour, whatever ranks that shared it would pay.
+	if f.self = f.memory; m.RanksPerHost == 1 {
+		if copying := SharedMemory(); copying.Latency() < m.Memory.Latency() {
+			f.self = newTariff(copying, true)
+		}
+	}
 	if len(hosts) > 0 {
 		f.count += slices.Max(hosts)
 	}
@@ -53,7 +59,10 @@ func (f *Fabric) interfaceOf(host int32) int32 { return f.perHost + host }
 func (f *Fabric) memoryOf(host int32) int32    { return f.perHost + f.count + host }
 
 func (f *Fabric) tariff(from, to int) *tariff {
-	if f.hosts[from] == f.hosts[to] {
+	switch {
+	case from == to:
+		return &f.self
+	case f.hosts[from] == f.hosts[to]:
 		return &f.memory
 	}
 	return &f.network

@@ -133,7 +133,7 @@ func (f *profileFile) machine() (*Machine, error) {
 	}
 	var r quantityReader
 	m := &Machine{
-		Name: f.Name, About: f.About, Source: f.Source, FlopRate: r.read("flop_rate", f.FlopRate, parseFlopRate),
+		Name: f.Name, About: f.About, Source: f.Source, FlopRate: r.read("flop_rate", f.FlopRate, ParseFlopRate),
 		RanksPerHost: *cmp.Or(f.RanksPerHost, new(1)), Hosts: f.Hosts, Topology: f.Topology, Memory: SharedMemory(),
 	}
 	m.Topology.Kind = cmp.Or(Kind(strings.ToLower(strings.Join(strings.Fields(string(f.Topology.Kind)), "-"))), Switch)

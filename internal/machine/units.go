@@ -48,7 +48,8 @@ func parseSize(text string) (float64, error) {
 	return 0, fmt.Errorf("%q is not a whole number of bytes, such as 100 or 64KiB", text)
 }
 
-func parseFlopRate(text string) (float64, error) {
+// ParseFlopRate reads operations a second from text such as 2.9Mflop/s or 5e10.
+func ParseFlopRate(text string) (float64, error) {
 	number, unit := cutUnit(text)
 	if x := number * multiple(trimSuffix(unit, "flop/s", "flops")); finite(x) && x > 0 {
 		return x, nil

@@ -4,6 +4,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/parley-mpi/parley/internal/cputime"
 	"github.com/parley-mpi/parley/internal/trace"
 )
 
@@ -91,7 +92,7 @@ func (s *spin) poll(p *pace, now int64) {
 func (s *spin) measure(p *pace) {
 	if !p.simulated {
 		s.gauge.wall = time.Since(p.epoch)
-		s.gauge.busy, s.gauged = processorTime()
+		s.gauge.busy, s.gauged = cputime.Used()
 	}
 }
 

@@ -24,13 +24,14 @@ const Format = 1
 
 // A Report is all that one command measured.
 type Report struct {
-	Format    int      `json:"format"`
-	Machine   Machine  `json:"machine"`
-	Transport string   `json:"transport"`
-	Network   *Network `json:"network,omitempty"` // nil if the job is on one host
-	Ranks     int      `json:"ranks"`
-	Notes     []string `json:"notes,omitempty"` // what a reader must know to judge the figures
-	Results   []Result `json:"results"`
+	Format    int         `json:"format"`
+	Machine   Machine     `json:"machine"`
+	Transport string      `json:"transport"`
+	Network   *Network    `json:"network,omitempty"`   // nil if the job is on one host
+	Simulated *Simulation `json:"simulated,omitempty"` // nil if the figures are measured
+	Ranks     int         `json:"ranks"`
+	Notes     []string    `json:"notes,omitempty"` // what a reader must know to judge the figures
+	Results   []Result    `json:"results"`
 
 	About map[string]string `json:"about,omitempty"` // what each test measures, in a phrase
 	Check json.RawMessage   `json:"check,omitempty"` // the verdict of parley check, which defines it

@@ -23,6 +23,10 @@ func (r *Report) Page() *page.Page {
 		p.Add("Scaling: "+r.job(speedups), scaling([]source{{results: results}})...)
 	}
 	for _, test := range byTest(results) {
+		if isStudy(test) {
+			p.Sections = append(p.Sections, r.studySection(test))
+			continue
+		}
 		if test[0].Test != "echo" {
 			p.Sections = append(p.Sections, r.section(test, anyView))
 			continue
@@ -31,8 +35,11 @@ func (r *Report) Page() *page.Page {
 			p.Sections = append(p.Sections, r.section(job, echoView))
 		}
 	}
-	p.Add("Notes", notes(r.Notes, column(results).hasSpread()))
+	p.Add("Notes", notes(r.Notes, r.Simulated == nil && column(results).hasSpread()))
 	p.Add("Summary", page.OnlyText{Block: r.summary(results)})
+	if r.Simulated != nil {
+		dropSpreads(p)
+	}
 	return p
 }
 

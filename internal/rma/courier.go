@@ -55,7 +55,7 @@ func (t *Target) open() error {
 	// or the memory was attached later.
 	for pause := 50 * time.Microsecond; t.control != nil && !t.control.serving.Load(); pause = min(2*pause, 10*time.Millisecond) {
 		w.Engine.Summon(t.peer, w.Context)
-		time.Sleep(pause)
+		w.Engine.Nap(pause)
 		if err := w.Engine.Relax(); err != nil {
 			return err
 		}

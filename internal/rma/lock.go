@@ -61,7 +61,7 @@ func (t *Target) Lock(exclusive bool) error {
 			_, err = t.window.Engine.Recv(t.window.envelope(engine.Any, grantedTag+t.rank), layout.Data{})
 			return err
 		case v == deferred:
-			time.Sleep(firstPause << deferrals)
+			t.window.Engine.Nap(firstPause << deferrals)
 			deferrals++
 		default:
 			for range tries {

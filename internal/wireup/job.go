@@ -62,6 +62,7 @@ type Job struct {
 	Strict          bool
 	DeadlockTimeout time.Duration
 	ProfileDir      string
+	Simulation      Simulation
 	// Trace is nil unless the job is traced.
 	Trace *Recording
 
@@ -115,6 +116,7 @@ func joinAs(id identity, settings Settings) (*Job, error) {
 	j := &Job{
 		Rank: id.rank, Size: id.size, Goroutines: id.goroutines, Site: id.site, InPlace: settings.InPlace,
 		Strict: settings.Strict, DeadlockTimeout: settings.DeadlockTimeout, ProfileDir: settings.ProfileDir, failure: id.failure,
+		Simulation: settings.Simulation,
 	}
 	if err := j.join(id, settings); err != nil {
 		return nil, fmt.Errorf("rank %d cannot join its job: %w", id.rank, err)

@@ -62,6 +62,8 @@ type Settings struct {
 	RanksPerHost int
 	// InPlace lets the transport site give the program's buffers to the site's MPI.
 	InPlace bool
+
+	Simulation Simulation
 }
 
 // Environ returns base with the settings that the ranks apply themselves.
@@ -71,7 +73,7 @@ func (s Settings) Environ(base []string) []string {
 		deadlockTimeout = s.DeadlockTimeout.String()
 	}
 	return append(
-		without(base, envStrict, envDeadlockTimeout, envProfileDir, envTrace, envTransport, envInterface, envPlaintext, envSilenceTimeout),
+		without(s.Simulation.environ(base), envStrict, envDeadlockTimeout, envProfileDir, envTrace, envTransport, envInterface, envPlaintext, envSilenceTimeout),
 		envStrict+"="+strconv.FormatBool(s.Strict), envDeadlockTimeout+"="+deadlockTimeout, envProfileDir+"="+s.ProfileDir,
 		envTransport+"="+s.Transport, envInterface+"="+s.Interface, envPlaintext+"="+strconv.FormatBool(s.Plaintext),
 		envSilenceTimeout+"="+s.SilenceTimeout.String(), envTrace+"="+s.Trace)
@@ -84,7 +86,8 @@ func ReadSettings() (Settings, error) {
 		Transport: "auto", Interface: os.Getenv(envInterface), SilenceTimeout: 30 * time.Second, StartTimeout: time.Minute,
 	}
 	if err := cmp.Or(
-		readVariable(envGoroutines, &s.Goroutines, numberFrom(0, MaxRanks)),
+		readVariable(envGoroutines, &s.Goroutines, numberFrom(0, MaxJobRanks)),
+		s.Simulation.read(),
 		readVariable(envTimeout, &s.Timeout, durationFrom(0)),
 		readVariable(envStrict, &s.Strict, parseSwitch),
 		readVariable(envDeadlockTimeout, &s.DeadlockTimeout, ParseDeadlockTimeout),

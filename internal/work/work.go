@@ -36,13 +36,14 @@ func On(c *mpi.Comm) Meter {
 }
 
 // Do calls compute, which does so many floating-point operations and does not communicate.
+// A simulation gives it the time of those.
 func (m Meter) Do(flops float64, compute func()) {
 	if m.tally == nil {
-		compute()
+		m.comm.Compute(flops, compute)
 		return
 	}
 	start := m.comm.Wtime()
-	compute()
+	m.comm.Compute(flops, compute)
 	m.tally.Seconds += m.comm.Wtime() - start
 	m.tally.Flops += flops
 }

@@ -50,6 +50,9 @@ type Config struct {
 	// run only this test. What the test does before Run must be repeatable, and
 	// what follows Run happens only in the parent. It needs Linux.
 	Processes bool
+
+	// Simulation is that of [mpi.Options]. It cannot be had with Processes.
+	Simulation mpi.Simulation
 }
 
 // Run runs f on each rank of a job of goroutines.
@@ -63,7 +66,7 @@ func (c Config) Run(t testing.TB, ranks int, f func(t testing.TB, world *mpi.Com
 	t.Helper()
 	for _, seed := range c.seeds(t) {
 		var (
-			options = mpi.Options{Strict: c.Strict, Shuffle: seed, DeadlockTimeout: cmp.Or(c.DeadlockTimeout, time.Nanosecond)}
+			options = mpi.Options{Strict: c.Strict, Shuffle: seed, Simulation: c.Simulation, DeadlockTimeout: cmp.Or(c.DeadlockTimeout, time.Nanosecond)}
 			failed  bool
 			err     error
 		)

@@ -92,6 +92,9 @@ func Measure(c *mpi.Comm, build Builder, s Schedule) (t Timing, err error) {
 }
 
 func (t *Timing) sample(c *mpi.Comm, p Problem, tally *work.Tally, s Schedule) error {
+	if _, simulated := c.Simulation(); simulated { // every run would take the same time
+		s.Seconds, s.Samples = 0, 1
+	}
 	for repeats, spent, warm := 1, 0.0, false; len(t.Seconds) < s.Samples || spent < s.Seconds; warm = true {
 		*tally = work.Tally{}
 		timed, all, err := batch(c, p, repeats)
@@ -119,7 +122,7 @@ func (t *Timing) sample(c *mpi.Comm, p Problem, tally *work.Tally, s Schedule) e
 			t.CommRatios = append(t.CommRatios, max(0, timed*float64(c.Size())/max(computed, c.Wtick())-1))
 		}
 		if s.Progress != nil && c.Rank() == 0 {
-			s.Progress(min(1, spent/s.Seconds, float64(len(t.Seconds))/float64(s.Samples)))
+			s.Progress(min(1, spent/max(s.Seconds, c.Wtick()), float64(len(t.Seconds))/float64(s.Samples)))
 		}
 	}
 	return nil

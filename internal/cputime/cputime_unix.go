@@ -1,6 +1,6 @@
 //go:build linux || darwin
 
-package record
+package cputime
 
 import (
 	"time"
@@ -8,9 +8,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// processorTime returns how long all the threads of this process have run. It counts
+// Used returns how long all the threads of this process have run. It counts
 // them all because a goroutine changes threads, and others may compute for it.
-func processorTime() (time.Duration, bool) {
+func Used() (time.Duration, bool) {
 	var t unix.Timespec
 	err := unix.ClockGettime(unix.CLOCK_PROCESS_CPUTIME_ID, &t)
 	return time.Duration(t.Nano()), err == nil

@@ -1,0 +1,70 @@
+package main
+
+import (
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/parley-mpi/parley/internal/report"
+)
+
+func reportOf(t *testing.T, args ...string) *report.Report {
+	t.Helper()
+	return decodeReport(t, []byte(prepare(t, slices.Concat([]string{self()}, args, []string{"--json", "-"})).succeeds().stdout.String()))
+}
+
+// The speed-ups are those of the BECAUSE paper's Table 3, by order and ranks.
+func TestSimulatedGaussIsThePapers(t *testing.T) {
+	table := map[[2]int]float64{
+		{144, 4}: 1.7, {144, 8}: 1.8, {144, 16}: 1.6,
+		{324, 4}: 2.7, {324, 8}: 3.5, {324, 16}: 3.8,
+		{400, 4}: 3.0, {400, 8}: 4.1, {400, 16}: 4.6,
+	}
+	r := reportOf(t, "bench", "gauss", "--simulate", "ipsc860", "--flop-rate", "2.9e6")
+	if want := (report.Simulation{Machine: "ipsc860", FlopRate: 2.9e6, NetworkSpeed: 1}); r.Simulated == nil || *r.Simulated != want {
+		t.Errorf("the report is simulated on %+v", r.Simulated)
+	}
+	for _, x := range r.Select("gauss", "speedup") {
+		key := [2]int{x.Params["n"], x.Params["ranks"]}
+		if want, listed := table[key]; listed && math.Abs(x.Value/want-1) > 0.15 {
+			t.Errorf("with %v the speed-up is %.2f, and the paper's %v", x.Params, x.Value, want)
+		}
+		delete(table, key)
+	}
+	if len(table) > 0 {
+		t.Errorf("the report lacks %v", table)
+	}
+}
+
+func TestSimulatedRun(t *testing.T) {
+	profile := filepath.Join(t.TempDir(), "slow.json")
+	if err := os.WriteFile(profile, []byte(`{"profile": 1, "name": "slow", "network": {"latency": "1s", "bandwidth": "1GB/s"}}`), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	for _, l := range []*launched{
+		parleyRun(t, "-n 4 --declared --network-speed 10 --simulate "+profile, rankArgs("sum")...),
+		parleyRun(t, "-n 4", rankArgs("sum")...).setenv("PARLEY_SIMULATE="+profile, "PARLEY_DECLARED=1", "PARLEY_NETWORK_SPEED=10"),
+	} {
+		l.exits(0).prints("4 ranks sum to 6")
+		if text := l.stderr.String(); !strings.Contains(text, "simulated, on slow") || !strings.Contains(text, "took 0.2 s of simulated time") {
+			t.Errorf("standard error has %q", text)
+		}
+	}
+}
+
+func TestSimulationRefusals(t *testing.T) {
+	for args, want := range map[string]string{
+		"bench disk --simulate hlan":                   "cannot run with --simulate",
+		"bench gauss --flop-rate 1e6":                  "needs --simulate",
+		"bench gauss --simulate vax":                   "vax",
+		"bench gauss --simulate hlan --flop-rate fast": "--flop-rate",
+		"run --simulate hlan --cpu-speed 0 true":       "--cpu-speed",
+		"run --simulate hlan --label true":             "--label cannot go with --simulate",
+	} {
+		l := prepare(t, append([]string{self()}, strings.Fields(args)...))
+		l.exits(1).complains(want)
+	}
+}

@@ -1,0 +1,2 @@
+// Package cputime reads how much of the processors a process has had.
+package cputime

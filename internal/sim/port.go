@@ -1,0 +1,178 @@
+package sim
+
+import (
+	"math"
+	"time"
+
+	"github.com/parley-mpi/parley/internal/layout"
+	"github.com/parley-mpi/parley/internal/machine"
+	"github.com/parley-mpi/parley/internal/transport"
+	"github.com/parley-mpi/parley/internal/transport/shm"
+)
+
+// A port sends a rank's frames, each when the processor is done with the last. So the
+// fabric meets them in the order of time.
+type port struct {
+	outbox []parcel
+	owing  int             // bytes of the eager messages that have been sent to this rank, and not received
+	latest map[int]float64 // by peer: the arrival of the last frame that keeps its order
+}
+
+// A parcel is a frame that has yet to leave.
+type parcel struct {
+	frame *transport.Frame
+	to    int
+	sent  func() // nil if it is only a signal
+}
+
+func (r *Rank) pack(peer int, h transport.Header, data layout.Data, sent func()) parcel {
+	f := &transport.Frame{Header: h, Peer: r.rank, Payload: make([]byte, data.Len())}
+	data.Pack(f.Payload)
+	return parcel{f, peer, sent}
+}
+
+// Send implements [transport.Transport], for frames that cost no more than a signal.
+// A loose one does not wait for the processor.
+func (r *Rank) Send(peer int, h *transport.Header, payload layout.Data) (n int, ok bool) {
+	r.post(r.pack(peer, *h, payload, nil))
+	return payload.Len(), true
+}
+
+// Carry implements [engine.Model].
+func (r *Rank) Carry(peer int, h transport.Header, data layout.Data, sent func()) {
+	r.post(r.pack(peer, h, data, sent))
+}
+
+func (r *Rank) post(p parcel) {
+	s := r.sim
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if p.sent != nil && !p.frame.Loose {
+		s.Ranks[p.to].owing += len(p.frame.Payload) + envelope
+	}
+	if p.sent == nil && p.frame.Loose || len(r.outbox) == 0 && r.free <= s.now {
+		r.launch(p)
+	} else if r.outbox = append(r.outbox, p); len(r.outbox) == 1 {
+		s.schedule(r.free, r.drain)
+	}
+	s.stir()
+}
+
+func (r *Rank) drain() {
+	s := r.sim
+	for len(r.outbox) > 0 && r.free <= s.now {
+		r.launch(r.outbox[0])
+		r.outbox[0], r.outbox = parcel{}, r.outbox[1:]
+	}
+	if len(r.outbox) > 0 {
+		s.schedule(r.free, r.drain)
+	}
+}
+
+func (r *Rank) launch(p parcel) {
+	s, peer := r.sim, &r.sim.Ranks[p.to]
+	start := machine.Instant{At: s.now}
+	var arrival float64
+	if p.sent == nil {
+		arrival = s.fabric.Signal(start, r.rank, p.to).At
+	} else {
+		passage := s.fabric.Carry(start, r.rank, p.to, int64(len(p.frame.Payload)))
+		r.occupy(s.now, passage.Free.At)
+		s.schedule(passage.Sent.At, func() { r.tell(p.sent) })
+		arrival = passage.Arrived.At
+	}
+	if !p.frame.Loose {
+		if r.latest == nil {
+			r.latest = make(map[int]float64)
+		}
+		arrival = max(arrival, r.latest[p.to])
+		r.latest[p.to] = arrival
+	}
+	s.schedule(arrival, func() {
+		if r.latest[p.to] <= s.now {
+			delete(r.latest, p.to)
+		}
+		peer.tell(func() { peer.Engine.Advance(p.frame) })
+	})
+}
+
+// A profile has no flow control, but memory is real. So while a rank has yet to receive
+// mostOwing bytes, of which each message counts for at least an envelope, every send to it waits.
+const mostOwing, envelope = 64 << 20, 256
+
+// Eager implements [engine.Model].
+func (r *Rank) Eager(peer int) int {
+	s := r.sim
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.Ranks[peer].owing > mostOwing {
+		return -1
+	}
+	return int(min(s.fabric.Eager(r.rank, peer), math.MaxInt32))
+}
+
+// Accept implements [engine.Model].
+func (r *Rank) Accept(peer, size int, eager bool, arrived float64) {
+	s := r.sim
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if eager {
+		r.owing -= size + envelope
+	}
+	if r.computed > arrived { // so it has not been taking in the bytes as they came
+		r.free = max(r.free, arrived)
+	}
+	end := s.fabric.Accept(machine.Instant{At: r.free}, machine.Instant{At: arrived}, peer, r.rank, int64(size))
+	r.occupy(max(r.free, arrived), end.At)
+}
+
+// Detain implements [engine.Model].
+func (r *Rank) Detain(release func()) (forget func()) {
+	s := r.sim
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	entry := s.detained.PushBack(release)
+	return func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.detained.Remove(entry)
+	}
+}
+
+// Wake implements [transport.Transport]. Peers need none, since frames never wait.
+func (r *Rank) Wake(rank int) {
+	if rank != r.rank {
+		return
+	}
+	s := r.sim
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.schedule(s.now, func() { r.tell(func() { r.Engine.Advance(nil) }) })
+	s.stir()
+}
+
+// Receive implements [transport.Transport]. It finds nothing, as the engine is handed
+// each frame on its arrival. So the calls that serve a receiver have nothing to do.
+func (*Rank) Receive() *transport.Frame { return nil }
+
+func (*Rank) Release()                   {}
+func (*Rank) Pause(int, int)             {}
+func (*Rank) Arm()                       {}
+func (*Rank) Disarm()                    {}
+func (*Rank) Sleep(time.Duration) bool   { return false }
+func (*Rank) Network() transport.Network { return nil }
+
+// Direct implements [transport.Transport]. It serves the windows of a host.
+func (r *Rank) Direct() transport.Direct { return hostMemory{r.sim.memory, r} }
+
+func newMemory() transport.Direct { return shm.NewHeap(1)[0].Direct() }
+
+type hostMemory struct {
+	transport.Direct
+	rank *Rank
+}
+
+func (m hostMemory) Reaches(peer int, _ transport.Address) bool {
+	hosts := m.rank.sim.Hosts
+	return hosts[peer] == hosts[m.rank.rank]
+}
