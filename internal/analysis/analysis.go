@@ -257,17 +257,17 @@ type Crowd struct {
 	Ranks int
 }
 
-// crowded counts hosts that are alike in all as one machine, whose ranks were told not to share memory.
 func crowded(t *trace.Trace) (crowds []Crowd) {
-	if t.Simulated != "" {
-		return nil
+	machineOf := func(h trace.Host) trace.Host {
+		return trace.Host{Name: h.Name, Cores: cmp.Or(h.Whole, h.Cores), Doubt: h.Doubt}
 	}
 	ranks := map[trace.Host]int{}
 	for i := range t.Ranks {
-		ranks[t.Hosts[t.Ranks[i].Host]]++
+		ranks[machineOf(t.Hosts[t.Ranks[i].Host])]++
 	}
 	for _, host := range t.Hosts {
-		if 0 < host.Cores && host.Cores < ranks[host] {
+		host = machineOf(host)
+		if 0 < host.Cores && host.Cores < ranks[host] && t.Simulated == "" {
 			crowds = append(crowds, Crowd{host, ranks[host]})
 		}
 		delete(ranks, host)

@@ -2,6 +2,7 @@ package analysis
 
 import (
 	"reflect"
+	"slices"
 	"testing"
 	"time"
 
@@ -291,6 +292,8 @@ func TestCrowdedHosts(t *testing.T) {
 	job.Hosts[0].Cores = 1
 	want(t, "with one core", analyze(t, job).Crowded, []Crowd{{job.Hosts[0], 2}})
 	job = lateSender(1)
-	job.Hosts[1] = job.Hosts[0]
-	want(t, "as two hosts", analyze(t, job).Crowded, []Crowd{{job.Hosts[0], 2}})
+	for whole, crowds := range map[int][]Crowd{1: {{trace.Host{Name: "a", Cores: 1}, 2}}, 2: nil} {
+		job.Hosts = slices.Repeat([]trace.Host{{Name: "a", Cores: 1, Whole: whole}}, 2)
+		want(t, "as two hosts of a machine", analyze(t, job).Crowded, crowds)
+	}
 }

@@ -18,15 +18,29 @@ import (
 //
 // Each rank is a process. Slices on a thread must nest, so calls that overlap go
 // on different threads. An arrow joins the slices that enclose its ends, and
-// points at the one that starts later; so it ends on a slice of a nanosecond at
-// the end of the receiving call, which may have begun before the send.
+// points at the one that starts later; so it ends on a tiny slice at the end of
+// the receiving call, which may have begun before the send.
 type perfetto struct {
 	traceView
-	out     *bufio.Writer // which keeps its first error
-	names   [][]byte      // of each site: a slice's name and the start of its arguments
-	threads [][]int32     // by rank and call; no two ranks share a number
-	arrows  int
+	out    *bufio.Writer // which keeps its first error
+	names  [][]byte      // of each site: a slice's name and the start of its arguments
+	slots  [][]slot      // by rank and call
+	arrows int
 }
+
+// A slot is where a call is drawn.
+type slot struct {
+	thread int32 // no two ranks share a number
+	delay  int32 // in nanoseconds, to keep clear of calls that were drawn longer than they took
+}
+
+// A viewer may read any time as a nanosecond less. So slices are drawn apart by
+// that much, and are long enough to hold an arrow's end with room on both sides.
+const (
+	apart    = 1
+	mark     = 2
+	shortest = 3 * mark
+)
 
 // SavePerfetto writes the file that --perfetto names, whole or not at all. It may
 // be far larger than the trace, and so is never held in memory.
@@ -92,36 +106,43 @@ func (p *perfetto) openSlice(process, thread int32, begin, end time.Duration) {
 	p.printf(`"dur":%d.%03d,`, (end-begin)/1000, (end-begin)%1000)
 }
 
-// extent returns the time that a call is drawn for. Nothing can be attached to an empty slice.
-func (p *perfetto) extent(c *trace.Call) (begin, end time.Duration) {
-	if end = c.End; c.Open {
-		end = max(end, p.Duration)
+func (p *perfetto) endOf(c *trace.Call) time.Duration {
+	if c.Open {
+		return max(c.End, p.Duration)
 	}
-	return c.Begin, max(end, c.Begin+2)
+	return c.End
+}
+
+// extent returns the time that a call is drawn for.
+func (p *perfetto) extent(c *trace.Call, s slot) (begin, end time.Duration) {
+	begin = c.Begin + time.Duration(s.delay)
+	return begin, max(p.endOf(c)-apart, begin+shortest)
 }
 
 // assignThreads puts each of a rank's calls on a thread that is free, and names
 // them. Threads after its first are numbered from next, and it returns the new next.
 func (p *perfetto) assignThreads(rank, next int32) int32 {
 	type thread struct {
-		id   int32
-		free time.Duration
+		id          int32
+		free, clear time.Duration // when its last call ended, and its last slice
 	}
 	r, process := &p.Trace.Ranks[rank], processOf(rank)
 	name := fmt.Sprintf("rank %d on %s", rank, p.Trace.Hosts[r.Host].Name)
 	p.printf(",\n"+`{"ph":"M","pid":%d,"name":"process_name","args":{"name":%s}}`, process, quote(name))
 	p.printf(",\n"+`{"ph":"M","pid":%d,"name":"process_sort_index","args":{"sort_index":%[1]d}}`, process)
-	threads, assigned := []thread{{id: process}}, make([]int32, len(r.Calls))
+	threads, assigned := []thread{{id: process}}, make([]slot, len(r.Calls))
 	for i := range r.Calls {
-		begin, end := p.extent(&r.Calls[i])
-		n := 0
-		for n < len(threads) && threads[n].free > begin {
+		c, n := &r.Calls[i], 0
+		for n < len(threads) && threads[n].free > c.Begin {
 			n++
 		}
 		if n == len(threads) {
 			threads, next = append(threads, thread{id: next}), next+1
 		}
-		assigned[i], threads[n].free = threads[n].id, end
+		t := &threads[n]
+		assigned[i] = slot{t.id, int32(max(0, t.clear-c.Begin))}
+		_, end := p.extent(c, assigned[i])
+		t.free, t.clear = p.endOf(c), end+apart
 	}
 	for n, t := range threads {
 		name := "calls"
@@ -130,15 +151,15 @@ func (p *perfetto) assignThreads(rank, next int32) int32 {
 		}
 		p.printf(",\n"+`{"ph":"M","pid":%d,"tid":%d,"name":"thread_name","args":{"name":%q}}`, process, t.id, name)
 	}
-	p.threads = append(p.threads, assigned)
+	p.slots = append(p.slots, assigned)
 	return next
 }
 
 func (p *perfetto) calls(rank int32) {
 	for i := range p.Trace.Ranks[rank].Calls {
 		c := &p.Trace.Ranks[rank].Calls[i]
-		begin, end := p.extent(c)
-		p.openSlice(processOf(rank), p.threads[rank][i], begin, end)
+		begin, end := p.extent(c, p.slots[rank][i])
+		p.openSlice(processOf(rank), p.slots[rank][i].thread, begin, end)
 		p.printf(`"cat":"mpi",%s`, p.names[c.Site])
 		if c.Polls > 0 {
 			p.printf(`,"polls in vain":%d`, c.Polls)
@@ -164,18 +185,20 @@ func (p *perfetto) messages(rank int32) {
 		}
 		sender := &p.Trace.Ranks[e.Peer]
 		send := sender.Events[e.Link].Call
-		_, end := p.extent(&r.Calls[done.Call])
-		left, arrived := sender.Calls[send].Begin, end-1
-		if left >= arrived {
+		from, to := p.slots[e.Peer][send], p.slots[rank][done.Call]
+		left, _ := p.extent(&sender.Calls[send], from)
+		_, end := p.extent(&r.Calls[done.Call], to)
+		arrived := end - 2*mark
+		if left+apart >= arrived {
 			continue // the clocks disagree, and a viewer would drop the arrow or turn it round
 		}
-		process, thread := processOf(rank), p.threads[rank][done.Call]
+		process, thread := processOf(rank), to.thread
 		if marked != done.Call {
-			p.openSlice(process, thread, arrived, end)
+			p.openSlice(process, thread, arrived, arrived+mark)
 			p.printf(`"cat":"mpi","name":"received","args":{"from":%d,"tag":%d,"bytes":%d}}`, e.Peer, e.Tag, e.Bytes)
 		}
 		p.arrows, marked = p.arrows+1, done.Call
-		p.open("s", processOf(e.Peer), p.threads[e.Peer][send], left)
+		p.open("s", processOf(e.Peer), from.thread, left)
 		p.printf(`"cat":"mpi","name":"message","id":%d}`, p.arrows)
 		p.open("f", process, thread, arrived)
 		p.printf(`"cat":"mpi","name":"message","id":%d,"bp":"e"}`, p.arrows)
@@ -185,13 +208,13 @@ func (p *perfetto) messages(rank int32) {
 func (p *perfetto) criticalPath() {
 	names := map[analysis.Place][]byte{}
 	for step := range p.Steps {
-		if step.End == step.Begin {
+		if step.End-step.Begin <= apart {
 			continue
 		}
 		if names[step.Place] == nil {
 			names[step.Place] = quote(p.place(step.Place))
 		}
-		p.openSlice(pathProcess, pathProcess, step.Begin, step.End)
+		p.openSlice(pathProcess, pathProcess, step.Begin, step.End-apart)
 		p.printf(`"cat":"path","name":%s,"args":{"rank":%d}}`, names[step.Place], step.Rank)
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
-	"math"
 	"slices"
 	"testing"
 	"time"
@@ -18,8 +17,9 @@ type viewerEvent struct {
 	TS, Dur           float64
 }
 
-func (e *viewerEvent) begin() int64 { return int64(math.Round(e.TS * 1000)) }
-func (e *viewerEvent) end() int64   { return e.begin() + int64(math.Round(e.Dur*1000)) }
+// Perfetto cuts times off at whole nanoseconds, which loses one from some.
+func (e *viewerEvent) begin() int64 { return int64(e.TS * 1000) }
+func (e *viewerEvent) end() int64   { return e.begin() + int64(e.Dur*1000) }
 
 // viewedArrows loads a trace by Perfetto's rules, fails on what that would drop,
 // and returns the slices that the arrows join.
@@ -69,7 +69,13 @@ func TestPerfetto(t *testing.T) {
 	}
 	instant := ring(3, 4)
 	instant.Ranks[0].Calls[0].End = instant.Ranks[0].Calls[0].Begin
-	for name, job := range map[string]*trace.Trace{"plain": ring(3, 4), "overlapping": overlapping, "instant": instant} {
+	odd := ring(3, 4)
+	for _, r := range odd.Ranks {
+		for i, c := range r.Calls {
+			r.Calls[i].Begin, r.Calls[i].End = c.Begin/997, c.End/997
+		}
+	}
+	for name, job := range map[string]*trace.Trace{"odd": odd, "overlapping": overlapping, "instant": instant} {
 		arrows := viewedArrows(t, job)
 		if len(arrows) != 12 {
 			t.Errorf("%s: %d arrows", name, len(arrows))

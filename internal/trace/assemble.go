@@ -55,6 +55,9 @@ func (c *contents) place(t *Trace, tables []*timetable) {
 	for rank, host := range hosts {
 		i := c.Placement[rank]
 		t.Hosts[host] = Host{Name: c.Machines[i].Name, Cores: int(max(1, int64(c.Machines[i].Cores)*onHost[host]/onMachine[i]))}
+		if onHost[host] < onMachine[i] {
+			t.Hosts[host].Whole = c.Machines[i].Cores
+		}
 		if len(c.Machines) > 1 && tables[i] != nil {
 			t.Hosts[host].Doubt = tables[i].doubt
 		}

@@ -164,7 +164,7 @@ func TestBadFilesGetTheirCause(t *testing.T) {
 func TestHostsShareTheirMachinesCores(t *testing.T) {
 	h := Header{Machines: []Machine{{"a", 6}, {"b", 1}}, Placement: []int32{1, 0, 0, 0}, Hosts: []int32{0, 1, 1, 2}}
 	got, err := Read(bytes.NewReader(framed(jsonPiece(pieceHeader, h))))
-	if want := []Host{{Name: "b", Cores: 1}, {Name: "a", Cores: 4}, {Name: "a", Cores: 2}}; err != nil || !got.Cut || !slices.Equal(got.Hosts, want) {
+	if want := []Host{{Name: "b", Cores: 1}, {Name: "a", Cores: 4, Whole: 6}, {Name: "a", Cores: 2, Whole: 6}}; err != nil || !got.Cut || !slices.Equal(got.Hosts, want) {
 		t.Errorf("got %+v, %v; want a cut trace with the hosts %v", got, err, want)
 	}
 }

@@ -30,6 +30,7 @@ type Trace struct {
 type Host struct {
 	Name  string
 	Cores int           // that its ranks could use
+	Whole int           // the cores of its machine, if it divides those with other hosts; otherwise 0
 	Doubt time.Duration // how far its clock may be off, after alignment
 }
 
