@@ -13,7 +13,7 @@ import (
 
 func reportOf(t *testing.T, args ...string) *report.Report {
 	t.Helper()
-	return decodeReport(t, []byte(prepare(t, slices.Concat([]string{self()}, args, []string{"--json", "-"})).succeeds().stdout.String()))
+	return decodeReport(t, []byte(prepare(t, slices.Concat([]string{self()}, args, []string{"--json", "-"})).exits(0).stdout.String()))
 }
 
 // The speed-ups are those of the BECAUSE paper's Table 3, by order and ranks.
