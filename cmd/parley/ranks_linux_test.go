@@ -46,6 +46,7 @@ func runRank(name string, args []string) {
 		"send-first": sendFirst,
 		"stall":      stall,
 		"planted":    plantedWaits,
+		"round":      passRound,
 	}[name]
 	mpi.Main(func(world *mpi.Comm) error { return program(world, args) })
 }

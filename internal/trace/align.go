@@ -77,7 +77,11 @@ func (t *timetable) time(ticks int64) time.Duration {
 	if ticks < t.from || ticks >= t.to {
 		t.seek(ticks)
 	}
-	return t.origin.Job + time.Duration(float64(ticks-t.origin.Ticks)*t.slope)
+	passed := float64(ticks-t.origin.Ticks) * t.slope
+	if math.Abs(passed) > maxAge {
+		passed = math.Copysign(maxAge, passed)
+	}
+	return t.origin.Job + time.Duration(passed)
 }
 
 func (t *timetable) seek(ticks int64) {

@@ -84,10 +84,11 @@ type mark struct {
 	RoundTrip time.Duration
 }
 
-// isPossible keeps sums and differences of marks from overflowing.
+// maxAge, which is 18 years, keeps sums and differences of times from overflowing.
+const maxAge = 1 << 59
+
 func (m mark) isPossible() bool {
-	const age = 1 << 60 // 36 years
-	return min(m.Ticks, int64(m.Local), int64(m.RoundTrip)) >= 0 && max(m.Local, m.Job.Abs(), m.RoundTrip) < age
+	return min(m.Ticks, int64(m.Local), int64(m.RoundTrip)) >= 0 && max(m.Local, m.Job.Abs(), m.RoundTrip) < maxAge
 }
 
 func (m mark) piece() []byte {

@@ -33,6 +33,7 @@ type Hub struct {
 	places   []int32  // each rank's machine, or unplaced
 	awaited  int      // ranks without a place, and machines that have not said hello
 	first    *header  // the hello that set the terms
+	refusal  error    // waits until all have come, so that none is left to look for the hub
 	busy     int      // machines that have ranks yet to leave
 	settled  bool     // the ranks are welcomed, or the job has ended
 	cleanups []func() // for that moment
@@ -143,7 +144,7 @@ func (h *Hub) greet(m *machine, hello message) error {
 		return err
 	}
 	if hello.Traced && h.archive == nil {
-		return errUntraced
+		h.refusal = cmp.Or(h.refusal, errUntraced)
 	}
 	m.name, m.leader, m.cores = cmp.Or(m.name, hello.text), hello.Leader, int(hello.Cores)
 	switch rank := int(hello.Rank); {
@@ -168,6 +169,9 @@ func (h *Hub) greet(m *machine, hello message) error {
 }
 
 func (h *Hub) welcomeLocked() error {
+	if h.refusal != nil {
+		return h.refusal
+	}
 	if h.first.Terms.OneHost && len(h.machines) > 1 {
 		return fmt.Errorf("the transport shm cannot join %s and %s, which share no memory: use auto or tcp", h.machines[0].name, h.machines[1].name)
 	}

@@ -84,6 +84,9 @@ func obey(j *Job, order string) (answer any, err error) {
 			return nil, err
 		}
 		return conn.Rank, conn.Close()
+	case "record":
+		recordCalls(j, n)
+		return "recorded", nil
 	case "mark":
 		if j.Memory == nil {
 			return "no memory", nil

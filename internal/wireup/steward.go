@@ -116,11 +116,9 @@ func (s *steward) startHub() *Hub {
 		s.stranded.Store(stranded)
 	})
 	archive, err := s.settings.openArchive(0)
+	hub.refusal = err
 	s.attach(hub.dialFrom(s.server, archive))
 	s.hub.Store(hub)
-	if err != nil {
-		hub.fail(1, err.Error())
-	}
 	return hub
 }
 
