@@ -103,19 +103,15 @@ func (c *Comm) startExchange(x *exchange) engine.Handle {
 	}
 	t.Posting()
 	h := c.engine.Start(x)
-	c.recordStarts(t, x.round, slotOf(h))
-	t.Posted()
-	return h
-}
-
-func (c *Comm) recordStarts(t *record.Thread, transfers []engine.Transfer, slot int64) {
-	for i := range transfers {
-		if x := &transfers[i]; x.Receive {
-			c.recordStart(t, trace.VerbReceive, x.Envelope, 0, slot)
+	for i := range x.round {
+		if half := &x.round[i]; half.Receive {
+			c.recordStart(t, trace.VerbReceive, half.Envelope, 0, slotOf(h))
 		} else {
-			c.recordStart(t, trace.VerbSend, x.Envelope, x.Data.Len(), slot)
+			c.recordStart(t, trace.VerbSend, half.Envelope, half.Data.Len(), slotOf(h))
 		}
 	}
+	t.Posted()
+	return h
 }
 
 // ending returns the verb and operands that end an operation whose Request has this elem.

@@ -496,7 +496,7 @@ func BenchmarkTracing(b *testing.B) {
 		for _, way := range []string{"untraced", "traced"} {
 			b.Run(test.name+"/"+way, func(b *testing.B) {
 				if b.ReportAllocs(); way == "traced" {
-					tracing(b)
+					b.Setenv("PARLEY_TRACE", os.DevNull) // the disk's time is a launcher's
 				}
 				must(mpi.Run(1, func(c *mpi.Comm) error {
 					for b.Loop() {

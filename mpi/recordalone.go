@@ -40,9 +40,9 @@ func (c *Comm) sendAlone(t *record.Thread, buf Buffer, dest, tag int) error {
 
 func (c *Comm) recvAlone(t *record.Thread, buf Buffer, source, tag int) (Status, error) {
 	v := c.envelope(buf, source, tag)
-	c.recordStart(t, trace.VerbReceive, v, 0, 0)
+	c.recordStart(t, trace.VerbReceive, v, buf.memory.Len(), 0)
 	result, err := c.engine.Recv(v, buf.data())
-	recordEnd(t, 0, buf.elem, result, err)
+	recordSurprise(t, v, buf.memory.Len(), result, err)
 	t.End()
 	return c.received("Recv", buf.elem, result, err)
 }
@@ -70,8 +70,17 @@ func (c *Comm) exchangeAlone(both []engine.Transfer) bool {
 	if !t.Alone() {
 		return false
 	}
-	c.recordStarts(t, both, 0)
+	out, in := &both[0], &both[1]
+	c.recordStart(t, trace.VerbSend, out.Envelope, out.Data.Len(), 0)
+	c.recordStart(t, trace.VerbReceive, in.Envelope, in.Data.Len(), 0)
 	c.engine.Exchange(both)
-	recordEnd(t, 0, nil, both[1].Result, both[1].Err)
+	recordSurprise(t, in.Envelope, in.Data.Len(), in.Result, in.Err)
 	return true
+}
+
+// recordSurprise records the outcome of a blocking receive, unless it got just what it asked for.
+func recordSurprise(t *record.Thread, v engine.Envelope, n int, result engine.Result, err error) {
+	if err != nil || result.Peer != v.Peer || result.Tag != v.Tag || result.Size != n {
+		recordEnd(t, 0, nil, result, err)
+	}
 }

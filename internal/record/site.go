@@ -44,7 +44,7 @@ const golden = 0x9e3779b97f4a7c15
 func (t *Thread) locate(name string) {
 	r, stack, foreign := t.recorder, t.foreign.stack, t.foreign.name != ""
 	if foreign {
-		name, t.continued, t.foreign.called = t.foreign.name, t.foreign.called, true
+		name, t.step.Continued, t.foreign.called = t.foreign.name, t.foreign.called, true
 	} else {
 		stack = callers()
 	}
@@ -73,10 +73,10 @@ func (t *Thread) locate(name string) {
 				inLibrary = f
 			}
 		case f.role != program && inLibrary != nil:
-			t.site = inLibrary.site
+			t.step.Site = inLibrary.site
 			return
 		default:
-			t.site = f.site
+			t.step.Site = f.site
 			return
 		}
 	}

@@ -18,16 +18,14 @@ type Thread struct {
 
 	alone, posting, locked bool // see order
 
-	depth     int  // of calls
-	entry     Form // of the outermost, until that is in the stream
-	name      string
-	site      int32
-	continued bool
+	depth int  // of calls
+	entry Form // of the outermost, until that is in the stream
+	name  string
 
-	began  int64 // when the step did
-	cut    int64 // if not 0, when it ended, unless the call ends soon after
-	acted  bool  // the step has a verb
-	waited bool  // that waits
+	step   trace.Entry // the present one
+	cut    int64       // if not 0, when it ended, unless the call ends soon after
+	acted  bool        // the step has a verb
+	waited bool        // that waits
 
 	spin    spin
 	foreign foreign
@@ -60,8 +58,15 @@ func (t *Thread) Begin(name string, f Form) {
 	}
 	if f == Polling {
 		t.name = name
-		t.spin.poll(&t.recorder.pace, t.began)
-	} else if t.locate(name); f != Starting {
+		t.spin.poll(&t.recorder.pace, t.step.Time)
+		return
+	}
+	switch t.locate(name); {
+	case f == Starting:
+	case !t.spin.on && t.Alone():
+		t.entry = entered
+		t.recorder.encoder.Begin(&t.stream, &t.step)
+	default:
 		t.lock()
 		t.unlock()
 	}
@@ -78,18 +83,18 @@ func (r *Recorder) BeginAlone(name string) *Thread {
 		t.rejoin()
 		return nil
 	}
-	t.enter(Starting)
+	t.open(Starting, r.clock.Now())
 	t.locate(name)
 	return t
 }
 
 // Site returns that of the present call, for [Thread.Continue] and [Thread.Await].
-func (t *Thread) Site() int32 { return t.site }
+func (t *Thread) Site() int32 { return t.step.Site }
 
 // Continue begins work that a call has left to this goroutine.
 func (t *Thread) Continue(site int32) {
 	if t.enter(General) {
-		t.site, t.continued = site, true
+		t.step.Site, t.step.Continued = site, true
 	}
 }
 
@@ -97,24 +102,29 @@ func (t *Thread) Continue(site int32) {
 // begins when the wait is over.
 func (t *Thread) Await(site int32) {
 	if t.enter(sudden) {
-		t.site = site
+		t.step.Site = site
 	}
 }
 
 // enter reports whether the call is an outermost one.
 func (t *Thread) enter(f Form) bool {
 	now := t.recorder.clock.Now()
-	if t.depth++; t.depth == 1 {
-		t.entry, t.began, t.continued = f, now, false
+	if t.depth == 0 {
+		t.open(f, now)
 		return true
 	}
+	t.depth++
 	if t.rejoin(); t.cut != 0 {
-		t.step(t.cut)
+		t.nextStep(t.cut)
 	}
-	if t.acted || now-t.began > t.recorder.pace.ticks().brief {
-		t.step(now)
+	if t.acted || now-t.step.Time > t.recorder.pace.ticks().brief {
+		t.nextStep(now)
 	}
 	return false
+}
+
+func (t *Thread) open(f Form, now int64) {
+	t.depth, t.entry, t.step.Time, t.step.Continued = 1, f, now, false
 }
 
 // End ends a call.
@@ -126,13 +136,15 @@ func (t *Thread) End() {
 		}
 		return
 	}
-	switch t.entry {
-	case Polling:
+	switch {
+	case t.ready():
+		t.recorder.encoder.End(&t.stream, now)
+	case t.entry == Polling:
 		t.vain(now)
-	case sudden:
+	case t.entry == sudden:
 	default:
 		if t.cut != 0 && now-t.cut > t.recorder.pace.ticks().brief {
-			t.step(t.cut)
+			t.nextStep(t.cut)
 		}
 		t.lock().End(&t.stream, now)
 		t.unlock()
@@ -141,27 +153,23 @@ func (t *Thread) End() {
 	t.depth, t.entry, t.cut, t.acted, t.waited, t.spin.ended = 0, entered, 0, false, false, now
 }
 
-func (t *Thread) step(now int64) {
+func (t *Thread) nextStep(now int64) {
 	t.lock().Step(&t.stream, now)
 	t.unlock()
-	t.began, t.cut, t.acted, t.waited = now, 0, false, false
+	t.step.Time, t.cut, t.acted, t.waited = now, 0, false, false
 }
+
+// ready reports whether t can write without more ado. A call that is alone has no cut.
+func (t *Thread) ready() bool { return t.entry == entered && t.Alone() }
 
 // lock returns the encoder, with the present call's entry written.
 func (t *Thread) lock() *trace.Encoder {
-	if t.entry == entered && t.Alone() {
-		return t.recorder.encoder
-	}
-	return t.lockAndEnter()
-}
-
-func (t *Thread) lockAndEnter() *trace.Encoder {
 	r, f := t.recorder, t.entry
 	switch t.entry = entered; f {
 	case Polling:
 		t.locate(t.name)
 	case sudden:
-		t.began = r.clock.Now()
+		t.step.Time = r.clock.Now()
 	}
 	if t.locked = !t.Alone(); t.locked {
 		r.lock()
@@ -174,39 +182,39 @@ func (t *Thread) lockAndEnter() *trace.Encoder {
 		t.spin.on = false
 	}
 	if f == Polling && t.spin.joins {
-		r.encoder.Resume(&t.stream, t.site)
+		r.encoder.Resume(&t.stream, t.step.Site)
 	} else {
-		r.encoder.Begin(&t.stream, t.site, t.began, t.continued)
+		r.encoder.Begin(&t.stream, &t.step)
 	}
 	return r.encoder
 }
 
 func (t *Thread) unlock() {
 	if t.locked {
-		t.release()
+		t.recorder.mu.Unlock()
 	}
-}
-
-func (t *Thread) release() {
-	t.locked = false
-	t.recorder.mu.Unlock()
 }
 
 // Start records a verb that starts something. If that is a transfer, it is held in
 // the slot, or if that is 0, ends with the call.
 func (t *Thread) Start(v trace.Verb, comm int32, peer, tag, bytes, slot int64) {
 	switch {
+	case t.entry == Starting && !t.spin.on && t.Alone():
+		t.entry, t.acted = entered, true
+		t.recorder.encoder.Do(&t.stream, &t.step, v, int64(comm), peer, tag, bytes, slot)
+		return
+	case t.ready() && !t.waited:
+		t.acted = true
+		t.recorder.encoder.Do(&t.stream, nil, v, int64(comm), peer, tag, bytes, slot)
+		return
 	case t.depth == 0:
 		return
 	case t.cut != 0:
-		t.step(t.cut)
+		t.nextStep(t.cut)
 	case t.waited:
-		t.step(t.recorder.clock.Now())
+		t.nextStep(t.recorder.clock.Now())
 	}
-	e := t.lock()
-	if e.Do(&t.stream, v, int64(comm), peer, tag, bytes); slot != 0 {
-		e.Do(&t.stream, trace.VerbHold, slot, 0, 0, 0)
-	}
+	t.lock().Do(&t.stream, nil, v, int64(comm), peer, tag, bytes, slot)
 	t.unlock()
 	t.acted = true
 }
@@ -214,13 +222,17 @@ func (t *Thread) Start(v trace.Verb, comm int32, peer, tag, bytes, slot int64) {
 // Finish records a verb that ends a wait. The subject is its first operand.
 func (t *Thread) Finish(v trace.Verb, subject, peer, tag, bytes int64) {
 	switch {
+	case t.ready():
+		t.recorder.encoder.Do(&t.stream, nil, v, subject, peer, tag, bytes, 0)
 	case t.depth == 0:
 		return
-	case t.cut != 0:
-		t.step(t.cut)
+	default:
+		if t.cut != 0 {
+			t.nextStep(t.cut)
+		}
+		t.lock().Do(&t.stream, nil, v, subject, peer, tag, bytes, 0)
+		t.unlock()
 	}
-	t.lock().Do(&t.stream, v, subject, peer, tag, bytes)
-	t.unlock()
 	t.acted, t.waited = true, true
 }
 

@@ -240,6 +240,11 @@ func (d *decoder) conclude() {
 		if t.call == None {
 			continue
 		}
+		for _, start := range t.started {
+			if e := &d.Events[start]; e.Kind == Receive {
+				e.Bytes = 0
+			}
+		}
 		// A spin has no end but the next call, so one that the job's end cut short is open.
 		c := &d.Calls[t.call]
 		if c.Open = t.inCall || !d.Finished && c.Polls > 1 && t.spinning; c.Open {

@@ -36,30 +36,30 @@ func (e *Encoder) write(record []byte) {
 	_, _ = e.spool.Write(record) // which never fails
 }
 
-// longestRecord bounds those that a thread writes.
-const longestRecord = 1 + 4*binary.MaxVarintLen64
+// A room holds the records that a thread writes at once.
+type room [128]byte
 
-func (e *Encoder) reserve(t *Thread) []byte {
-	if s := e.spool; e.current == t && s.at+longestRecord <= s.limit { // Reserve is too long to be inlined
-		return s.data[s.at:]
-	}
-	return e.turnTo(t)
+// ready reports whether t can write without a call of prepare. It leaves the usual
+// case without any call.
+func (e *Encoder) ready(t *Thread) bool {
+	return e.current == t && e.spool.at+len(room{}) <= e.spool.limit
 }
 
-func (e *Encoder) turnTo(t *Thread) []byte {
-	if e.current == t {
-		return e.spool.Reserve(longestRecord)
+func (e *Encoder) prepare(t *Thread) {
+	if e.current != t {
+		if e.current = t; t.number == 0 {
+			e.threads++
+			t.number = e.threads
+		}
+		e.write(binary.AppendUvarint(append(e.scratch, codeThread), uint64(t.number-1)))
 	}
-	if e.current = t; t.number == 0 {
-		e.threads++
-		t.number = e.threads
-	}
-	e.write(binary.AppendUvarint(append(e.scratch, codeThread), uint64(t.number-1)))
-	return e.spool.Reserve(longestRecord)
+	e.spool.Reserve(len(room{}))
 }
+
+func (e *Encoder) room() *room { return (*room)(e.spool.data[e.spool.at:]) }
 
 // put stores a varint at b[n], and returns where it ends.
-func put(b []byte, n int, x uint64) int {
+func (b *room) put(n int, x uint64) int {
 	for ; x >= 0x80; x >>= 7 {
 		b[n] = byte(x) | 0x80
 		n++
@@ -75,13 +75,28 @@ func (t *Thread) advance(now int64) uint64 {
 	return uint64(passed)
 }
 
-// Begin begins a call, or if continued is set, a further step of an earlier one.
-func (e *Encoder) Begin(t *Thread, site int32, now int64, continued bool) {
-	b := e.reserve(t)
-	if b[0], t.place = codeBegin, placeAt(site); continued {
+// An Entry is the beginning of a call.
+type Entry struct {
+	Time      int64
+	Site      int32
+	Continued bool // it is a further step of an earlier one
+}
+
+// Begin begins a call.
+func (e *Encoder) Begin(t *Thread, entry *Entry) {
+	if !e.ready(t) {
+		e.prepare(t)
+	}
+	b := e.room()
+	e.spool.Commit(b.put(b.begin(t, entry), t.advance(entry.Time)))
+}
+
+// begin stores an entry, up to its time.
+func (b *room) begin(t *Thread, entry *Entry) int {
+	if b[0], t.place = codeBegin, placeAt(entry.Site); entry.Continued {
 		b[0] = codeContinue
 	}
-	e.spool.Commit(put(b, put(b, 1, uint64(site)), t.advance(now)))
+	return b.put(1, uint64(entry.Site))
 }
 
 // End ends a call.
@@ -94,38 +109,61 @@ func (e *Encoder) Step(t *Thread, now int64) { e.timed(t, codeStep, now) }
 func (e *Encoder) EndVain(t *Thread, now int64) { e.timed(t, codeVain, now) }
 
 func (e *Encoder) timed(t *Thread, code byte, now int64) {
-	b := e.reserve(t)
+	if !e.ready(t) {
+		e.prepare(t)
+	}
+	b := e.room()
 	b[0] = code
-	e.spool.Commit(put(b, 1, t.advance(now)))
+	e.spool.Commit(b.put(1, t.advance(now)))
 }
 
 // Spin adds vain polls to the spin that was the thread's last call.
 func (e *Encoder) Spin(t *Thread, polls int, until int64) {
-	b := e.reserve(t)
-	b[0] = codeSpin
-	e.spool.Commit(put(b, put(b, 1, uint64(polls)), t.advance(until)))
+	e.prepare(t)
+	e.write(binary.AppendUvarint(binary.AppendUvarint(append(e.scratch, codeSpin), uint64(polls)), t.advance(until)))
 }
 
 // Resume is the Begin of a poll that ends that spin.
 func (e *Encoder) Resume(t *Thread, site int32) {
-	b := e.reserve(t)
-	b[0], t.place = codeResume, placeAt(site)
-	e.spool.Commit(put(b, 1, uint64(site)))
+	e.prepare(t)
+	t.place = placeAt(site)
+	e.write(binary.AppendUvarint(append(e.scratch, codeResume), uint64(site)))
 }
 
-// Do adds a verb to the thread's call.
-func (e *Encoder) Do(t *Thread, v Verb, subject, peer, tag, bytes int64) {
-	b, memo, n := e.reserve(t), t.place.next(&e.memos), 1
-	b[0] = byte(v)
-	if memo[0] != subject || memo[1] != peer || memo[2] != tag || memo[3] != bytes {
-		for i, x := range [...]int64{subject, peer, tag, bytes} {
-			if d := x - memo[i]; d != 0 {
-				b[0] |= 0x10 << i
-				memo[i], n = x, put(b, n, uint64(d<<1^d>>63))
-			}
+// Do adds a verb to the thread's call, which it first begins if entry is not nil. Unless
+// hold is 0, what the verb starts is held in that slot.
+func (e *Encoder) Do(t *Thread, entry *Entry, v Verb, subject, peer, tag, bytes, hold int64) {
+	if !e.ready(t) {
+		e.prepare(t)
+	}
+	b, n := e.room(), 0
+	if entry != nil {
+		n = b.put(b.begin(t, entry), t.advance(entry.Time))
+	}
+	memo, code := t.place.next(&e.memos), n
+	if b[n], n = byte(v), n+1; (memo[0]^subject)|(memo[1]^peer)|(memo[2]^tag)|(memo[3]^bytes) != 0 {
+		n = b.changes(code, memo, subject, peer, tag, bytes)
+	}
+	if hold != 0 {
+		memo, code = t.place.next(&e.memos), n
+		if b[n], n = byte(VerbHold), n+1; (memo[0]^hold)|memo[1]|memo[2]|memo[3] != 0 {
+			n = b.changes(code, memo, hold, 0, 0, 0)
 		}
 	}
 	e.spool.Commit(n)
+}
+
+// changes adds to the verb at b[code] the operands that are not its memo's, and returns
+// where it then ends.
+func (b *room) changes(code int, memo *[4]int64, operands ...int64) int {
+	n := code + 1
+	for i, x := range operands {
+		if d := x - memo[i]; d != 0 {
+			b[code] |= 0x10 << i
+			memo[i], n = x, b.put(n, uint64(d<<1^d>>63))
+		}
+	}
+	return n
 }
 
 // Aside is Do for a verb on a slot that is no call's doing, and so makes no event.

@@ -35,7 +35,8 @@ const (
 // that no other unfinished operation of the rank has. Slot 0 is the call's last start.
 type Verb uint8
 
-// The operands of these are a communicator and an [Event]'s Peer, Tag and Bytes.
+// The operands of these are a communicator and an [Event]'s Peer, Tag and Bytes. A
+// receive that ends with its call has got what it asked for, unless a verb says otherwise.
 const (
 	VerbSend       Verb = 1
 	VerbSsend      Verb = 2

@@ -98,7 +98,9 @@ func (d *decoder) settle(v Verb, o *[4]int64, awaited bool) {
 		}
 		switch e := &d.Events[start-1]; {
 		case v == VerbFailed:
-			e.Mode |= Failed
+			if e.Mode |= Failed; e.Kind == Receive {
+				e.Bytes = 0
+			}
 		case v == VerbReceived && e.Kind == Receive:
 			d.checkEnvelope(o, false)
 			e.Peer, e.Tag, e.Bytes = int32(o[1]), int32(o[2]), o[3]
