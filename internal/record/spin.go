@@ -20,18 +20,24 @@ const (
 
 // A pace has those times in a clock's ticks.
 type pace struct {
-	once      sync.Once
-	clock     *trace.Clock
-	simulated bool
-	epoch     time.Time
-	origin    int64 // the ticks then
-	limits    limits
+	once   sync.Once
+	clock  *trace.Clock
+	read   func() (gauge, bool)
+	epoch  time.Time
+	origin int64 // the ticks then
+	limits limits
 }
 
 type limits struct{ brief, drowsy, stale int64 }
 
 func (p *pace) start(clock *trace.Clock, simulated bool) {
-	p.clock, p.simulated = clock, simulated
+	p.clock, p.read = clock, func() (gauge, bool) {
+		if simulated {
+			return gauge{}, false
+		}
+		busy, known := cputime.Used()
+		return gauge{time.Since(p.epoch), busy}, known
+	}
 	p.epoch, p.origin = readBoth(clock)
 }
 
@@ -82,17 +88,10 @@ func (s *spin) poll(p *pace, now int64) {
 	if gap >= limits.drowsy {
 		length := time.Duration(float64(gap) / float64(limits.stale) * float64(stale))
 		before, gauged := s.gauge, s.gauged
-		s.measure(p)
+		s.gauge, s.gauged = p.read()
 		// Going to sleep and waking up take some processor time too.
 		idle := s.gauge.wall - before.wall - (s.gauge.busy - before.busy)
 		s.joins = gauged && s.gauged && length-idle < min(length/2, 200*time.Microsecond+length/100)
-	}
-}
-
-func (s *spin) measure(p *pace) {
-	if !p.simulated {
-		s.gauge.wall = time.Since(p.epoch)
-		s.gauge.busy, s.gauged = cputime.Used()
 	}
 }
 
@@ -107,7 +106,7 @@ func (t *Thread) vain(now int64) {
 	}
 	if s.polls, s.ended = s.polls+1, now; now-s.written > r.pace.ticks().stale {
 		r.write(func(e *trace.Encoder) { s.flush(e, &t.stream) })
-		s.measure(&r.pace) // so that losing the core is not taken for computation
+		s.gauge, s.gauged = r.pace.read() // so that losing the core is not taken for computation
 	}
 }
 
