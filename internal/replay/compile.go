@@ -112,7 +112,7 @@ func (c *compiler) compileRank(rank int32) {
 			c.calls[base+int32(i)].gap = max(x.Begin-calls[order[i].after].End, 0).Seconds()
 		}
 	}
-	c.findWaiting(c.calls[base:], calls, events)
+	c.findWaiting(c.calls[base:], calls, order, events)
 
 	ends := make(map[int32]int32) // the messages of the calls that others join
 	endOf := func(call int32) int32 {
@@ -172,20 +172,34 @@ func outline(r *trace.Rank) []trace.Call {
 	return append(calls, trace.Call{Begin: last, End: last, Thread: -2})
 }
 
-// findWaiting marks the spins that found nothing and were waiting all the same,
-// because the next call that does anything ends a transfer. Others passed the time.
-func (c *compiler) findWaiting(calls []call, recorded []trace.Call, events byCall) {
-	awaited := false
-	for i := int32(len(calls)) - 1; i >= 0; i-- {
-		switch own, x := events.of(i), &recorded[i]; {
-		case len(own) > 0:
-			kind := c.history.Events[own[0]].Kind
-			awaited = kind == trace.Done || kind == trace.Probe || kind == trace.Receive && len(own) > 1
-		case x.Polls > 1 && awaited:
-			calls[i].waiting = true
+// findWaiting finds the spins in vain that lead up to the end of a transfer, and
+// moves their time into the call that ends it. Other spins passed the time. A gap
+// that is shorter than a spin beside it was an interruption, and is waiting too.
+func (c *compiler) findWaiting(calls []call, recorded []trace.Call, order []place, events byCall) {
+	spun := func(i int32) time.Duration {
+		if recorded[i].Polls < 2 {
+			return 0
+		}
+		return recorded[i].End - recorded[i].Begin
+	}
+	for last := range int32(len(calls)) {
+		if own := events.of(last); len(own) == 0 || !awaits(c.history.Events[own[0]].Kind) {
+			continue
+		}
+		for i := last; order[i].sameThread; i = order[i].after {
+			poll := order[i].after
+			if recorded[poll].Polls == 0 || len(events.of(poll)) > 0 {
+				break
+			}
+			if recorded[poll].Site == recorded[i].Site && calls[i].gap < max(spun(poll), spun(i)).Seconds() {
+				calls[last].begin, calls[i].gap = calls[last].begin-calls[i].gap, 0
+			}
+			calls[last].begin, calls[poll].waiting = calls[last].begin-spun(poll).Seconds(), spun(poll) > 0
 		}
 	}
 }
+
+func awaits(kind trace.Kind) bool { return kind == trace.Done || kind == trace.Probe }
 
 // compileEvent emits the ops for one of so many events of a call.
 func (c *compiler) compileEvent(index int32, among int) {

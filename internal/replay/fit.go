@@ -1,6 +1,10 @@
 package replay
 
-import "github.com/parley-mpi/parley/internal/machine"
+import (
+	"errors"
+
+	"github.com/parley-mpi/parley/internal/machine"
+)
 
 // The recording machine is fitted call by call, and never to the job's time. In
 // a pass over the trace every call begins when it really did, so that the model
@@ -54,7 +58,7 @@ func (r *Recording) fit() error {
 		network.correct(i < medianPasses)
 	}
 	r.Memory, r.Network = memory.evidence(), network.evidence()
-	return pass(func(c *call, f *linkFit, x sample) {
+	err := pass(func(c *call, f *linkFit, x sample) {
 		switch {
 		case c.waiting:
 		case x.timed() && !x.outlier() && !f.capped(x.bytes):
@@ -66,6 +70,27 @@ func (r *Recording) fit() error {
 			c.lag, c.long = float32(x.excess), x.bytes > shortBytes || x.Bandwidth > x.Latency
 		}
 	})
+	if rate := network.shapedRate(); err == nil && rate > 0 {
+		return r.tryBucket(rate)
+	}
+	return err
+}
+
+// tryBucket gives the network a token bucket of this rate, unless the job got more
+// through than that allows. Its lags then scale as those of so slow a link.
+func (r *Recording) tryBucket(rate float64) error {
+	const burst, slack = 32 << 10, 1.01
+	shaped := r.Home()
+	shaped.Machine = new(*r.Machine)
+	shaped.Machine.Network.Rate, shaped.Machine.Network.Burst = rate, burst
+	var without, with float64
+	if err := errors.Join(r.home.time(&without, r.Home()), r.home.time(&with, shaped)); err != nil {
+		return err
+	}
+	if with <= slack*without {
+		r.Machine, r.Network.Bandwidth = shaped.Machine, true
+	}
+	return nil
 }
 
 // A sample is how one call compares with the model.

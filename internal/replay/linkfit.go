@@ -16,7 +16,7 @@ const (
 	shortBytes = 512     // up to here, a message shows the latency
 	bulkBytes  = 4 << 10 // and from here, the bandwidth
 	fewSamples = 16      // these may all have met cold caches, or a connection being made
-	coldTime   = 100e-6  // so a few short messages show a latency only if the quickest takes longer than this
+	coldTime   = 1e-3    // so a few short messages show a latency only if the quickest takes longer than this
 
 	// Shared memory is never slower than this. More is packing, a page fault or a wait for a core.
 	slowestMemoryLatency, slowestMemoryRate = 2e-6, 1e9
@@ -40,6 +40,7 @@ type linkFit struct {
 // A class is the messages of one octave.
 type class struct {
 	bytes, time float64 // of the mean message; the time is 0 until one is seen
+	slow        float64 // its time when it lags, if many do
 	samples     int
 	tally
 }
@@ -77,6 +78,7 @@ func (f *linkFit) add(x *sample) {
 		return
 	}
 	switch ratio := 1 + x.excess/modelled; {
+	case x.timed() && x.bytes <= shortBytes && x.Bandwidth > 2*x.Latency: // it queued behind a long one
 	case x.timed():
 		c := &f.classes[classOf(x.bytes)]
 		c.count, c.total = c.count+1, c.total+float64(x.bytes)
@@ -99,20 +101,20 @@ func (f *linkFit) correct(median bool) {
 		if c.count == 0 {
 			continue
 		}
-		factor := 1.0
+		c.bytes, c.samples, c.slow = c.total/float64(c.count), c.count, 0
+		time, factor := f.current.Time(int64(c.bytes)), 1.0
 		switch {
 		case c.count < fewSamples && top(i) <= shortBytes:
 			factor = c.ratios.quantile(0)
-		case median && !f.memory && top(i) > shortBytes:
-			// A token bucket lets some messages through at once, and it is the others that take the time.
-			factor = c.ratios.quantile(0.75)
+		case !f.memory && outlier*c.ratios.quantile(0.25) < c.ratios.quantile(0.75):
+			// A token bucket lets some messages through at once, and the others lag.
+			factor, c.slow = c.ratios.quantile(0.25), time*c.ratios.quantile(0.75)
 		case median:
 			factor = c.ratios.quantile(0.5)
 		case c.modelled > 0:
 			factor += c.excess / c.modelled
 		}
-		c.bytes, c.samples = c.total/float64(c.count), c.count
-		c.time = f.current.Time(int64(c.bytes)) * min(max(factor, 1.0/4), mostChange)
+		c.time = time * min(max(factor, 1.0/4), mostChange)
 		c.tally = tally{}
 	}
 	longer := math.Inf(1) // the time of the next longer class
@@ -157,9 +159,24 @@ func (f *linkFit) seen(yield func(int, *class) bool) {
 	}
 }
 
+// bulk reports whether a class shows the bandwidth, as shorter ones do on a slow network.
+func (f *linkFit) bulk(c *class) bool {
+	return c.bytes >= bulkBytes || !f.memory && c.bytes > shortBytes && c.time > 4*f.current.Latency()
+}
+
+// shapedRate returns the pace of the longest messages that lag behind a token bucket, or 0.
+func (f *linkFit) shapedRate() (rate float64) {
+	for _, c := range f.seen {
+		if rate = 0; c.slow > 0 && c.bytes > shortBytes {
+			rate = c.bytes / c.slow
+		}
+	}
+	return rate
+}
+
 func (f *linkFit) evidence() (e Evidence) {
 	for _, c := range f.seen {
-		e.Latency, e.Bandwidth = e.Latency || c.bytes <= shortBytes, e.Bandwidth || c.bytes >= bulkBytes
+		e.Latency, e.Bandwidth = e.Latency || c.bytes <= shortBytes, e.Bandwidth || f.bulk(c)
 	}
 	return e
 }
@@ -191,12 +208,12 @@ func (f *linkFit) link() machine.Link {
 		}
 		least = min(least, latency)
 	}
-	latency, shown := f.assumed.Latency(), f.evidence().Latency
+	latency, shown := f.assumed.Latency(), false
 	for i, c := range f.seen {
 		if c.bytes <= shortBytes {
 			slope := min(beta, c.time/2/max(c.bytes, 1))
 			extend(top(i), c.time-slope*c.bytes, slope)
-			latency = least
+			latency, shown = least, shown || c.samples >= fewSamples
 			continue
 		}
 		trips := 1.0
@@ -208,7 +225,7 @@ func (f *linkFit) link() machine.Link {
 		}
 		own := min(latency, 0.95*c.time/trips)
 		slope := (c.time - trips*own) / c.bytes
-		if extend(top(i), own, slope); c.bytes >= bulkBytes {
+		if extend(top(i), own, slope); f.bulk(c) {
 			beta = slope
 		}
 	}
