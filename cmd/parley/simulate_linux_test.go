@@ -68,3 +68,16 @@ func TestSimulationRefusals(t *testing.T) {
 		l.exits(1).complains(want)
 	}
 }
+
+func TestReplayOfASimulationGivesItsTime(t *testing.T) {
+	for _, job := range []string{"ipsc860 gauss --size 60", "ethernet gauss --size 60", "ipsc860 fft2d --size 64x64", "hlan flux --size 12"} {
+		words, path := strings.Fields(job), filepath.Join(t.TempDir(), "job.trace")
+		prepare(t, slices.Concat([]string{self(), "bench"}, words[1:], []string{"-n", "4", "--simulate", words[0], "--trace", path})).succeeds()
+		r := reportOf(t, "predict", path, "--machine", words[0])
+		times := r.Select("predict", "time")
+		got, want := times[len(times)-1].Value, r.Select("predict", "recorded_time")[0].Value
+		if math.Abs(got/want-1) > 0.01 {
+			t.Errorf("%s: the replay takes %v s, and the simulation took %v", job, got, want)
+		}
+	}
+}

@@ -25,7 +25,8 @@ const (
 
 // fit sets r.Machine, and then what each call took beyond that.
 func (r *Recording) fit() error {
-	memory, network := newMemoryFit(r.trace.Simulated == ""), newNetworkFit(len(r.trace.Ranks))
+	simulated := r.trace.Simulated != "" // and so calls took no time but that of their messages
+	memory, network := newMemoryFit(!simulated), newNetworkFit(len(r.trace.Ranks))
 	fitOf := func(t *thread) (*linkFit, *machine.Delay) {
 		if t.now.Network.Trips > 0 || t.now.Memory.Trips == 0 && (t.far || t.now.Network != machine.Delay{}) {
 			return network, &t.now.Network
@@ -37,7 +38,9 @@ func (r *Recording) fit() error {
 			Name: "recorded", About: "the machine that the trace was taken on", Source: "fitted to the trace's own transfers",
 			Memory: memory.link(), Network: network.link(),
 		}
-		r.copyTime = memory.leastBeta() / 2 // a message is two copies
+		if !simulated {
+			r.copyTime = memory.leastBeta() / 2 // a message is two copies
+		}
 		_, err := r.home.run(r.Home(), func(id int32, t *thread) {
 			c := &r.calls[id]
 			f, account := fitOf(t)
@@ -62,9 +65,10 @@ func (r *Recording) fit() error {
 		switch {
 		case c.waiting:
 		case x.timed() && !x.outlier() && !f.capped(x.bytes):
+		case f == memory && simulated:
 		case f == memory:
 			c.local = float32(max(x.excess, 0))
-		case !x.far && x.outlier(): // it only started to send, and so it was packing
+		case !x.far && x.outlier() && !simulated: // it only started to send, and so it was packing
 			c.local = float32(x.excess)
 		default:
 			c.lag, c.long = float32(x.excess), x.bytes > shortBytes || x.Bandwidth > x.Latency

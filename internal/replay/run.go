@@ -41,10 +41,11 @@ type frame struct {
 
 // A thread is a strand on its way.
 type thread struct {
-	now   machine.Instant
-	ops   []op
-	frame *frame
-	next  *thread // in a list of those that wait, or are spare
+	now    machine.Instant
+	ops    []op
+	frame  *frame
+	number uint64  // in the order of spawning
+	next   *thread // in a list of those that wait, or are spare
 
 	transfer *transfer // that it carries, if it is a long message's
 	done     int32     // the message that stands for its end, if it is in a meeting

@@ -9,6 +9,7 @@ type scheduler struct {
 	threads []*thread     // all that have been made
 	senders []*transfer   // long messages whose senders may be waiting
 
+	spawned        uint64
 	spareThreads   *thread
 	spareTransfers *transfer
 }
@@ -18,6 +19,12 @@ type appointment struct {
 	thread *thread
 }
 
+// before serves the older thread first in a tie, so that a rank's long messages
+// leave in the order of its sends.
+func (a *appointment) before(b *appointment) bool {
+	return a.at < b.at || a.at == b.at && a.thread.number < b.thread.number
+}
+
 // spawn makes a thread, which is ready to run.
 func (s *scheduler) spawn(ops []op, f *frame, at *machine.Instant) *thread {
 	t := s.spareThreads
@@ -25,6 +32,8 @@ func (s *scheduler) spawn(ops []op, f *frame, at *machine.Instant) *thread {
 		t = new(thread)
 		s.threads = append(s.threads, t)
 	}
+	s.spawned++
+	t.number = s.spawned
 	s.spareThreads, s.ready = t.next, append(s.ready, t)
 	t.now, t.ops, t.frame, t.transfer, t.cause = *at, ops, f, nil, cause{}
 	return t
@@ -62,16 +71,16 @@ func (s *scheduler) set(c *cell, at *machine.Instant) {
 // turn reports whether nothing can still happen before t's present. If something
 // can, t is resumed once it has.
 func (s *scheduler) turn(t *thread) bool {
-	at := t.now.At
-	if len(s.ready) == 0 && (len(s.timed) == 0 || !(s.timed[0].at < at)) {
+	own := appointment{t.now.At, t}
+	if len(s.ready) == 0 && (len(s.timed) == 0 || !s.timed[0].before(&own)) {
 		return true
 	}
 	s.timed = append(s.timed, appointment{})
 	i := len(s.timed) - 1
-	for ; i > 0 && s.timed[(i-1)/2].at > at; i = (i - 1) / 2 {
+	for ; i > 0 && own.before(&s.timed[(i-1)/2]); i = (i - 1) / 2 {
 		s.timed[i] = s.timed[(i-1)/2]
 	}
-	s.timed[i] = appointment{at, t}
+	s.timed[i] = own
 	return false
 }
 
@@ -89,10 +98,10 @@ func (s *scheduler) nextThread() (t *thread) {
 	t = s.timed[0].thread
 	heap, last, i := s.timed, s.timed[n], 0
 	for child := 1; child < n; child = 2*i + 1 {
-		if heap[child+1].at < heap[child].at {
+		if heap[child+1].before(&heap[child]) {
 			child++
 		}
-		if last.at <= heap[child].at {
+		if !heap[child].before(&last) {
 			break
 		}
 		heap[i], i = heap[child], child
