@@ -85,6 +85,9 @@ func (b *benchCommand) run(cmd *cobra.Command, tests []string) error {
 	}
 	simulation := mpi.Simulation(settings.Simulation)
 	simulation.Declared, b.config.Simulated = true, simulation.Machine != ""
+	if err := b.job.checkTrace(b.files.JSON, b.files.CSV, b.files.HTML); err != nil {
+		return err
+	}
 	if !wireup.Launched() {
 		return b.launch()
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/parley-mpi/parley/internal/hostlist"
 	"github.com/parley-mpi/parley/internal/launch"
+	"github.com/parley-mpi/parley/internal/report"
 	"github.com/parley-mpi/parley/internal/wireup"
 )
 
@@ -73,6 +74,15 @@ func (f *jobFlags) settings() (wireup.Settings, error) {
 		override(f.set, "transport", &s.Transport, wireup.ParseTransport),
 		override(f.set, "deadlock-timeout", &s.DeadlockTimeout, wireup.ParseDeadlockTimeout),
 		override(f.set, "silence-timeout", &s.SilenceTimeout, wireup.ParseSilenceTimeout))
+}
+
+// checkTrace refuses a trace that would replace one of the command's other files.
+func (f *jobFlags) checkTrace(others ...string) error {
+	s, err := f.settings()
+	if s.Trace != "" && slices.ContainsFunc(others, func(other string) bool { return report.SamePath(other, s.Trace) }) {
+		return fmt.Errorf("the trace would replace %s, which the command names", s.Trace)
+	}
+	return err
 }
 
 // applyToSelf is for a process that is itself a rank, and has yet to join its job.
@@ -172,7 +182,7 @@ func override[T any](set *pflag.FlagSet, name string, setting *T, parse func(str
 }
 
 func parseFileName(name string) (string, error) {
-	if name == "" {
+	if name == "" || name == "-" {
 		return "", errors.New("want the name of a file")
 	}
 	return name, nil

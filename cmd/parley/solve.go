@@ -68,6 +68,9 @@ func (s *solveCommand) run(cmd *cobra.Command, inputs []string) error {
 	if s.rhs != "" {
 		inputs = append(inputs, s.rhs)
 	}
+	if err := s.job.checkTrace(append(inputs, s.output)...); err != nil {
+		return err
+	}
 	if !wireup.Launched() {
 		return s.launch(inputs)
 	}

@@ -196,6 +196,8 @@ func TestATraceThatCannotBeWrittenFailsTheCommand(t *testing.T) {
 	parleyRun(t, "--trace "+path, "no-such-program").exits(127)
 	parleyRun(t, "--trace "+path, "true").exits(1).complains("never joined")
 	parleyRun(t, "--trace "+path, "cat", path).exits(1).complains("would replace")
+	prepare(t, []string{self(), "solve", "--trace", path, path}).exits(1).complains("would replace")
+	prepare(t, []string{self(), "bench", "--trace", path, "--json", path}).exits(1).complains("would replace")
 	if got := string(must(os.ReadFile(path))); got != "earlier" {
 		t.Errorf("the earlier file now holds %q", got)
 	}

@@ -69,14 +69,14 @@ func (f Files) Check(inputs ...string) error {
 		if path == "" {
 			continue
 		}
-		if i := slices.IndexFunc(earlier, func(e output) bool { return samePath(*e.path, path) }); i >= 0 {
+		if i := slices.IndexFunc(earlier, func(e output) bool { return SamePath(*e.path, path) }); i >= 0 {
 			return fmt.Errorf("--%s and --%s are both %q", earlier[i].flag, o.flag, path)
 		}
 		earlier = append(earlier, o)
 		if path == stdio {
 			continue
 		}
-		if slices.ContainsFunc(inputs, func(input string) bool { return samePath(input, path) }) {
+		if slices.ContainsFunc(inputs, func(input string) bool { return SamePath(input, path) }) {
 			return fmt.Errorf("--%s would overwrite the input %q", o.flag, path)
 		}
 		file, err := atomicwriter.New(path, fileMode)
@@ -90,7 +90,8 @@ func (f Files) Check(inputs ...string) error {
 	return nil
 }
 
-func samePath(a, b string) bool {
+// SamePath reports whether two paths name one file, which need not exist.
+func SamePath(a, b string) bool {
 	infoA, errA := os.Stat(a)
 	infoB, errB := os.Stat(b)
 	return filepath.Clean(a) == filepath.Clean(b) || errA == nil && errB == nil && os.SameFile(infoA, infoB)

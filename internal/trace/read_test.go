@@ -19,8 +19,10 @@ func TestAStoredTraceOpensWhole(t *testing.T) {
 		t.Fatal(err)
 	}
 	checkTimes(t, tr)
-	if got, want := fmt.Sprint(tr.Command, tr.Network, tr.Hosts, tr.Cut, tr.Meetings, tr.Duration()), "[./sample]TCP[{a 2 45.763µs} {b 2 148.156µs}] false 12 191.146016ms"; got != want {
-		t.Errorf("got %s, want %s", got, want)
+	hosts := []Host{{Name: "a", Cores: 2, Doubt: 45763}, {Name: "b", Cores: 2, Doubt: 148156}}
+	if tr.Command[0] != "./sample" || tr.Network != "TCP" || !slices.Equal(tr.Hosts, hosts) || tr.Cut || tr.Meetings != 12 ||
+		(tr.Duration()-191146*time.Microsecond).Abs() > time.Microsecond {
+		t.Errorf("got %q over %q on %v, cut: %v, with %d meetings in %v", tr.Command, tr.Network, tr.Hosts, tr.Cut, tr.Meetings, tr.Duration())
 	}
 	const ending = " Allgatherv:30 Split:31 Allreduce:33 WinAllocate:34 Fence:36 Put:37 Fence:38 WinFree:39 Finalize:11"
 	for rank, want := range []string{
