@@ -17,8 +17,8 @@ const MinSpool = 4096
 // A ring is the memory between a [Spool] and its [Tap]. Zeros are an empty one.
 //
 // A position counts every lap as the ring's full length, although the writer
-// ends a lap early where a reservation does not fit. It cannot end another until
-// the tap has left that one.
+// ends a lap early where a reservation does not fit, and never fills the last byte.
+// It cannot end another until the tap has left that one.
 type ring struct {
 	*positions
 	data []byte
@@ -92,7 +92,7 @@ func (s *Spool) Write(p []byte) (int, error) {
 func (s *Spool) advance() {
 	size := int64(len(s.data))
 	lap, at := s.lap, int64(s.at)
-	if at+MaxReserve > size {
+	if at+MaxReserve >= size {
 		lap, at = lap+size, 0
 	}
 	room := func() int64 { return atomic.LoadInt64(&s.taken) + size - (lap + at) }
@@ -107,7 +107,7 @@ func (s *Spool) advance() {
 		atomic.StoreInt64(&s.lapEnd, s.lap+int64(s.at))
 	}
 	s.lap, s.at = lap, int(at)
-	s.limit = int(min(size, at+min(room(), max(size/4, MaxReserve))))
+	s.limit = int(min(size-1, at+min(room(), max(size/4, MaxReserve))))
 }
 
 // A Tap is the collector's end of a [Spool]. It trusts nothing in their memory,
@@ -133,7 +133,7 @@ func (t *Tap) Drain(take func(piece []byte)) {
 			take(t.data[t.at-lap : end-lap])
 		}
 	}
-	if written > lap+size {
+	if written >= lap+size {
 		emit(atomic.LoadInt64(&t.lapEnd))
 		lap += size
 		t.at = lap

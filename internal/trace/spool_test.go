@@ -52,6 +52,22 @@ func TestSpoolKeepsTheStream(t *testing.T) {
 	}
 }
 
+func TestAnEmptyCommitAddsNothing(t *testing.T) {
+	for step := 1; step <= MaxReserve; step *= 2 {
+		memory, got := make([]byte, MinSpool), 0
+		tap, s := NewTap(memory), NewSpool(memory, NewClock(), func(bool) bool { return true })
+		for written := 0; written < 3*MinSpool; written += step {
+			s.Reserve(step)
+			s.Commit(0)
+			if tap.Drain(func(p []byte) { got += len(p) }); got != written {
+				t.Fatalf("in steps of %d, %d bytes become %d", step, written, got)
+			}
+			s.Commit(step)
+			tap.Drain(func(p []byte) { got += len(p) })
+		}
+	}
+}
+
 func TestSpoolOutlivesItsCollector(t *testing.T) {
 	want, memory := noise(1<<20), make([]byte, MinSpool)
 	fill(NewSpool(memory, NewClock(), func(wait bool) bool { return !wait }), want)

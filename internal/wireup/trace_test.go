@@ -15,7 +15,7 @@ func recordCalls(j *Job, n int) {
 	spool, thread := j.Trace.Spools[0], new(trace.Thread)
 	e := trace.NewEncoder(spool)
 	for range n {
-		e.Begin(thread, e.Site(trace.Site{Call: fmt.Sprintf("%1000d", j.Rank)}), spool.Now(), false)
+		e.Begin(thread, &trace.Entry{Time: spool.Now(), Site: e.Site(trace.Site{Call: fmt.Sprintf("%1000d", j.Rank)})})
 		e.End(thread, spool.Now())
 	}
 }
