@@ -8,7 +8,7 @@ import (
 )
 
 func init() {
-	pairTest{name: "exchange", summary: "messages in both directions at once", duration: 1200 * time.Millisecond, measure: measureExchange}.register()
+	pairTest{name: "exchange", summary: "messages in both directions at once", duration: 1500 * time.Millisecond, measure: measureExchange}.register()
 }
 
 func measureExchange(pair *mpi.Comm, size int, duration time.Duration, results row) (float64, error) {
