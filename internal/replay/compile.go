@@ -31,8 +31,9 @@ type compiler struct {
 func compile(t *trace.Trace) *program {
 	c := &compiler{trace: t, ids: make([][]int32, len(t.Ranks)), sendEnds: make([][]time.Duration, len(t.Ranks)), batches: make(map[int32]*batch)}
 	c.number()
+	skews := skews(t)
 	for rank := range t.Ranks {
-		c.compileRank(int32(rank))
+		c.compileRank(int32(rank), skews[t.Ranks[rank].Host])
 	}
 	return &c.program
 }
@@ -60,7 +61,7 @@ func (c *compiler) number() {
 				c.sendEnds[rank][e.Link] = t.Ranks[rank].Time(e)
 			case e.Kind == trace.Collective:
 				c.ids[rank][i] = int32(len(c.seats))
-				c.seats = append(c.seats, seat{e.Link, int32(len(c.meetings[e.Link])), c.add(message{})})
+				c.seats = append(c.seats, seat{e.Link, int32(len(c.meetings[e.Link])), c.add(message{}), trace.None})
 				c.meetings[e.Link] = append(c.meetings[e.Link], attendee{rank, e})
 			}
 		}
@@ -99,15 +100,15 @@ func (c *compiler) write(id int32, f func()) {
 	c.strands[id] = strand{first, int32(len(c.ops))}
 }
 
-func (c *compiler) compileRank(rank int32) {
+func (c *compiler) compileRank(rank int32, skew time.Duration) {
 	c.rank, c.history, c.accesses = rank, &c.trace.Ranks[rank], c.accesses[:0]
 	clear(c.batches)
 	calls := outline(c.history)
 	order, events := orderOf(calls), eventsByCall(c.history, len(calls))
 	base := int32(len(c.calls))
-	c.base = base
+	c.base, c.span = base, max(c.span, calls[len(calls)-1].End)
 	for i, x := range calls {
-		c.calls = append(c.calls, call{begin: x.Begin.Seconds(), end: x.End.Seconds()})
+		c.calls = append(c.calls, call{begin: (x.Begin - skew).Seconds(), end: (x.End - skew).Seconds()})
 		if i > 0 {
 			c.calls[base+int32(i)].gap = max(x.Begin-calls[order[i].after].End, 0).Seconds()
 		}
@@ -215,6 +216,10 @@ func (c *compiler) compileEvent(index int32, among int) {
 		id := c.ids[c.rank][index]
 		c.messages[c.seats[id].done].uses++
 		c.emit(opCollective, id)
+		if next := int(index) + 1; next == len(c.history.Events) || c.history.Events[next].Kind != trace.Done || c.history.Events[next].Call != e.Call {
+			c.seats[id].launched = c.add(message{uses: 1})
+			c.use(opLaunched, c.seats[id].launched)
+		}
 	case e.Kind == trace.Done:
 		c.compileDone(e, among)
 	case e.Kind == trace.Put || e.Kind == trace.Get:

@@ -21,6 +21,9 @@ const (
 	// harmless is the weight in the mean of a call whose end may have held nobody
 	// up. So the time of a collective, or of a burst, is that of its last message.
 	harmless = 1.0 / 64
+
+	// A network is taken to be shaped only if messages lag by this share of the job's time.
+	shapedShare = 0.2
 )
 
 // fit sets r.Machine, and then what each call took beyond that.
@@ -28,7 +31,7 @@ func (r *Recording) fit() error {
 	simulated := r.trace.Simulated != "" // and so calls took no time but that of their messages
 	memory, network := newMemoryFit(!simulated), newNetworkFit(len(r.trace.Ranks))
 	fitOf := func(t *thread) (*linkFit, *machine.Delay) {
-		if t.now.Network.Trips > 0 || t.now.Memory.Trips == 0 && (t.far || t.now.Network != machine.Delay{}) {
+		if t.now.Network.Trips > 0 || t.now.Memory.Trips == 0 && (t.far || t.sentFar > 0) {
 			return network, &t.now.Network
 		}
 		return memory, &t.now.Memory
@@ -61,6 +64,7 @@ func (r *Recording) fit() error {
 		network.correct(i < medianPasses)
 	}
 	r.Memory, r.Network = memory.evidence(), network.evidence()
+	lagged := 0.0
 	err := pass(func(c *call, f *linkFit, x sample) {
 		switch {
 		case c.waiting:
@@ -68,13 +72,17 @@ func (r *Recording) fit() error {
 		case f == memory && simulated:
 		case f == memory:
 			c.local = float32(max(x.excess, 0))
-		case !x.far && x.outlier() && !simulated: // it only started to send, and so it was packing
+		case !x.far && x.excess > outlier*f.current.Time(x.sentFar) && !simulated:
+			// It only started to send, and took longer than the network can account for.
 			c.local = float32(x.excess)
 		default:
-			c.lag, c.long = float32(x.excess), x.bytes > shortBytes || x.Bandwidth > x.Latency
+			if x.timed() {
+				lagged += x.excess
+			}
+			c.lag, c.long = float32(x.excess), max(x.bytes, x.sentFar) > shortBytes || x.Bandwidth > x.Latency
 		}
 	})
-	if rate := network.shapedRate(); err == nil && rate > 0 {
+	if rate := network.shapedRate(); err == nil && rate > 0 && lagged > shapedShare*r.Time {
 		return r.tryBucket(rate)
 	}
 	return err

@@ -114,7 +114,8 @@ func (f *linkFit) correct(median bool) {
 		case c.modelled > 0:
 			factor += c.excess / c.modelled
 		}
-		c.time = time * min(max(factor, 1.0/4), mostChange)
+		// Unlike a time between hosts, the overhead is measured on one clock.
+		c.time = max(time*min(max(factor, 1.0/4), mostChange), min(time, f.overhead))
 		c.tally = tally{}
 	}
 	longer := math.Inf(1) // the time of the next longer class

@@ -94,6 +94,7 @@ func (w *planWriter) write(attendees []attendee, id int) (x *plan, err error) {
 
 func (w *planWriter) addSteps(rank int32) {
 	sends, receives := len(w.sends), len(w.receives) // before the present round
+	launched := false
 	emit := func(kind opKind, id int32) (index int32) {
 		w.ops = append(w.ops, op{id, kind})
 		return int32(len(w.ops) - 1)
@@ -110,6 +111,10 @@ func (w *planWriter) addSteps(rank int32) {
 		case coll.Receive:
 			w.receives = append(w.receives, half{from: s.Peer, to: rank, start: emit(opPost, 0)})
 		case coll.Wait:
+			if !launched {
+				launched = true
+				emit(opLaunch, 0)
+			}
 			for ; receives < len(w.receives); receives++ {
 				w.receives[receives].wait = emit(opReceived, 0)
 			}

@@ -1,6 +1,10 @@
 package replay
 
-import "github.com/parley-mpi/parley/internal/trace"
+import (
+	"time"
+
+	"github.com/parley-mpi/parley/internal/trace"
+)
 
 // A program is a trace in the form that is run: strands of operations, which
 // start transfers and wait for them. It does not depend on the machine.
@@ -9,6 +13,7 @@ type program struct {
 	strands []strand
 	roots   []int32 // the strand that each rank starts with
 
+	span     time.Duration // to the end of the last rank
 	calls    []call
 	messages []message
 	seats    []seat
@@ -33,6 +38,8 @@ const (
 	opEnd                      // a call
 	opFork                     // start a strand
 	opCollective               // start a seat's part in its meeting
+	opLaunch                   // the seat has started its first round
+	opLaunched                 // wait for that, since the call that starts a collective does that much
 	opFinish                   // the message stands for the end of this strand
 	opJoin                     // wait for such an end
 	opWork                     // copy or combine as many bytes as the message has
@@ -77,6 +84,7 @@ type message struct {
 type seat struct {
 	meeting, member int32 // the member is an index in the meeting's attendees
 	done            int32 // the message that stands for its end
+	launched        int32 // and for the end of its first sends, if it is nonblocking; else trace.None
 }
 
 type attendee struct {

@@ -43,9 +43,7 @@ func New(t *trace.Trace) (*Recording, error) {
 		return nil, errors.New("it has no ranks")
 	}
 	r := &Recording{program: compile(t), trace: t}
-	for i := range r.calls {
-		r.Time = max(r.Time, r.calls[i].end)
-	}
+	r.Time = r.span.Seconds()
 	for i := range t.Ranks {
 		if !t.Ranks[i].Finished {
 			r.Unfinished++

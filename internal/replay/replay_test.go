@@ -154,7 +154,7 @@ func TestCollectiveGoesOnDuringComputation(t *testing.T) {
 		s.Wait(0, r)
 	})
 	tr.Shapes = []trace.Shape{{Operation: "Barrier"}}
-	near(t, "the time", must(jobOn(simple(), tr).Run(On(simple()))).End.At/micro, 100, 1e-6)
+	near(t, "the time", must(jobOn(simple(), tr).Run(On(simple()))).End.At/micro, 2+100, 1e-6) // the call sends the first message
 }
 
 func TestOverlappingCalls(t *testing.T) {

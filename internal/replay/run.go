@@ -48,7 +48,8 @@ type thread struct {
 	next   *thread // in a list of those that wait, or are spare
 
 	transfer *transfer // that it carries, if it is a long message's
-	done     int32     // the message that stands for its end, if it is in a meeting
+	message  int32     // likewise
+	seat     *seat     // that it has, if it is in a meeting
 	streak   int       // the messages that it has sent without giving way
 
 	cause // of the present call
@@ -58,6 +59,7 @@ type thread struct {
 type cause struct {
 	bytes   int64 // the longest message that held it up
 	arrival bool  // it was last held up by data on its way here
+	sentFar int64 // one more than the longest that it has sent to another host
 	spoke   bool  // it has sent something
 	ended   bool  // it has ended some transfer
 	far     bool  // one of which was between hosts
@@ -114,6 +116,10 @@ func (r *run) resume(t *thread) {
 			r.fork(o.id, &t.now)
 		case opCollective:
 			r.attend(t, &r.seats[o.id])
+		case opLaunch:
+			r.launch(t.seat, t)
+		case opLaunched:
+			ok = r.launched(t, o.id)
 		case opFinish:
 			r.finish(o.id, t, t.bytes, t.far)
 		case opJoin:
@@ -181,6 +187,7 @@ func (r *run) end(t *thread, id int32) {
 func (r *run) attend(t *thread, s *seat) {
 	x := r.plans[s.meeting]
 	if x == nil {
+		r.launch(s, t)
 		r.finish(s.done, t, 0, false)
 		return
 	}
@@ -193,12 +200,12 @@ func (r *run) attend(t *thread, s *seat) {
 		}
 		r.frames[s.meeting], f.meeting, f.absent = f, s.meeting, len(x.members)
 	}
-	r.spawn(x.ops[x.members[s.member].first:x.members[s.member].end], f, &t.now).done = s.done
+	r.spawn(x.ops[x.members[s.member].first:x.members[s.member].end], f, &t.now).seat = s
 }
 
 func (r *run) leave(t *thread) {
 	f := t.frame
-	r.finish(t.done, t, f.plan.longest, f.plan.spread)
+	r.finish(t.seat.done, t, f.plan.longest, f.plan.spread)
 	if f.absent--; f.absent == 0 {
 		if r.frames[f.meeting] = nil; f.plan.shared {
 			r.spare[f.plan.id] = append(r.spare[f.plan.id], f)

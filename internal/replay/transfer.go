@@ -1,6 +1,9 @@
 package replay
 
-import "github.com/parley-mpi/parley/internal/machine"
+import (
+	"github.com/parley-mpi/parley/internal/machine"
+	"github.com/parley-mpi/parley/internal/trace"
+)
 
 // A transfer is the state of a message. Functions here that return a bool report
 // whether the thread can go on; if not, it will be resumed.
@@ -51,9 +54,12 @@ func (r *run) inTurn(t *thread, far bool) bool {
 
 func (r *run) send(t *thread, id int32) bool {
 	x := r.state(t.frame, id)
-	if t.spoke = true; x.long {
+	if t.spoke = true; x.far {
+		t.sentFar = max(t.sentFar, x.bytes+1)
+	}
+	if x.long {
 		carrier := r.spawn(longMessage, t.frame, &t.now)
-		carrier.transfer, carrier.done = x, id
+		carrier.transfer, carrier.message = x, id
 		return true
 	}
 	if !r.inTurn(t, x.far) {
@@ -98,7 +104,7 @@ func (r *run) handshake(t *thread, step opKind) bool {
 		}
 		t.now = r.fabric.Accept(t.now, p.Arrived, from, to, x.bytes)
 		r.set(&x.arrived, &t.now)
-		r.drop(t.frame, t.done, x)
+		r.drop(t.frame, t.message, x)
 	}
 	return true
 }
@@ -190,6 +196,22 @@ func (r *run) finish(id int32, t *thread, bytes int64, far bool) {
 	x.bytes, x.far, x.spoke = bytes, far, t.spoke
 	r.set(&x.arrived, &t.now)
 	r.drop(&r.main, id, x)
+}
+
+func (r *run) launch(s *seat, t *thread) {
+	if s.launched != trace.None {
+		r.finish(s.launched, t, t.sentFar, false)
+	}
+}
+
+func (r *run) launched(t *thread, id int32) bool {
+	x := r.state(&r.main, id)
+	if !x.arrived.await(t) {
+		return false
+	}
+	t.now, t.spoke, t.sentFar = x.arrived.at, t.spoke || x.spoke, max(t.sentFar, x.bytes)
+	r.drop(&r.main, id, x)
+	return true
 }
 
 func (r *run) join(t *thread, id int32) bool {
