@@ -116,15 +116,18 @@ func (v traceView) waits() (string, []page.Block) {
 	if waits == nil {
 		return "", nil
 	}
-	t := page.Table{Header: []string{"kind", "in", "time", "share", "by", "longest for"}}
+	t := page.Table{Header: []string{"kind", "in", "time", "share", "longest for"}}
+	if !v.brief {
+		t.Header = append(t.Header, "who waited")
+	}
 	for _, w := range waits {
 		by := placement.Describe(w.Ranks)
 		if len(by) > len("ranks 100-199") {
 			by = humanize.Comma(int64(len(w.Ranks))) + " ranks"
 		}
 		t.Rows = append(t.Rows, []string{
-			w.Activity.String(), v.site(w.Site), span(w.Time), share(w.Time, v.Times.Total()), by, v.longestFor(w),
-		})
+			w.Activity.String(), v.site(w.Site), span(w.Time), share(w.Time, v.Times.Total()), v.longestFor(w), by,
+		}[:len(t.Header)])
 	}
 	return title, []page.Block{legend("A late sender keeps a receive waiting, and a late receiver a long or synchronous send. " +
 		"Imbalance is waiting in a collective for a rank to reach it, and a held lock is a window's. Times are summed over ranks, and shares are of all their time."), t}

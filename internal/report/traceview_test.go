@@ -86,9 +86,9 @@ func ExampleTracePage() {
 	//    computing before Send at main.go:1, all on rank 1.
 	//
 	// Waits
-	//    kind          in                        time   share   by          longest for
-	//    imbalance     Barrier at main.go:3    110 ms     24%   ranks 0-1   rank 2
-	//    late sender   Recv at main.go:2      90.0 ms     20%   rank 2      rank 1 at main.go:1
+	//    kind          in                        time   share   longest for
+	//    imbalance     Barrier at main.go:3    110 ms     24%   rank 2
+	//    late sender   Recv at main.go:2      90.0 ms     20%   rank 1 at main.go:1
 	//
 	// Critical path
 	//    where                                   time   share   latency   bandwidth   longest on
