@@ -7,15 +7,22 @@ import (
 
 type message struct {
 	object
-	*mpi.Message
-	comm *comm
+	*mpi.Message // nil for MPI_MESSAGE_NO_PROC
+	comm         *comm
 }
 
 var messages = table[message, *message]{kind: kind{abi.MESSAGE_NULL, abi.ERR_REQUEST}}
 
-func defineMessages() {
-	m, _ := world.Mprobe(mpi.ProcNull, 0) // which cannot fail
-	messages.define(abi.MESSAGE_NO_PROC, &message{Message: m})
+func defineMessages() { messages.define(abi.MESSAGE_NO_PROC, new(message)) }
+
+// probed returns the message to receive. That from nobody is made on use, so that
+// a trace does not begin with a probe that the program never made.
+func (m *message) probed() *mpi.Message {
+	if m.Message != nil {
+		return m.Message
+	}
+	none, _ := world.Mprobe(mpi.ProcNull, 0) // which cannot fail
+	return none
 }
 
 func mpiProbe(source, tag int, c *comm, s *status) error {
@@ -54,13 +61,13 @@ func mpiImprobe(source, tag int, c *comm, s *status) (bool, *message, error) {
 
 func mpiMrecv(buf address, count int, t *datatype, m *message, s *status) (*message, error) {
 	messages.free(m)
-	outcome, err := m.Recv(t.buffer(buf, count))
+	outcome, err := m.probed().Recv(t.buffer(buf, count))
 	s.set(outcome, t.element())
 	return nil, blame(m.comm, err)
 }
 
 func mpiImrecv(buf address, count int, t *datatype, m *message) (*message, *request, error) {
-	r, err := launched(m.comm, m.Irecv(t.buffer(buf, count)), t.element())
+	r, err := launched(m.comm, m.probed().Irecv(t.buffer(buf, count)), t.element())
 	if err != nil {
 		return m, nil, blame(m.comm, err)
 	}

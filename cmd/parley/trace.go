@@ -58,8 +58,12 @@ func showTrace(name string, files report.Files, top int) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
+	var data report.Data = new(report.Report)
+	if files.JSON != "" || files.CSV != "" { // for many ranks it is long
+		data = report.TraceData(a)
+	}
 	return errors.Join(
-		files.Save(os.Stdout, report.TraceData(a), report.TracePage(a, cmp.Or(top, htmlRows))),
+		files.Save(os.Stdout, data, report.TracePage(a, cmp.Or(top, htmlRows))),
 		report.TracePage(a, top).WriteText(files.Terminal(os.Stdout, os.Stderr)),
 		files.SavePerfetto(os.Stdout, a))
 }

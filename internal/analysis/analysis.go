@@ -9,6 +9,7 @@ package analysis
 
 import (
 	"cmp"
+	"fmt"
 	"iter"
 	"maps"
 	"slices"
@@ -18,6 +19,9 @@ import (
 	"github.com/parley-mpi/parley/internal/replay"
 	"github.com/parley-mpi/parley/internal/trace"
 )
+
+// mostYears keeps sums of time well within a [time.Duration].
+const mostYears = 90
 
 // An Activity is a way to spend time.
 type Activity uint8
@@ -137,6 +141,9 @@ func On(t *trace.Trace, m *machine.Machine) (*Analysis, error) {
 		if at := lastProgress(&t.Ranks[rank]); at > a.Duration {
 			a.Duration, a.lastRank = at, int32(rank)
 		}
+	}
+	if years := a.Duration.Hours() / (365 * 24) * float64(len(t.Ranks)); years > mostYears {
+		return nil, fmt.Errorf("its ranks ran for %.0f years in all, and the limit is %d", years, mostYears)
 	}
 	for rank := range t.Ranks {
 		if a.histories[rank] = historyOf(&t.Ranks[rank], a.Duration); a.histories[rank].byEnd != nil {

@@ -286,6 +286,22 @@ func TestAJobThatHung(t *testing.T) {
 	want(t, "strays", a.Strays, []Stray{{0, 0, &job.Ranks[0].Events[0], 1}})
 }
 
+func TestSeveralGoroutinesHung(t *testing.T) {
+	job := tracetest.Make(1, 1, func(_ int, s tracetest.Script) {
+		for i, name := range []string{"Recv", "Sendrecv"} {
+			s.Call(name, 0, trace.Event{Kind: trace.Receive, Tag: int32(i)})
+			s.Finished, s.Calls[i].Open = false, true
+		}
+	})
+	want(t, "standing", analyze(t, job).Standings, []Standing{{InCall: true, Site: 1, Also: []int32{0}, Pending: []*trace.Event{&job.Ranks[0].Events[1]}}})
+}
+
+func TestTooLongForItsSums(t *testing.T) {
+	if _, err := New(tracetest.Make(100, 1, func(_ int, s tracetest.Script) { s.Compute(4 * 365 * 24 * time.Hour) })); err == nil {
+		t.Error("400 years are accepted")
+	}
+}
+
 func TestCrowdedHosts(t *testing.T) {
 	job := lateSender(2)
 	want(t, "with a core each", analyze(t, job).Crowded, nil)

@@ -14,6 +14,7 @@ type Standing struct {
 	InCall   bool          // it was in the call at Site; otherwise that is the last that it left
 	Site     int32         // None if it made no call
 	Since    time.Duration // when it came to stand so
+	Also     []int32       // the sites that its other goroutines were in
 
 	// Pending are the transfers that a rank in a call had started and not ended:
 	// those of that call, if it started any.
@@ -46,9 +47,10 @@ func (h *history) standing() Standing {
 	last := nth(h.byEnd, int32(len(h.Calls)-1))
 	for i, call := range h.Calls {
 		if call.Open {
-			last = int32(i)
+			last, s.Also = int32(i), append(s.Also, call.Site)
 		}
 	}
+	s.Also = slices.Compact(slices.Sorted(slices.Values(s.Also[:max(len(s.Also), 1)-1])))
 	call := &h.Calls[last]
 	if s.Site, s.Since = call.Site, call.End; !call.Open {
 		return s
@@ -63,6 +65,9 @@ func (h *history) standing() Standing {
 	var own []*trace.Event
 	for i := range h.Events {
 		e := &h.Events[i]
+		if e.Call != last && h.Calls[e.Call].Open {
+			continue // another goroutine waits for it
+		}
 		if e.Kind == trace.Probe && e.Call == last || e.Kind < trace.Done && !ended[i] && e.Mode&trace.Failed == 0 {
 			if s.Pending = append(s.Pending, e); e.Call == last {
 				own = append(own, e)

@@ -83,10 +83,17 @@ func (v traceView) standing(s *analysis.Standing, absences map[int32]string) str
 	if len(s.Pending) > most {
 		awaited = append(awaited, fmt.Sprint(len(s.Pending)-most, " more"))
 	}
-	if awaited == nil {
-		return "in " + v.site(s.Site)
+	text := "in " + v.site(s.Site)
+	if awaited != nil {
+		text += ", for " + strings.Join(awaited, ", and for ")
 	}
-	return "in " + v.site(s.Site) + ", for " + strings.Join(awaited, ", and for ")
+	for _, site := range s.Also[:min(len(s.Also), most)] {
+		text += "; also in " + v.site(site)
+	}
+	if len(s.Also) > most {
+		text += ", and elsewhere"
+	}
+	return text
 }
 
 func (v traceView) awaited(e *trace.Event, absences map[int32]string) string {

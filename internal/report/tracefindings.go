@@ -93,8 +93,8 @@ func (v traceView) costliestWait() string {
 	}
 	text := fmt.Sprintf("The costliest wait is %s, with %s of the time: %s waited %s in %s",
 		kind, share(w.Time, v.Times.Total()), placement.Describe(w.Ranks), span(w.Time), v.site(w.Site))
-	// One rank is to blame only if it has clearly more than an even part.
-	if len(w.For) > 1 && late.Time < w.Time*3/2/time.Duration(len(w.For)) {
+	// One rank is to blame only if it has clearly more than an even part, and a large one.
+	if len(w.For) > 1 && late.Time < max(w.Time*3/2/time.Duration(len(w.For)), w.Time/20) {
 		return text + ", with no one rank to blame."
 	}
 	text += fmt.Sprintf(", %s for rank %d to reach %s.", mostly(late.Time, w.Time), late.Rank, goal)

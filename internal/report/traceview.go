@@ -66,7 +66,12 @@ func (v traceView) job() string {
 	return job + ", " + span(v.Duration)
 }
 
-func span(d time.Duration) string { return page.Quantity(d.Seconds(), "s") }
+func span(d time.Duration) string {
+	if d > 999*time.Second {
+		return humanize.Comma(int64(d.Round(time.Second)/time.Second)) + " s"
+	}
+	return page.Quantity(d.Seconds(), "s")
+}
 
 func volume(bytes int64) string {
 	if bytes < 1000 {
@@ -139,6 +144,9 @@ func (v traceView) longestFor(w analysis.Wait) string {
 	if late.Site != w.Site {
 		text += " at " + cmp.Or(v.sources[late.Site], v.site(late.Site))
 	}
+	if late.Time < w.Time/20 {
+		return "no one rank"
+	}
 	if len(w.For) > 1 {
 		text += " (" + share(late.Time, w.Time) + ")"
 	}
@@ -162,7 +170,7 @@ func (v traceView) path() (string, []page.Block) {
 		t.Rows = append(t.Rows, row)
 	}
 	return title, []page.Block{legend(fmt.Sprintf("The chain of computation and transfers that decided the time of the run. "+
-		"Only what is on it can make the job faster. It changes rank %s.", counted(v.Path.Hops, "time"))), t}
+		"Only shortening it can make the job faster. It has %s between ranks.", counted(v.Path.Hops, "hop"))), t}
 }
 
 func counted[T int | int64](n T, thing string) string {
@@ -284,9 +292,8 @@ func (v traceView) traffic() (string, []page.Block) {
 		add("all", "all", &v.Traffic.Flow)
 	}
 	blocks := []page.Block{v.matrix(), t}
-	if len(v.Trace.Hosts) > 1 {
-		far := v.Traffic.BetweenHosts
-		blocks = append(blocks, page.Text(fmt.Sprintf("Between hosts went %s of the bytes and %s of the messages.",
+	if far := v.Traffic.BetweenHosts; 0 < far.Messages && far.Messages < all.Messages {
+		blocks = append(blocks, page.Text(fmt.Sprintf("Of the bytes, %s went between hosts, and of the messages %s.",
 			share(far.Bytes, all.Bytes), share(far.Messages, all.Messages))))
 	}
 	return title, blocks
