@@ -76,10 +76,10 @@ func (a *Analysis) addAccesses(r *round, rank, call int32) {
 	}
 	h := &a.histories[rank]
 	for i := h.first[call] - 1; i >= 0; i-- {
-		switch e := &h.Events[nth(h.byCall, i)]; {
-		case e.Kind == trace.Put || e.Kind == trace.Get:
+		switch e := &h.Events[nth(h.byCall, i)]; e.Kind {
+		case trace.Put, trace.Get:
 			r.add(a.link(rank, e.Peer), e.Bytes, e.Kind == trace.Put)
-		case e.Kind == trace.Flush || e.Kind == trace.Collective:
+		case trace.Flush, trace.Collective:
 			return
 		}
 	}
