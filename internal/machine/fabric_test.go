@@ -50,14 +50,14 @@ func echo(f *Fabric, bytes int64, trips int) float64 {
 
 // bareMachine has links that take a second a byte, and nothing else.
 func bareMachine(t Topology) *Machine {
-	l := Link{Pieces: []Piece{{0, 0, 1}}, Eager: Unlimited}
+	l := Link{Pieces: []Piece{{Alpha: 0, Beta: 1}}, Eager: Unlimited}
 	return &Machine{Name: "bare", RanksPerHost: 1, Memory: l, Network: l, Topology: t}
 }
 
 // shapedMachine is a link of 100 Mbit/s behind a token bucket.
 func shapedMachine() *Machine {
 	l := Link{
-		Pieces: []Piece{{0, 6e-6, 1e-9}}, Overhead: 4e-6, ByteOverhead: 0.4e-9, SenderOverhead: 20e-9,
+		Pieces: []Piece{{Alpha: 6e-6, Beta: 1e-9}}, Overhead: 4e-6, ByteOverhead: 0.4e-9, SenderOverhead: 20e-9,
 		Rate: 12e6, DuplexRate: 23e6, Burst: 30_000, Header: header,
 	}.ParleyTCP()
 	l.payHandshake()
@@ -66,7 +66,7 @@ func shapedMachine() *Machine {
 
 func TestAnEchoTakesTheProfilesTime(t *testing.T) {
 	odd := bareMachine(Topology{}) // its overheads do not fit, and one piece lies across the eager limit
-	odd.Network = Link{Pieces: []Piece{{0, 9, 1}, {50, 4, 3}}, Overhead: 6, ByteOverhead: 2, SenderOverhead: 5, Eager: 70, Rate: 0.5, DuplexRate: 0.5}
+	odd.Network = Link{Pieces: []Piece{{Alpha: 9, Beta: 1}, {From: 50, Alpha: 4, Beta: 3}}, Overhead: 6, ByteOverhead: 2, SenderOverhead: 5, Eager: 70, Rate: 0.5, DuplexRate: 0.5}
 	for _, m := range append(Builtin(), odd) {
 		for ranks, l := range map[int]*Link{1: &m.Network, 2: &m.Memory} {
 			for _, n := range []int64{0, 1, 60, min(l.Eager, 1e7), min(l.Eager, 1e7) + 1, 1e4, 1e6, 1e9} {

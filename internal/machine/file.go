@@ -49,9 +49,10 @@ type linkFile struct {
 }
 
 type pieceFile struct {
-	From  quantity `json:"from_bytes"`
-	Alpha quantity `json:"alpha"`
-	Beta  quantity `json:"beta"`
+	From     quantity `json:"from_bytes"`
+	Alpha    quantity `json:"alpha"`
+	Beta     quantity `json:"beta"`
+	Overhead quantity `json:"overhead,omitempty"`
 }
 
 // A quantity is a number in SI units, or a string that gives its unit. It is empty if absent.
@@ -74,7 +75,7 @@ func (l *Link) file() *linkFile {
 		f.Eager = number(l.Eager)
 	}
 	for _, p := range l.Pieces {
-		f.Pieces = append(f.Pieces, pieceFile{number(p.From), number(p.Alpha), number(p.Beta)})
+		f.Pieces = append(f.Pieces, pieceFile{number(p.From), number(p.Alpha), number(p.Beta), optional(p.Overhead)})
 	}
 	return f
 }
@@ -159,7 +160,7 @@ func (f *linkFile) link() (Link, error) {
 	}
 	switch {
 	case f.Pieces == nil && f.Latency != nil && f.Bandwidth != nil:
-		l.Pieces = []Piece{{0, r.time("latency", f.Latency), 1 / r.read("bandwidth", f.Bandwidth, ParseRate)}}
+		l.Pieces = []Piece{{Alpha: r.time("latency", f.Latency), Beta: 1 / r.read("bandwidth", f.Bandwidth, ParseRate)}}
 		l.payHandshake()
 	case f.Pieces == nil || f.Latency != nil || f.Bandwidth != nil:
 		return l, errors.New(`give either "latency" and "bandwidth", or "pieces"`)
@@ -169,7 +170,9 @@ func (f *linkFile) link() (Link, error) {
 		if p.Alpha == nil || p.Beta == nil {
 			return l, errors.New(piece + `it needs both "alpha" and "beta"`)
 		}
-		l.Pieces = append(l.Pieces, Piece{r.size(piece+"from_bytes", p.From), r.time(piece+"alpha", p.Alpha), r.time(piece+"beta", p.Beta)})
+		l.Pieces = append(l.Pieces, Piece{
+			r.size(piece+"from_bytes", p.From), r.time(piece+"alpha", p.Alpha), r.time(piece+"beta", p.Beta), r.time(piece+"overhead", p.Overhead),
+		})
 	}
 	return l, r.err
 }

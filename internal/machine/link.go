@@ -51,6 +51,7 @@ type Link struct {
 type Piece struct {
 	From        int64
 	Alpha, Beta float64
+	Overhead    float64 // of each processor beyond the link's, as when a message needs a second packet
 }
 
 // Time returns the time of a message between neighbours, on idle links.
@@ -109,7 +110,7 @@ func (l *Link) split() []Piece {
 // payHandshake adds a piece for the messages beyond the eager limit, if they have none.
 func (l *Link) payHandshake() {
 	if last := l.Pieces[len(l.Pieces)-1]; last.From <= l.Eager && l.Eager != Unlimited {
-		l.Pieces = append(l.Pieces, Piece{l.Eager + 1, last.Alpha + (handshakeTrips-1)*l.Latency(), last.Beta})
+		l.Pieces = append(l.Pieces, Piece{From: l.Eager + 1, Alpha: last.Alpha + (handshakeTrips-1)*l.Latency(), Beta: last.Beta, Overhead: last.Overhead})
 	}
 }
 

@@ -85,11 +85,7 @@ func rising(samples []Sample) []Sample {
 // echo is the finer measure, but a stream tells when the echo ended too soon.
 func (x *Measurements) rate(echo []Sample) float64 {
 	const agreement = 0.05
-	var slope, stream float64
-	top := last(echo)
-	if below := last(upTo(echo, top.Bytes/2)); top.Bytes >= Bulk && below.Time > 0 && top.Time > below.Time {
-		slope = float64(top.Bytes-below.Bytes) / (top.Time - below.Time)
-	}
+	slope, stream := finalRate(echo), 0.0
 	for _, s := range x.Streaming {
 		stream = max(stream, float64(s.Bytes)/s.Time)
 	}
@@ -97,6 +93,25 @@ func (x *Measurements) rate(echo []Sample) float64 {
 		return slope
 	}
 	return stream
+}
+
+// finalRate returns the inverse of the slope at the end of an echo, or 0. Over the
+// sizes of a megabyte or more it takes the median, since those have few samples.
+func finalRate(echo []Sample) float64 {
+	top := last(echo).Bytes
+	tail := echo[max(len(upTo(echo, min(top/2, max(top/8, mega))))-1, 0):]
+	var rates []float64
+	for i, a := range tail {
+		for _, b := range tail[i+1:] {
+			if b.Time > a.Time && b.Bytes >= Bulk {
+				rates = append(rates, float64(b.Bytes-a.Bytes)/(b.Time-a.Time))
+			}
+		}
+	}
+	if slices.Sort(rates); rates == nil {
+		return 0
+	}
+	return rates[len(rates)/2]
 }
 
 // burst returns the size of the link's token bucket, or 0 if it has none.
@@ -107,7 +122,6 @@ func burst(echo []Sample, rate float64) int64 {
 	const (
 		clearly = 0.75 // the most of its time at the rate that some size takes, with a bucket
 		emptied = 0.6  // a size that takes more has outlasted it
-		sizes   = 3    // longer ones would magnify any error in the rate
 	)
 	share := func(s Sample) float64 { return s.Time * rate / float64(s.Bytes) }
 	if rate == 0 {
@@ -117,20 +131,14 @@ func burst(echo []Sample, rate float64) int64 {
 	if share(quickest) > clearly {
 		return 0
 	}
-	var gains []float64
 	held := quickest.Bytes
-	for _, s := range echo[len(upTo(echo, quickest.Bytes)):] {
-		if share(s) <= emptied && gains == nil {
-			held = s.Bytes
-		} else if len(gains) < sizes {
-			gains = append(gains, float64(s.Bytes)-(s.Time-echo[0].Time)*rate)
+	for _, s := range echo[len(upTo(echo, held)):] {
+		if share(s) > emptied { // the first such shows it best, since longer ones magnify any error in the rate
+			return max(s.Bytes-int64((s.Time-echo[0].Time)*rate), held/4) + header
 		}
+		held = s.Bytes
 	}
-	if gains == nil {
-		return held/2 + header // the least that lets such an echo run at twice the rate
-	}
-	slices.Sort(gains)
-	return max(int64(gains[len(gains)/2]), held/4) + header
+	return held/2 + header // the least that lets such an echo run at twice the rate
 }
 
 // unshaped returns the times of messages that find the link's bucket full.
@@ -153,18 +161,18 @@ func (x *Measurements) setOverheads(l *Link) {
 
 	// In an exchange, each processor sends a message and receives one.
 	pair := 2 * softwareShare * latency
-	if busy := upTo(x.Busy, short); len(busy) > 0 {
-		pair = busy[0].Time
+	if len(upTo(x.Busy, short)) > 0 {
+		pair = x.Busy[0].Time
 	}
 	if both := rising(upTo(x.Exchange, short)); len(both) > 0 && both[0].Time > latency {
 		pair = both[0].Time
 	}
 	l.Overhead = min(pair/2, latency)
 
-	beyond := func(s Sample) float64 { return max(s.Time-x.Busy[0].Time, 0) }
 	l.ByteOverhead = min(assumedByteOverhead, gap/2)
-	if s := last(upTo(x.Busy, min(cached, cmp.Or(l.Burst, cached)))); s.Bytes >= Bulk {
-		l.ByteOverhead = beyond(s) / 2 / float64(s.Bytes)
+	busy := rising(upTo(x.Busy, min(cached, cmp.Or(l.Burst, cached))))
+	if n := len(busy); n > 1 && busy[n-1].Bytes >= Bulk {
+		l.ByteOverhead = (busy[n-1].Time - busy[n-2].Time) / 2 / float64(busy[n-1].Bytes-busy[n-2].Bytes)
 	}
 	room := gap // for all that a processor does for a byte each way
 	if both := last(x.Exchange); both.Bytes >= Bulk {
@@ -172,9 +180,18 @@ func (x *Measurements) setOverheads(l *Link) {
 	}
 	l.ByteOverhead = min(l.ByteOverhead, room/2)
 
+	// unexplained is what the processor spent on a size, beyond what these two say.
+	unexplained := func(s Sample) float64 {
+		return max(s.Time-x.Busy[0].Time-2*l.ByteOverhead*float64(s.Bytes-x.Busy[0].Bytes), 0)
+	}
+	for i, p := range l.Pieces {
+		if i > 0 && len(busy) > 0 {
+			l.Pieces[i].Overhead = unexplained(busy[min(len(upTo(busy, p.From-1)), len(busy)-1)]) / 2
+		}
+	}
 	var sender float64
 	if s := last(x.Busy); l.Burst > 0 && s.Bytes >= 2*l.Burst {
-		sender = (beyond(s) - 2*l.ByteOverhead*float64(s.Bytes)) / float64(s.Bytes-l.Burst)
+		sender = (unexplained(s) - 2*l.piece(s.Bytes).Overhead) / float64(s.Bytes-l.Burst)
 	} else if l.Burst > 0 && x.Overlap != nil {
 		sender = (1-*x.Overlap)*gap - l.ByteOverhead
 	}

@@ -16,7 +16,7 @@ const (
 
 // plain returns a link of which only the latency and the bandwidth are known.
 func plain(latency, bandwidth float64) Link {
-	return Link{Pieces: []Piece{{0, latency, 1 / bandwidth}}, Overhead: softwareShare * latency, Eager: Unlimited}
+	return Link{Pieces: []Piece{{Alpha: latency, Beta: 1 / bandwidth}}, Overhead: softwareShare * latency, Eager: Unlimited}
 }
 
 // oneRankEach completes an old machine. Its source says nothing of ranks that
@@ -44,8 +44,8 @@ func hypercubes() []*Machine {
 		})
 	}
 	return []*Machine{
-		ipsc("ipsc860", "Intel iPSC/860, 1992", Piece{0, 74 * micro, 0.35 * micro}, Piece{0, 175 * micro, 0.36 * micro}, 0.84, 9.8*mega),
-		ipsc("ipsc2", "Intel iPSC/2, 1992", Piece{0, 328 * micro, 0.59 * micro}, Piece{0, 612 * micro, 0.36 * micro}, 0.76, 0.37*mega),
+		ipsc("ipsc860", "Intel iPSC/860, 1992", Piece{Alpha: 74 * micro, Beta: 0.35 * micro}, Piece{Alpha: 175 * micro, Beta: 0.36 * micro}, 0.84, 9.8*mega),
+		ipsc("ipsc2", "Intel iPSC/2, 1992", Piece{Alpha: 328 * micro, Beta: 0.59 * micro}, Piece{Alpha: 612 * micro, Beta: 0.36 * micro}, 0.76, 0.37*mega),
 	}
 }
 
@@ -76,7 +76,7 @@ func workstations() []*Machine {
 	// Without it, each host runs the protocol for every packet.
 	const perPacket = packetInstructions / instructionRate
 	host := hip
-	host.Pieces = []Piece{{0, hip.Latency() + 2*perPacket, hip.Pieces[0].Beta}}
+	host.Pieces = []Piece{{Alpha: hip.Latency() + 2*perPacket, Beta: hip.Pieces[0].Beta}}
 	host.Overhead, host.ByteOverhead = hip.Overhead+perPacket, perPacket/packetBytes
 
 	cluster := func(name, network string, kind Kind, l Link, source string) *Machine {

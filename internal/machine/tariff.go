@@ -36,7 +36,7 @@ func newTariff(l Link, memory bool) tariff {
 		if p.From > l.Eager {
 			alpha -= (handshakeTrips - 1) * t.signal
 		}
-		switch o := l.Overhead; {
+		switch o := l.Overhead + p.Overhead; {
 		case 2*o <= alpha:
 			b.overhead, b.lead, b.flight = Delay{Latency: o}, Delay{Latency: o}, Delay{Latency: alpha - 2*o, Trips: 1}
 		case o <= alpha:

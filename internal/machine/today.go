@@ -49,7 +49,7 @@ func today() []*Machine {
 		return Link{Pieces: pieces, Overhead: 0.2 * micro, Eager: eager, Buffer: eager, Packet: 4 * kibi}
 	}
 	infiniBand := func(name, generation string, latency, bits float64, source string) *Machine {
-		l := adapter(16*kibi, Piece{0, latency, 8 / bits})
+		l := adapter(16*kibi, Piece{Alpha: latency, Beta: 8 / bits})
 		l.Gamma = 0.1 * micro
 		return cluster(name, "InfiniBand "+generation, l, Topology{Kind: FatTree, Arity: 20},
 			source+" Assumed: "+assumedAdapter+"the eager limit is 16 KiB, and a full fat tree has switches of 40 ports that add 0.1 µs each.")
@@ -57,7 +57,7 @@ func today() []*Machine {
 	// through returns the piece between two measurements.
 	through := func(from, n1 int64, t1 float64, n2 int64, t2 float64) Piece {
 		beta := (t2 - t1) * micro / float64(n2-n1)
-		return Piece{from, t1*micro - beta*float64(n1), beta}
+		return Piece{From: from, Alpha: t1*micro - beta*float64(n1), Beta: beta}
 	}
 	efa := adapter(64*kibi, through(0, 0, 17.23, 8*kibi, 26.51), through(8*kibi, 8*kibi, 26.51, 64*kibi, 41.12),
 		through(64*kibi+1, 128*kibi, 95.08, 4096*kibi, 1659.92))
@@ -73,7 +73,7 @@ func today() []*Machine {
 			"Microsoft's page on the performance of Azure's HBv3 machines: 1.2 µs and 192 Gbit/s (which it prints as GB/s)."),
 		infiniBand("infiniband-ndr", "NDR, 400 Gbit/s", 2*micro, 400*giga,
 			"Microsoft's page on the performance of Azure's HBv4 machines: under 2 µs, taken as 2, and 400 Gbit/s."),
-		cluster("slingshot", "HPE Slingshot, 200 Gbit/s", adapter(16*kibi, Piece{0, 2 * micro, 1 / (24.04 * giga)}), Topology{Kind: Switch},
+		cluster("slingshot", "HPE Slingshot, 200 Gbit/s", adapter(16*kibi, Piece{Alpha: 2 * micro, Beta: 1 / (24.04 * giga)}), Topology{Kind: Switch},
 			"osu_bw between two nodes in CSCS's documentation of MPICH on Alps: 24.04 GB/s. "+
 				"Assumed: a latency of 2 µs, "+assumedAdapter+"the eager limit is 16 KiB, and the dragonfly is never the bottleneck."),
 		cluster("efa", "AWS Elastic Fabric Adapter, 100 Gbit/s", efa, Topology{Kind: Switch},

@@ -26,7 +26,7 @@ func (l *Link) validate() error {
 		return fmt.Errorf("there are %d pieces: want 1 to %d", len(l.Pieces), maxPieces)
 	}
 	for i, p := range l.Pieces {
-		err := cmp.Or(duration("alpha", p.Alpha), duration("beta", p.Beta))
+		err := cmp.Or(duration("alpha", p.Alpha), duration("beta", p.Beta), duration("overhead", p.Overhead))
 		if i == 0 && p.From != 0 {
 			err = fmt.Errorf("from_bytes is %d: the first piece must start at 0", p.From)
 		} else if i > 0 && p.From <= l.Pieces[i-1].From {

@@ -74,7 +74,7 @@ func (l Link) WithBandwidth(rate float64) Link {
 func (l Link) scaled(fixed, perByte float64) Link {
 	l.Pieces = slices.Clone(l.Pieces)
 	for i, p := range l.Pieces {
-		l.Pieces[i] = Piece{p.From, p.Alpha * fixed, p.Beta * perByte}
+		l.Pieces[i] = Piece{p.From, p.Alpha * fixed, p.Beta * perByte, p.Overhead * fixed}
 	}
 	l.Gamma, l.Overhead = l.Gamma*fixed, l.Overhead*fixed
 	l.ByteOverhead, l.SenderOverhead = l.ByteOverhead*perByte, l.SenderOverhead*perByte

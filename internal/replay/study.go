@@ -121,6 +121,11 @@ func (s *Study) resolve(c Case) (*Job, Target, error) {
 		if t.Machine = &m; m.Network.Pieces == nil {
 			m.Network = s.Machine.Network
 		} else {
+			if s.Network.Bandwidth && 2*s.Machine.Network.Bandwidth() < m.Network.Bandwidth() {
+				// The kernel took the interrupts of the slower link out of the recorded
+				// computation, so that already pays for a shaper's work.
+				m.Network.SenderOverhead = 0
+			}
 			t = On(&m)
 		}
 	}

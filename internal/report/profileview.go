@@ -57,10 +57,11 @@ func (m Profile) Page() *page.Page {
 }
 
 func linkView(l *machine.Link) []page.Block {
-	pieces := page.Table{Header: []string{"from", "alpha", "beta", "1/beta"}}
+	pieces := page.Table{Header: []string{"from", "alpha", "beta", "1/beta", "more overhead"}}
 	for _, p := range l.Pieces {
 		pieces.Rows = append(pieces.Rows, []string{
 			page.Size(int(p.From)), page.Quantity(p.Alpha, "s"), page.Quantity(p.Beta, "s/B"), cmp.Or(given(1/p.Beta, "B/s"), "-"),
+			cmp.Or(given(p.Overhead, "s"), "-"),
 		})
 	}
 	size := func(n int64) string {
