@@ -135,7 +135,7 @@ func (f *profileFile) machine() (*Machine, error) {
 	var r quantityReader
 	m := &Machine{
 		Name: f.Name, About: f.About, Source: f.Source, FlopRate: r.read("flop_rate", f.FlopRate, ParseFlopRate),
-		RanksPerHost: *cmp.Or(f.RanksPerHost, new(1)), Hosts: f.Hosts, Topology: f.Topology, Memory: SharedMemory(),
+		RanksPerHost: *cmp.Or(f.RanksPerHost, new(1)), Hosts: f.Hosts, Topology: f.Topology, Memory: SharedMemory(), LacksMemory: f.Memory == nil,
 	}
 	m.Topology.Kind = cmp.Or(Kind(strings.ToLower(strings.Join(strings.Fields(string(f.Topology.Kind)), "-"))), Switch)
 	var networkErr, memoryErr error

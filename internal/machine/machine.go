@@ -18,6 +18,9 @@ type Machine struct {
 	Memory   Link // between the ranks of a host
 	Network  Link // between hosts
 	Topology Topology
+
+	// These say that the profile has no figures of its own for a link, which is a guess.
+	LacksMemory, LacksNetwork bool
 }
 
 // Place returns the host of each of so many ranks, which fill the hosts in order.

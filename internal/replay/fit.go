@@ -48,7 +48,7 @@ func (r *Recording) fit() error {
 			c := &r.calls[id]
 			f, account := fitOf(t)
 			x := sample{*account, c.end - t.now.At, t.cause, 1}
-			if c.early && x.bytes > bulkBytes || int(id)+1 < len(r.calls) && r.calls[id+1].listens {
+			if c.early && x.spoke && x.bytes > bulkBytes || int(id)+1 < len(r.calls) && r.calls[id+1].listens {
 				x.weight = harmless
 			}
 			c.listens = x.timed() && !x.spoke

@@ -126,3 +126,25 @@ func TestSenderWithoutCreditWaits(t *testing.T) {
 		t.Errorf("the job ends at %+v, want a handshake after 1 ms", end)
 	}
 }
+
+func TestFitCorrectsClocks(t *testing.T) {
+	tr := pingPong(1, rounds(200, 8), func(int, int) time.Duration { return 10 * us })
+	tr.Hosts[1].Doubt = 100 * us
+	ahead := &tr.Ranks[1]
+	ahead.Start, ahead.End = ahead.Start+70*us, ahead.End+70*us
+	for i := range ahead.Calls {
+		ahead.Calls[i].Begin += 70 * us
+		ahead.Calls[i].End += 70 * us
+	}
+	near(t, "the latency", must(New(tr)).Machine.Network.Latency(), 10*micro, 0.01)
+}
+
+func TestFitFindsATokenBucket(t *testing.T) {
+	// Rank 0's messages wait for tokens, and rank 1's pass at once.
+	r := must(New(pingPong(1, rounds(1000, 2000), func(i, _ int) time.Duration { return 12*us + time.Duration(1-i%2)*150*us })))
+	checkReplay(t, r, 0.01)
+	near(t, "the bandwidth", r.Machine.Network.Bandwidth(), 2000/(162*micro), 0.05)
+	if faster := must(r.home.Run(r.Home().WithBandwidth(125e6))).End.At; faster > r.Time/4 {
+		t.Errorf("ten times the bandwidth leaves %.2f of the time", faster/r.Time)
+	}
+}

@@ -1,6 +1,7 @@
 package replay
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/parley-mpi/parley/internal/trace"
@@ -16,12 +17,20 @@ type Placement struct {
 // Recorded returns the placement that a trace was taken with.
 func Recorded(t *trace.Trace) Placement {
 	p := Placement{Hosts: make([]int32, len(t.Ranks))}
-	residents := make([]int, len(t.Hosts))
+	type cores struct {
+		machine string
+		host    int // or None, if the machine's hosts share them
+	}
+	residents := make(map[cores]int)
 	for i := range t.Ranks {
 		host := t.Ranks[i].Host
+		h, key := &t.Hosts[host], cores{host: host}
+		if h.Whole > 0 {
+			key = cores{h.Name, trace.None}
+		}
 		p.Hosts[i] = int32(host)
-		residents[host]++
-		p.Crowded = p.Crowded || 0 < t.Hosts[host].Cores && t.Hosts[host].Cores < residents[host]
+		residents[key]++
+		p.Crowded = p.Crowded || h.Cores > 0 && residents[key] > cmp.Or(h.Whole, h.Cores)
 	}
 	if p.Crowded && !p.Spread() {
 		p.Cores = t.Hosts[p.Hosts[0]].Cores

@@ -134,8 +134,9 @@ func TestHandComputedTimes(t *testing.T) {
 func TestPollingIsWaiting(t *testing.T) {
 	j := jobOn(simple(), pair(after(1000*us, sends(0)), func(s script) {
 		r := s.Irecv(0, 0, 0)
-		spin(s, 600*us) // cut in two, as by a preemption
-		spin(s, 400*us, done(r))
+		spin(s, 600*us)
+		s.Compute(200 * us) // an interruption
+		spin(s, 200*us, done(r))
 	}))
 	near(t, "the time", must(j.Run(On(simple()).WithCPUSpeed(10))).End.At/micro, 100+10, 1e-6)
 }

@@ -60,7 +60,7 @@ type cause struct {
 	bytes   int64 // the longest message that held it up
 	arrival bool  // it was last held up by data on its way here
 	sentFar int64 // one more than the longest that it has sent to another host
-	spoke   bool  // it has sent something
+	spoke   bool  // it has sent something, or ended a send
 	ended   bool  // it has ended some transfer
 	far     bool  // one of which was between hosts
 }

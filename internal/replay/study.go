@@ -75,7 +75,7 @@ func (r *Recording) Study(cases []Case) (*Study, error) {
 			}
 			s.Outcomes[i] = Outcome{
 				Case: c, Hosts: j.placement.count(),
-				OwnMemory:  !c.Ideal && j.placement.Shared() && (c.Machine == nil || c.Machine.Memory.Pieces == nil),
+				OwnMemory:  !c.Ideal && j.placement.Shared() && (c.Machine == nil || c.Machine.LacksMemory),
 				OwnNetwork: !c.Ideal && j.placement.Spread() && t.fitted,
 			}
 			s.Outcomes[i].Prediction, err = j.Predict(t)
@@ -115,10 +115,10 @@ func (s *Study) resolve(c Case) (*Job, Target, error) {
 	t := s.Home()
 	if c.Machine != nil {
 		m := *c.Machine
-		if m.Memory.Pieces == nil {
+		if m.LacksMemory {
 			m.Memory = s.Machine.Memory
 		}
-		if t.Machine = &m; m.Network.Pieces == nil {
+		if t.Machine = &m; m.LacksNetwork {
 			m.Network = s.Machine.Network
 		} else {
 			if s.Network.Bandwidth && 2*s.Machine.Network.Bandwidth() < m.Network.Bandwidth() {

@@ -141,7 +141,7 @@ func (r *run) probe(t *thread, id int32) bool {
 
 func (r *run) sent(t *thread, id int32) bool {
 	x := r.state(t.frame, id)
-	if !x.sent.known && x.long && !x.synchronous && !x.listed {
+	if t.spoke = true; !x.sent.known && x.long && !x.synchronous && !x.listed {
 		r.senders, x.listed = append(r.senders, x), true
 	}
 	return r.reach(t, id, x, &x.sent)

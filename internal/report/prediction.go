@@ -116,7 +116,9 @@ func (p *Prediction) notes() []string {
 		}
 		return english.WordSeries(found, "and")
 	}
-	if p.Unfinished > 0 {
+	if p.Trace.Cut {
+		r.Notef("The trace lacks its end, so the job did not finish, or the file was cut short. The times are those of the part that it holds.")
+	} else if p.Unfinished > 0 {
 		r.Notef("The job did not finish: %d of its %s stopped early. The times are those of the part that ran.",
 			p.Unfinished, english.Plural(len(p.Trace.Ranks), "rank", ""))
 	}

@@ -47,6 +47,7 @@ func (r *Runs) machine() (*machine.Machine, error) {
 	near, far := r.on(true), r.on(false)
 	memory, nearSource := near.link(true)
 	network, farSource := far.link(false)
+	m.LacksMemory, m.LacksNetwork = memory.Pieces == nil, network.Pieces == nil
 	switch m.Memory, m.Network = memory, network; {
 	case memory.Pieces == nil && network.Pieces == nil:
 		return nil, errors.New("it has no times of an echo; run parley bench echo, or osu_latency")
