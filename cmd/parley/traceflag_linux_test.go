@@ -201,7 +201,14 @@ func TestATraceThatCannotBeWrittenFailsTheCommand(t *testing.T) {
 	if got := string(must(os.ReadFile(path))); got != "earlier" {
 		t.Errorf("the earlier file now holds %q", got)
 	}
+}
 
+func TestAFullDiskFailsTheCommand(t *testing.T) {
+	if race.Enabled {
+		t.Skip("filling it takes too long under the race detector")
+	}
+	t.Parallel()
+	path := tracePath(t)
 	// The limit, in blocks of 512 or 1024 bytes, leaves room for the spool and not for the trace.
 	full := prepare(t, sh(`ulimit -f 2048; exec "$@"`, runArgs("-n 1 --trace "+path, rankArgs("round", "500000")...)...))
 	if full.exits(1).complains("cannot write the trace", "file too large"); !must(trace.Open(path)).Cut {

@@ -3,6 +3,7 @@ package trace
 import (
 	"bytes"
 	"encoding/binary"
+	"errors"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -92,7 +93,7 @@ func TestAFileCutAnywhereGivesWhatItHas(t *testing.T) {
 	for n := 1; n < len(file); n++ {
 		c, err := readContents(bytes.NewReader(file[:n]))
 		if n < header {
-			if err != errCutHeader {
+			if !errors.Is(err, errCutHeader) {
 				t.Fatalf("%d bytes: got %v, want %v", n, err, errCutHeader)
 			}
 			continue

@@ -58,9 +58,9 @@ func readContents(r io.Reader) (*contents, error) {
 		at := in.offset
 		piece, err := in.next()
 		switch cut := errors.Is(err, io.ErrUnexpectedEOF); {
-		case (cut || err == io.EOF) && c.streams == nil:
+		case (cut || errors.Is(err, io.EOF)) && c.streams == nil:
 			return nil, errCutHeader
-		case err == io.EOF || cut && !c.whole:
+		case errors.Is(err, io.EOF) || cut && !c.whole:
 			return c, nil
 		case c.whole:
 			err = errors.New("something follows its end")
@@ -148,7 +148,7 @@ type pieceReader struct {
 func (p *pieceReader) open() error {
 	opening, err := p.read(len(magic) + 4)
 	switch {
-	case err == io.EOF:
+	case errors.Is(err, io.EOF):
 		return errors.New("the file is empty")
 	case err != nil && !errors.Is(err, io.ErrUnexpectedEOF):
 		return err
@@ -190,7 +190,7 @@ func (p *pieceReader) next() ([]byte, error) {
 		return nil, errChecksum
 	}
 	piece, err := p.readChecked(int(length))
-	if err == io.EOF {
+	if errors.Is(err, io.EOF) {
 		err = io.ErrUnexpectedEOF
 	}
 	return piece, err
@@ -219,7 +219,7 @@ func (p *pieceReader) readChecked(n int) ([]byte, error) {
 func (p *pieceReader) read(n int) ([]byte, error) {
 	p.buffer.Reset()
 	got, err := io.CopyN(&p.buffer, p.r, int64(n))
-	if p.offset += got; err == io.EOF && got > 0 {
+	if p.offset += got; errors.Is(err, io.EOF) && got > 0 {
 		err = io.ErrUnexpectedEOF
 	}
 	return p.buffer.Bytes(), err
