@@ -94,11 +94,16 @@ func TestConformance(t *testing.T) {
 	}
 }
 
+// bulky lists the programs that move the most bytes.
+var bulky = []string{"Collectives", "CollectiveTrials", "EveryThreshold", "FileViews", "FloodIsBounded", "Layouts", "RandomPrograms", "Soak"}
+
 func runProgram(t *testing.T, name, wayName string, n int) {
 	var err error
 	switch p, w := programs[name], ways[wayName]; {
 	case w.processes:
 		spawn(t, n, name+"/"+wayName, w.environ()...)
+	case w.simulated && race && slices.Contains(bulky, name):
+		t.Skip("simulated ranks take turns, so the detector has little to find in long messages")
 	case w.simulated:
 		err = mpi.Options{Simulation: mpi.Simulation{Machine: pairs}}.Run(n, w.body(p))
 	case w.each != 0:

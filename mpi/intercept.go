@@ -67,7 +67,7 @@ func waitOrPoll(wait bool) record.Form {
 func (c *Comm) observeAs(form record.Form, name string, peer, tag, bytes int) (o observation) {
 	if r := c.member.sim; r != nil && !c.private {
 		o.sim = r
-		r.Enter()
+		r.Enter(name)
 	}
 	if f := c.member.interceptor.Load(); f != nil && !c.private {
 		o.ended = (*f)(Call{name, c, peer, tag, bytes})

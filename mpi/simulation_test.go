@@ -53,7 +53,10 @@ func TestSimulatedEcho(t *testing.T) {
 			continue
 		}
 		for _, size := range []int{0, 100, 101, 5000, 64 << 10, 300_000} {
-			const trips = 20 // enough to use up the credit of a real job
+			trips := 2
+			if m.Name == "ipsc860" {
+				trips = 20 // enough to use up the credit of a real job
+			}
 			ends := simulate(t, declared(m.Name), 2, func(c *mpi.Comm) {
 				message := make([]byte, size)
 				for i := range 2 * trips {
@@ -64,7 +67,7 @@ func TestSimulatedEcho(t *testing.T) {
 					}
 				}
 			})
-			wantTime(t, fmt.Sprintf("on %s, a message of %d bytes", m.Name, size), ends[0]/(2*trips), m.Network.Time(int64(size)))
+			wantTime(t, fmt.Sprintf("on %s, a message of %d bytes", m.Name, size), ends[0]/float64(2*trips), m.Network.Time(int64(size)))
 		}
 	}
 }

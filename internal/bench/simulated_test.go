@@ -81,7 +81,7 @@ func TestWorkstationStudy(t *testing.T) {
 		t.Errorf("a network 100 times as fast takes the FFT from %.3g only to %.3g flop/s", slow, fast)
 	}
 	var text strings.Builder
-	if err := r.Page().WriteText(&text); err != nil || !strings.Contains(text.String(), "LU, faster networks: simulated") {
+	if err := r.Page().WriteText(&text); err != nil || !strings.Contains(text.String(), "LU of order n, faster networks: simulated") {
 		t.Errorf("got %v and the page\n%s", err, &text)
 	}
 }

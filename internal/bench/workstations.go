@@ -30,7 +30,7 @@ type studyProgram struct {
 }
 
 var studyPrograms = []studyProgram{
-	{"lu", "LU", "n", []int{50, 100, 200, 300, 500, 700, 1000}, workload.LU},
+	{"lu", "LU of order n", "n", []int{50, 100, 200, 300, 500, 700, 1000}, workload.LU},
 	{"fft", "FFT of 32 points", "sets", []int{1, 4, 16, 64, 256, 1024}, func(sets int) workload.Builder { return workload.FFT1D(sets, studyPoints) }},
 }
 

@@ -44,6 +44,7 @@ func (r *Report) studySection(results []Result) page.Section {
 
 // isStudy reports whether a test's results have the shape of a study, which those of a file may lack.
 func isStudy(results []Result) bool {
-	rates := withMetric(results, RatePerRank)
-	return rates != nil && len(results[0].Params) == 1
+	series := groups(results, func(x Result) [2]string { return [2]string{x.Metric, x.Transport} })
+	return withMetric(results, RatePerRank) != nil && len(results[0].Params) == 1 &&
+		!slices.ContainsFunc(series, func(s []Result) bool { return len(s) != len(series[0]) })
 }

@@ -16,17 +16,14 @@ type timer struct {
 	owed      time.Duration // measured before the rank blocked outside Parley
 	blocked   bool          // it has done so since its last call
 	declaring int           // goroutines that are in Compute
+	sieve
 }
 
-// shortestGap is the least time between calls that counts as computation. A
-// shorter one is mostly the cost of the calls, which a slow machine would magnify.
-const shortestGap = 500 * time.Nanosecond
-
 // Enter begins a call from the program, once the rank's computation has taken its time.
-func (r *Rank) Enter() {
+func (r *Rank) Enter(call string) {
 	r.sim.mu.Lock()
 	defer r.sim.mu.Unlock()
-	r.enter()
+	r.enter(call)
 }
 
 // Leave ends a call, once the processor is done with its messages.
@@ -36,7 +33,7 @@ func (r *Rank) Leave() {
 	r.leave()
 }
 
-func (r *Rank) enter() {
+func (r *Rank) enter(call string) {
 	s, gap := r.sim, r.owed
 	if r.timed {
 		gap += s.read() - r.since
@@ -49,7 +46,7 @@ func (r *Rank) enter() {
 		s.hold(r)
 		s.watch()
 	}
-	if gap >= shortestGap {
+	if r.counts(gap, call) {
 		r.compute(r.from, gap.Seconds()*s.slowness)
 	}
 }
@@ -75,11 +72,11 @@ func (r *Rank) Compute(flops float64, f func()) {
 	s := r.sim
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	r.enter()
+	r.enter("Compute")
 	r.declaring++
 	defer func() {
 		r.declaring--
-		if r.enter(); flops > 0 && !math.IsInf(flops, 1) {
+		if r.enter("Compute"); flops > 0 && !math.IsInf(flops, 1) {
 			r.compute(s.now, flops/s.FlopRate()/cmp.Or(s.CPUSpeed, 1))
 		}
 		r.leave()

@@ -167,7 +167,7 @@ func (r *Rank) Wtime() float64 {
 	s := r.sim
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	r.enter()
+	r.enter("Wtime")
 	if r.rereads++; s.now != r.lastRead {
 		r.rereads = 0
 	} else if r.rereads > freeReadings {
