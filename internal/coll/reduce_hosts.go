@@ -31,7 +31,7 @@ func (s *Schedule) crowding(l *ladder) int { return (s.weight() + l.lanes - 1) /
 // tallyUp reduces along a ladder, and returns how many of its rungs were funnels
 // or have split the vector. Those are the first. Cuts are the shares' offsets.
 // At the top, the rank has the result of the shares that are left to it in out.
-func (s *Schedule) tallyUp(l *ladder, in, out Span, cuts func(share int) int, splits func(*rung) bool) (parted int) {
+func (s *Schedule) tallyUp(l *ladder, in, out Span, cuts cutting, splits func(*rung) bool) (parted int) {
 	t := s.tally(in, out)
 	for i := range l.rungs {
 		switch r := &l.rungs[i]; {
@@ -43,7 +43,7 @@ func (s *Schedule) tallyUp(l *ladder, in, out Span, cuts func(share int) int, sp
 			parted++
 		case parted == i && splits(r):
 			parted++
-			start := cuts(r.first)
+			start := cuts.at(r.first)
 			for j, d := range r.others {
 				theirs := r.share(j, out, cuts)
 				s.send(d.rank, t.pack(theirs.Offset-out.Offset-start, theirs.Len))
@@ -62,23 +62,37 @@ func (s *Schedule) tallyUp(l *ladder, in, out Span, cuts func(share int) int, sp
 }
 
 // share returns the part of a vector that goes on with a delegate.
-func (r *rung) share(delegate int, vector Span, cuts func(share int) int) Span {
+func (r *rung) share(delegate int, vector Span, cuts cutting) Span {
 	first := r.first
 	if !r.funnel {
 		first += delegate * r.shares
 	}
-	return vector.part(cuts(first), cuts(first+r.shares)-cuts(first))
+	return vector.part(cuts.at(first), cuts.at(first+r.shares)-cuts.at(first))
+}
+
+// A cutting divides a vector into shares: at a list of offsets, or else evenly, which takes no memory.
+type cutting struct {
+	list            []int
+	n, unit, shares int
+}
+
+// at returns where a share begins.
+func (c cutting) at(share int) int {
+	if c.list != nil {
+		return c.list[share]
+	}
+	return min((c.n+c.unit-1)/c.unit*share/c.shares*c.unit, c.n)
 }
 
 func always(*rung) bool { return true }
 
 // portions calls reduce for parts of a segment whose terms fit the scratch space,
 // with the offsets that cut them into equal shares.
-func (s *Schedule) portions(l *ladder, in, out Span, reduce func(in, out Span, cuts func(share int) int)) {
+func (s *Schedule) portions(l *ladder, in, out Span, reduce func(in, out Span, cuts cutting)) {
 	unit, size := s.widened(s.Unit), s.widened(s.stride(s.crowding(l)))
 	for at := 0; at == 0 || at < in.Len; at += size {
 		n := min(size, in.Len-at)
-		reduce(in.part(at, n), out.part(at, n), func(share int) int { return min((n+unit-1)/unit*share/l.shares()*unit, n) })
+		reduce(in.part(at, n), out.part(at, n), cutting{n: n, unit: unit, shares: l.shares()})
 	}
 }
 
@@ -87,7 +101,7 @@ func allreduceLanes(s *Schedule)   { s.allreduceOn(s.lanes(0)) }
 
 func (s *Schedule) allreduceOn(l *ladder) {
 	s.segments(true, func(in, out Span) {
-		s.portions(l, in, out, func(in, out Span, cuts func(share int) int) {
+		s.portions(l, in, out, func(in, out Span, cuts cutting) {
 			parted := s.tallyUp(l, in, out, cuts, func(r *rung) bool {
 				least := splitBytes
 				if r.shares == 1 && len(r.delegates) == 2 { // splitting saves only arithmetic
@@ -116,7 +130,7 @@ func reduceLanes(s *Schedule) {
 
 // reduceOn leaves the result in the root's span out.
 func (s *Schedule) reduceOn(l *ladder, in, out Span) {
-	s.portions(l, in, out, func(in, out Span, cuts func(share int) int) {
+	s.portions(l, in, out, func(in, out Span, cuts cutting) {
 		for i := s.tallyUp(l, in, out, cuts, always) - 1; i >= 0; i-- {
 			r := &l.rungs[i]
 			if !r.funnel {
@@ -152,8 +166,7 @@ func (s *Schedule) reduceScatterOn(l *ladder) {
 				}
 			}
 		}
-		cuts = append(cuts, end)
-		s.tallyUp(l, s.stage(0, end), s.stage(0, end), func(share int) int { return cuts[share] }, always)
+		s.tallyUp(l, s.stage(0, end), s.stage(0, end), cutting{list: append(cuts, end)}, always)
 		s.fall(l, func(r stretch) Span {
 			host, _ := p.locate(p.rank(r.first))
 			lane := p.lane(host, l.lane, l.lanes)

@@ -39,7 +39,7 @@ func (r *Rank) enter(call string) {
 		gap += s.read() - r.since
 	} else if r.blocked && s.slowness > 0 && len(s.holders)+len(s.laggards) == 0 {
 		// No other rank accounts for the time since the simulation came to rest.
-		gap += s.read() - s.rested
+		gap += clearly(s.read() - s.rested)
 	}
 	r.timed, r.owed, r.blocked = false, 0, false
 	if s.laggards = without(s.laggards, r); !s.dispatching {

@@ -23,6 +23,7 @@ type stalls struct {
 	patience time.Duration
 	laggards []*Rank
 	rested   time.Duration // on the stopwatch, when the watcher last left nothing to do
+	worked   time.Duration // likewise, when it last saw a goroutine run
 	loose    atomic.Bool   // the program has been seen to block outside Parley
 }
 
@@ -65,7 +66,7 @@ func (s *Simulation) watcher() {
 			s.read()
 			s.dispatch()
 		}
-		moves, asleep := s.moves.Load(), false
+		moves, alone, asleep := s.moves.Load(), false, false
 		s.unlocked(func() {
 			// While the turn moves, the lock is left alone: a rank's wait for it would be measured.
 			for s.pause(glances); moves != s.moves.Load(); s.pause(glances) {
@@ -78,12 +79,16 @@ func (s *Simulation) watcher() {
 			continue
 		}
 		s.unlocked(func() {
-			if asleep = deadlock.Alone(); asleep && !s.loose.Load() {
+			alone = deadlock.Alone()
+			if asleep = alone; alone && !s.loose.Load() {
 				// It may be in a system call. Dumps are dear, so they grow rarer.
 				doubts++
 				asleep = doubts&(doubts-1) == 0 && deadlock.AllAsleep()
 			}
 		})
+		if !alone {
+			s.worked = s.read()
+		}
 		switch {
 		case moves != s.moves.Load() || s.dispatching:
 		case asleep:
@@ -109,15 +114,22 @@ func (s *Simulation) pause(glances int) {
 }
 
 func (s *Simulation) passOverSleepers() {
-	now := s.read()
 	for _, r := range slices.Concat(s.holders, s.laggards) {
 		if r.timed {
-			r.timed, r.blocked, r.owed = false, true, now-r.since
+			r.timed, r.blocked, r.owed = false, true, clearly(s.worked-r.since)
 		}
 	}
 	s.holders, s.laggards = nil, nil
 	s.dispatch()
 	s.rested = s.read()
+}
+
+// clearly returns a time beside a stall, or 0 if it may be just the watcher's and the runtime's.
+func clearly(d time.Duration) time.Duration {
+	if d < 2*glance {
+		return 0
+	}
+	return d
 }
 
 func (s *Simulation) passOverRunners() {
