@@ -6,10 +6,13 @@ ifeq ($(origin FC),default)
 FC = gfortran
 endif
 
-.PHONY: build capi fortran test check generate compare install install-go install-c install-fortran clean
+.PHONY: build capi fortran release test check generate compare install install-go install-c install-fortran clean
 
 build: ## bin/parley, as one static binary
 	CGO_ENABLED=0 go build -trimpath -o bin/parley ./cmd/parley
+
+release: ## archives for each of $(PLATFORMS), or for all, and their checksums, in $(BUILD)/release
+	go run ./internal/release $(BUILD)/release $(PLATFORMS)
 
 capi: ## the C library and its header, in $(BUILD)/lib and $(BUILD)/include
 	go run -C capi ./gen $(abspath $(BUILD))

@@ -51,7 +51,6 @@ speed-up and efficiency of the applications.`,
   parley bench gauss --simulate ipsc860 --flop-rate 2.9e6
   parley bench workstations --html study.html
   parley bench disk --dir /scratch`,
-		ValidArgs:             bench.Names(),
 		DisableFlagsInUseLine: true,
 	}
 	shared := pflag.NewFlagSet("", pflag.ContinueOnError)

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"fmt"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -19,8 +18,8 @@ program slow? The ratio of the two delays is its conflict sensitivity.
 
 Conflict simulates that on a CRAY X-MP, as D. A. Calahan did in 1985, and
 measures it for real programs on this machine.`,
-		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+		Example: `  parley conflict measure ./solver
+  parley conflict simulate --kernel mul2 --processors 16`,
 	}
 	cmd.AddCommand(newSimulateCommand(), newTablesCommand(), newShowCommand(), newMeasureCommand(), newKeeperCommand())
 	return cmd
@@ -38,11 +37,4 @@ func showWork(files report.Files, work func(progress func(float64)) (*report.Rep
 		return err
 	}
 	return files.Show(os.Stdout, os.Stderr, r, p)
-}
-
-func noArguments(cmd *cobra.Command, args []string) error {
-	if len(args) > 0 {
-		return fmt.Errorf("%s takes only flags, not %q; see %s --help", cmd.Name(), args[0], cmd.CommandPath())
-	}
-	return nil
 }

@@ -22,14 +22,15 @@ func main() {
 
 func newRootCommand() *cobra.Command {
 	root := &cobra.Command{
-		Use:           "parley",
-		Short:         "Start message-passing jobs and measure the machine",
+		Use:   "parley",
+		Short: "Start message-passing jobs and measure the machine",
+		Example: `  parley run -n 4 ./solver
+  parley bench --quick
+  parley help run`,
+		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
-		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
-	})
 	root.AddCommand(newRunCommand())
 	root.AddCommand(newBenchCommand())
 	root.AddCommand(newReportCommand())
@@ -40,6 +41,9 @@ func newRootCommand() *cobra.Command {
 	root.AddCommand(newConflictCommand())
 	root.AddCommand(newMachinesCommand())
 	root.AddCommand(newAgentCommand())
+	root.AddCommand(newVersionCommand())
+	addCompletion(root)
+	addUsage(root)
 	return root
 }
 

@@ -31,7 +31,7 @@ func (m *mpiexec) option(s *section, name string, args []string, joined bool) (u
 		fmt.Print(mpiexecUsage)
 		err = errAnswered
 	case "V", "version":
-		fmt.Println("mpiexec (Parley)")
+		fmt.Println("mpiexec (Parley)", version())
 		err = errAnswered
 
 	case "n", "np", "c", "ranks":

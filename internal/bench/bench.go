@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/parley-mpi/parley/internal/report"
+	"github.com/parley-mpi/parley/internal/suggest"
 	"github.com/parley-mpi/parley/mpi"
 )
 
@@ -89,7 +90,7 @@ func (c Config) plan(ranks int) (*plan, error) {
 		t, known := tests[name]
 		switch {
 		case !known:
-			return nil, fmt.Errorf("unknown test %q: want %s", name, strings.Join(Names(), ", "))
+			return nil, fmt.Errorf("unknown test %q: %s", name, suggest.Choices(name, Names()))
 		case c.Simulated && !simulable(name):
 			return nil, errUnsimulable(name)
 		case c.Size != "" && t.size == "":

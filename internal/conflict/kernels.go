@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/parley-mpi/parley/internal/conflict/cal"
+	"github.com/parley-mpi/parley/internal/suggest"
 )
 
 //go:embed kernels/*.cal
@@ -55,7 +56,7 @@ func KernelHelp() string {
 func Source(name string) (string, error) {
 	i := slices.IndexFunc(builtIns, func(k builtIn) bool { return strings.EqualFold(k.name, name) })
 	if i < 0 {
-		return "", fmt.Errorf("there is no built-in kernel %q; there are %s", name, strings.Join(KernelNames(), ", "))
+		return "", fmt.Errorf("there is no built-in kernel %q: %s", name, suggest.Choices(name, KernelNames()))
 	}
 	text, err := kernelFiles.ReadFile("kernels/" + builtIns[i].file + ".cal")
 	for symbol, value := range builtIns[i].values {

@@ -36,7 +36,7 @@ func NewDisplay(stdout, stderr *os.File, files Files) (*Display, error) {
 		return nil, err
 	}
 	d := &Display{stdout: stdout, stderr: stderr, files: files}
-	if term.IsTerminal(int(stderr.Fd())) {
+	if term.IsTerminal(int(stderr.Fd())) && os.Getenv("TERM") != "dumb" {
 		d.screen = mpb.New(mpb.WithOutput(stderr), mpb.WithWidth(40))
 		d.bar = d.screen.AddBar(barSteps+1, // never complete, so that only Close removes it
 			mpb.PrependDecorators(decor.Name("measuring ")),

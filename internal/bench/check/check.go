@@ -12,12 +12,12 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/parley-mpi/parley/internal/bench/check/judge"
 	"github.com/parley-mpi/parley/internal/report"
+	"github.com/parley-mpi/parley/internal/suggest"
 )
 
 // MaxHosts bounds the pairs, of which there are a million at that.
@@ -69,7 +69,7 @@ func Tests() []string {
 func (c Config) Validate() error {
 	for _, name := range c.Only {
 		if !slices.Contains(Tests(), name) {
-			return fmt.Errorf("unknown test %q: want %s", name, strings.Join(Tests(), ", "))
+			return fmt.Errorf("unknown test %q: %s", name, suggest.Choices(name, Tests()))
 		}
 	}
 	switch {

@@ -13,6 +13,7 @@ import (
 	"github.com/parley-mpi/parley/internal/kernel/linalg"
 	"github.com/parley-mpi/parley/internal/report"
 	"github.com/parley-mpi/parley/internal/report/page"
+	"github.com/parley-mpi/parley/internal/suggest"
 	"github.com/parley-mpi/parley/mpi"
 	"github.com/parley-mpi/parley/sparse"
 )
@@ -55,7 +56,7 @@ func KernelHelp() string {
 func Kernels(ctx context.Context, o Options, names []string) (r *report.Report, p *page.Page, err error) {
 	for _, name := range names {
 		if !slices.Contains(KernelNames(), name) {
-			return nil, nil, fmt.Errorf("there is no built-in kernel %q to measure; there are %s", name, strings.Join(KernelNames(), ", "))
+			return nil, nil, fmt.Errorf("there is no built-in kernel %q to measure: %s", name, suggest.Choices(name, KernelNames()))
 		}
 	}
 	var failure error // not the rank's, whose number would mean nothing to the user
