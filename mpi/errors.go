@@ -42,6 +42,7 @@ type Error struct {
 	Err       error
 }
 
+// Error names the call, where it was made, and the cause.
 func (e *Error) Error() string {
 	s := "mpi: " + e.Call
 	if e.Rank != Undefined {
@@ -53,6 +54,7 @@ func (e *Error) Error() string {
 	return s + ": " + e.Err.Error()
 }
 
+// Unwrap returns the cause, for [errors.Is].
 func (e *Error) Unwrap() error { return e.Err }
 
 // spell returns a rank, tag or color as a program would write it.

@@ -145,3 +145,49 @@ func ExampleRoot() {
 	})
 	// Output: [21]
 }
+
+func ExampleBcast() {
+	show(3, func(world *mpi.Comm) (any, error) {
+		primes := make([]int, 3)
+		if world.Rank() == 0 {
+			copy(primes, []int{2, 3, 5})
+		}
+		return primes, mpi.Bcast(world, primes, 0)
+	})
+	// Output: [2 3 5]
+}
+
+// The same slice twice means in place.
+func ExampleAllreduce() {
+	show(4, func(world *mpi.Comm) (any, error) {
+		x := []int{1, world.Rank()}
+		return x, mpi.Allreduce(world, x, x, mpi.Sum)
+	})
+	// Output: [4 6]
+}
+
+func ExampleAllgather() {
+	show(3, func(world *mpi.Comm) (any, error) {
+		all := make([]int, 2*world.Size())
+		return all, mpi.Allgather(world, []int{world.Rank(), -world.Rank()}, all)
+	})
+	// Output: [0 0 1 -1 2 -2]
+}
+
+// Rank i sends i+1 letters to each rank.
+func ExampleAlltoallv() {
+	show(2, func(world *mpi.Comm) (any, error) {
+		n := 1 + world.Rank()
+		send, recv := []byte([]string{"ab", "ccdd"}[world.Rank()]), make([]byte, 3)
+		err := mpi.Alltoallv(world, send, []int{n, n}, []int{0, n}, recv, []int{1, 2}, []int{0, 1})
+		return string(recv), err
+	})
+	// Output: bdd
+}
+
+func ExampleReduceLocal() {
+	best := []int{3, 9}
+	err := mpi.ReduceLocal(mpi.Slice([]int{5, 1}), mpi.Slice(best), mpi.Max)
+	fmt.Println(best, err)
+	// Output: [5 9] <nil>
+}

@@ -218,3 +218,33 @@ func ExampleComm_Wtime() {
 	})
 	// Output: true
 }
+
+// The ranks of each host get a communicator of their own. Goroutines are all on one.
+func ExampleComm_SplitType() {
+	show(3, func(world *mpi.Comm) (any, error) {
+		host, err := world.SplitType(mpi.CommTypeShared, world.Rank())
+		if err != nil {
+			return nil, err
+		}
+		return host.Size(), host.Free()
+	})
+	// Output: 3
+}
+
+// Each row of a grid of 2 x 3 ranks adds up its own values.
+func ExampleComm_CartSub() {
+	show(6, func(world *mpi.Comm) (any, error) {
+		grid, err := world.CartCreate([]int{2, 3}, []bool{false, false}, false)
+		if err != nil {
+			return nil, err
+		}
+		defer grid.Free()
+		row, err := grid.CartSub(false, true)
+		if err != nil {
+			return nil, err
+		}
+		defer row.Free()
+		return mpi.AllreduceValue(row, world.Rank(), mpi.Sum)
+	})
+	// Output: 12
+}

@@ -92,3 +92,40 @@ func ExampleComm_OpenFile() {
 	fmt.Println(string(matrix), err)
 	// Output: aabbaabbccddccdd <nil>
 }
+
+// The right half of a 2 x 4 array travels in one send.
+func ExampleSubarray() {
+	show(2, func(world *mpi.Comm) (any, error) {
+		if world.Rank() == 0 {
+			half := mpi.Subarray([]int{2, 4}, []int{2, 2}, []int{0, 2}, mpi.RowMajor)
+			return nil, world.Send(mpi.View([]int{1, 2, 3, 4, 5, 6, 7, 8}, half), 1, 0)
+		}
+		half := make([]int, 4)
+		_, err := mpi.Recv(world, half, 0, 0)
+		return half, err
+	})
+	// Output: [3 4 7 8]
+}
+
+// A column of a 3 x 4 matrix spans most of it. Resized, the next instance is the next column.
+func ExampleLayout_Resized() {
+	column := mpi.TypeOf[float64]().Vector(3, 1, 4)
+	for _, l := range []mpi.Layout{column, column.Resized(0, 8)} {
+		m, err := l.Measure()
+		fmt.Println(m.Size, m.Extent, err)
+	}
+	// Output:
+	// 24 72 <nil>
+	// 24 8 <nil>
+}
+
+func ExamplePackExternal() {
+	packed, err := mpi.PackExternal(nil, mpi.Slice([]int16{1, 258}))
+	if err != nil {
+		log.Fatal(err)
+	}
+	values := make([]int16, 2)
+	_, err = mpi.UnpackExternal(packed, mpi.Slice(values))
+	fmt.Println(packed, values, err)
+	// Output: [0 1 1 2] [1 258] <nil>
+}

@@ -148,3 +148,52 @@ func ExampleOptions() {
 	fmt.Println(errors.Is(err, mpi.ErrDeadlock))
 	// Output: true
 }
+
+// A message that does not fit the limit is refused, where the default would let it take memory.
+func ExampleComm_BufferAttach() {
+	run(1, func(world *mpi.Comm) error {
+		if err := world.BufferAttach(1000 + mpi.BsendOverhead); err != nil {
+			return err
+		}
+		fmt.Println(errors.Is(world.Bsend(mpi.Slice(make([]byte, 1<<20)), 0, 0), mpi.ErrBuffer))
+		limit, err := world.BufferDetach()
+		fmt.Println(limit - mpi.BsendOverhead)
+		return err
+	})
+	// Output:
+	// true
+	// 1000
+}
+
+// Each rank passes a value to its right, round a ring.
+func ExampleSendrecv() {
+	show(4, func(world *mpi.Comm) (any, error) {
+		rank, size := world.Rank(), world.Size()
+		token := []int{10 * rank}
+		_, err := mpi.Sendrecv(world, token, (rank+1)%size, 0, token, (rank+size-1)%size, 0)
+		return token, err
+	})
+	// Output: [20]
+}
+
+func ExampleSendValue() {
+	show(2, func(world *mpi.Comm) (any, error) {
+		if world.Rank() == 0 {
+			return nil, mpi.SendValue(world, map[string]int{"steps": 100}, 1, 0)
+		}
+		settings, _, err := mpi.RecvValue[map[string]int](world, 0, 0)
+		return settings, err
+	})
+	// Output: map[steps:100]
+}
+
+// A synchronous send is not done until its message is received, however short it is.
+func ExampleComm_Issend() {
+	run(1, func(world *mpi.Comm) error {
+		send := world.Issend(mpi.Slice([]int{7}), 0, 0)
+		_, done, _ := send.Test()
+		fmt.Println(done)
+		return mpi.Waitall(send, mpi.Irecv(world, []int{0}, 0, 0))
+	})
+	// Output: false
+}

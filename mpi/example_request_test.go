@@ -1,6 +1,7 @@
 package mpi_test
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/parley-mpi/parley/mpi"
@@ -101,4 +102,50 @@ func ExampleCache() {
 		fmt.Println(norm.Get(&m))
 	}
 	// Output: 2.5 true <nil>
+}
+
+// After Peek, the request still has its outcome to give.
+func ExampleRequest_Peek() {
+	run(1, func(world *mpi.Comm) error {
+		receive := mpi.Irecv(world, make([]int, 5), 0, 0)
+		if err := mpi.Send(world, []int{1, 2, 3}, 0, 0); err != nil {
+			return err
+		}
+		<-receive.Done()
+		peeked, done, _ := receive.Peek()
+		waited, err := receive.Wait()
+		fmt.Println(done, peeked.Count, waited.Count)
+		return err
+	})
+	// Output: true 3 3
+}
+
+func ExampleRequest_Cancel() {
+	run(1, func(world *mpi.Comm) error {
+		receive := mpi.Irecv(world, []int{0}, mpi.AnySource, mpi.AnyTag)
+		receive.Cancel()
+		_, err := receive.Wait()
+		fmt.Println(errors.Is(err, mpi.ErrCancelled))
+		return nil
+	})
+	// Output: true
+}
+
+// Rank 2 handles the others' results in the order of their arrival.
+func ExampleWaitany() {
+	show(3, func(world *mpi.Comm) (any, error) {
+		if world.Rank() < 2 {
+			return nil, mpi.Send(world, []int{10 + world.Rank()}, 2, 0)
+		}
+		results, sum := make([]int, 2), 0
+		requests := []mpi.Request{mpi.Irecv(world, results[:1], 0, 0), mpi.Irecv(world, results[1:], 1, 0)}
+		for {
+			i, _, err := mpi.Waitany(requests...)
+			if i < 0 || err != nil {
+				return sum, err
+			}
+			sum += results[i]
+		}
+	})
+	// Output: 21
 }

@@ -127,3 +127,36 @@ func ExampleComm_RegisterOp() {
 	})
 	// Output: 6
 }
+
+// The ranks add to a counter on rank 0, which takes no part, and then read it.
+func ExampleWin_Lock() {
+	show(4, func(world *mpi.Comm) (any, error) {
+		_, win, err := mpi.WinAllocate[int](world, 1)
+		if err != nil {
+			return nil, err
+		}
+		total := []int{0}
+		return total, cmp.Or(
+			win.Lock(mpi.LockShared, 0, 0), mpi.Accumulate(win, []int{world.Rank()}, 0, 0, mpi.Sum), win.Unlock(0),
+			world.Barrier(),
+			win.Lock(mpi.LockShared, 0, 0), mpi.Get(win, total, 0, 0), win.Unlock(0),
+			win.Free())
+	})
+	// Output: [6]
+}
+
+// Of the ranks that try to claim a task, exactly one succeeds.
+func ExampleCompareAndSwap() {
+	run(4, func(world *mpi.Comm) error {
+		_, win, err := mpi.WinAllocate[bool](world, 1)
+		if err = cmp.Or(err, win.LockAll(0)); err != nil {
+			return err
+		}
+		taken, err := mpi.CompareAndSwap(win, true, false, 0, 0)
+		if err == nil && !taken {
+			fmt.Println("claimed")
+		}
+		return cmp.Or(err, win.UnlockAll(), win.Free())
+	})
+	// Output: claimed
+}

@@ -89,6 +89,7 @@ const (
 	Unequal
 )
 
+// String returns the constant's name.
 func (c Comparison) String() string {
 	return nameOf(c, "Ident", "Congruent", "Similar", "Unequal")
 }

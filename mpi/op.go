@@ -50,6 +50,7 @@ var (
 	NoOp    = Op{builtin: kernel.NoOp}    // keeps the target's
 )
 
+// String names a built-in operation, and describes any other.
 func (op Op) String() string {
 	if op.user != nil {
 		return fmt.Sprintf("an operation on %v", op.user.elem.Go)

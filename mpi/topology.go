@@ -22,6 +22,7 @@ const (
 	DistGraph           // from [Comm.DistGraphCreate] or [Comm.DistGraphCreateAdjacent]
 )
 
+// String returns the constant's name.
 func (t Topology) String() string { return nameOf(t, "NoTopology", "Cart", "Graph", "DistGraph") }
 
 // A topology is an immutable arrangement of ranks.

@@ -63,9 +63,9 @@ func some(call string, wait bool, requests []Request) ([]Completion, error) {
 type Goal = engine.Goal
 
 const (
-	All  = engine.All
-	Any  = engine.One
-	Some = engine.Some
+	All  = engine.All  // every request
+	Any  = engine.One  // one request
+	Some = engine.Some // all that are complete, and at least one
 )
 
 // Complete is the Wait or, unless wait is set, the Test of a goal. It appends the
