@@ -22,9 +22,10 @@ func randomTrace(seed uint64, ranks int) *trace.Trace {
 			a, shift, bytes := all.IntN(ranks), 1+all.IntN(ranks-1), 8*all.IntN(1<<all.IntN(12))
 			switch b := (a + shift) % ranks; all.IntN(4) {
 			case 0:
-				if rank == a {
+				switch rank {
+				case a:
 					s.Send(b, bytes, 0)
-				} else if rank == b {
+				case b:
 					s.Recv(a, bytes, 0)
 				}
 			case 1:

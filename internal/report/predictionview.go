@@ -36,7 +36,7 @@ func (p *Prediction) Page() *page.Page {
 }
 
 func (p *Prediction) recordingMachine() page.Figures {
-	signed := func(x float64) string { return fmt.Sprintf("%+.1f%%", 100*x) }
+	signed := func(x float64) string { return strings.Replace(fmt.Sprintf("%+.1f%%", 100*x), "-0.0", "+0.0", 1) }
 	figures := page.Figures{
 		{Name: "Recorded time", Value: page.Quantity(p.Time, "s")},
 		{Name: "Replay error", Value: signed(p.Error()), Meaning: "of the replay on this machine, which takes " + page.Quantity(p.Replayed, "s")},
