@@ -72,7 +72,7 @@ func (r *Recording) fit() error {
 		case f == memory && simulated:
 		case f == memory:
 			c.local = float32(max(x.excess, 0))
-		case !x.far && x.excess > outlier*f.current.Time(x.sentFar) && !simulated:
+		case !x.far && x.excess > outlier*f.current.Time(x.sentFar) && (r.Network.Bandwidth || x.sentFar < bulkBytes) && !simulated:
 			// It only started to send, and took longer than the network can account for.
 			c.local = float32(x.excess)
 		default:

@@ -166,7 +166,7 @@ func (p *Prediction) extrapolations() []extrapolation {
 
 func (e extrapolation) charts(recorded float64) []page.Block {
 	times := page.Chart{Title: "Time against " + e.axis.Label, Caption: e.caption, X: e.axis, Y: page.Axis{Label: "time", Unit: "s", Log: true}}
-	speedUps := page.Chart{Title: "Speed-up against " + e.axis.Label, Caption: "Over the recorded time.", X: e.axis, Y: page.Axis{Label: "speed-up"}}
+	speedUps := page.Chart{Title: "Speed-up against " + e.axis.Label, Caption: "Over the recorded time.", X: e.axis, Y: page.Axis{Label: "speed-up", Log: true}}
 	for _, curve := range e.curves {
 		time, speedUp := page.Series{Name: caseName(curve.Case)}, page.Series{Name: caseName(curve.Case)}
 		for i, x := range curve.X {
