@@ -30,12 +30,10 @@ type Goroutine struct {
 
 // dump returns the goroutines of the process, the caller first. It stops the
 // world for a time that grows with their number.
-func dump(all bool) []Goroutine {
+func dump() []Goroutine {
 	for size := 4 << 10; ; size *= 8 {
-		if all {
-			size = max(size, runtime.NumGoroutine()*2<<10)
-		}
-		if text := make([]byte, size); runtime.Stack(text, all) < size {
+		size = max(size, runtime.NumGoroutine()*2<<10)
+		if text := make([]byte, size); runtime.Stack(text, true) < size {
 			return parseDump(string(bytes.TrimRight(text, "\x00")))
 		}
 	}
@@ -118,7 +116,7 @@ func Alone() bool {
 // AllAsleep reports whether every other goroutine waits for a third, for a timer or
 // for a socket. Unlike [Alone] it is exact, and costs a dump.
 func AllAsleep() bool {
-	return !slices.ContainsFunc(dump(true)[1:], func(g Goroutine) bool {
+	return !slices.ContainsFunc(dump()[1:], func(g Goroutine) bool {
 		asleep := g.Blocked() && g.State != "semacquire" || g.State == "sleep" || g.State == "IO wait" // semacquire is the collector's
 		return !asleep && (g.State != "syscall" || !g.housekeeping())
 	})
@@ -133,7 +131,7 @@ func allBlocked() (goroutines []Goroutine, ok bool) {
 		}
 		time.Sleep(time.Millisecond << tries) // it may only be the helper that brought the question
 	}
-	goroutines = dump(true)[1:]
+	goroutines = dump()[1:]
 	return goroutines, !slices.ContainsFunc(goroutines, func(g Goroutine) bool { return !g.Blocked() && !g.housekeeping() })
 }
 

@@ -47,7 +47,7 @@ func TestOnlyGoroutinesThatOthersMustWakeAreBlocked(t *testing.T) {
 		})
 		var found Goroutine
 		for id, deadline := <-ids, time.Now().Add(20*time.Second); found.State != state && time.Now().Before(deadline); {
-			for _, g := range dump(true) {
+			for _, g := range dump() {
 				if g.ID == id {
 					found = g
 				}

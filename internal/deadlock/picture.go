@@ -24,7 +24,7 @@ type Picture struct {
 }
 
 // Pictures returns what the ranks of this process are doing.
-func (w *Watchdog) Pictures() []Picture { return w.pictures(dump(true)) }
+func (w *Watchdog) Pictures() []Picture { return w.pictures(dump()) }
 
 func (w *Watchdog) pictures(all []Goroutine) []Picture {
 	goroutines := make(map[int]Goroutine)

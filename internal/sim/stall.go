@@ -96,6 +96,9 @@ func (s *Simulation) watcher() {
 			s.passOverSleepers()
 			glances = 0
 		case time.Since(since) > s.patience && !slices.ContainsFunc(s.holders, func(r *Rank) bool { return r.declaring > 0 }):
+			if alone { // beside a system call that does not return, no dump will ever agree
+				s.loose.Store(true)
+			}
 			s.passOverRunners()
 			since, s.patience = time.Now(), max(s.patience/2, lastPatience)
 		}
