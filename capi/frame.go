@@ -6,6 +6,7 @@ import (
 	"syscall"
 
 	"github.com/parley-mpi/parley/capi/internal/abi"
+	"github.com/parley-mpi/parley/internal/record"
 	"github.com/parley-mpi/parley/mpi"
 )
 
@@ -42,7 +43,10 @@ func Serve(a uintptr) {
 	if c := &calls[f.function]; recorder == nil {
 		c.serve(f)
 	} else {
-		recorder.Thread().Foreign(c.name, uintptr(f.caller), func() { c.serve(f) })
+		t := recorder.Thread()
+		outer := t.Swap(record.Foreign{Name: c.name, Frame: uintptr(f.caller)})
+		c.serve(f)
+		t.Swap(outer)
 	}
 	present, ended = 0, true
 }

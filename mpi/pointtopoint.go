@@ -184,6 +184,11 @@ func (c *Comm) SendrecvReplace(buf Buffer, dest, sendTag, source, recvTag int) (
 
 func (c *Comm) sendrecv(call string, send Buffer, dest, sendTag int, recv Buffer, source, recvTag int) (status Status, err error) {
 	if c.observed() {
+		if c.checkTransfer(recv, source, recvTag, true) == nil && source != ProcNull && !send.data().Overlaps(recv.data()) {
+			if t := c.alone(call, send, dest, sendTag, false); t != nil {
+				return c.sendrecvAlone(t, call, send, dest, sendTag, recv, source, recvTag)
+			}
+		}
 		defer c.observeAs(record.Starting, call, dest, sendTag, send.data().Len()).end(&err)
 	}
 	if !c.plain(send, dest, sendTag) || !c.plain(recv, source, recvTag) {
@@ -210,7 +215,9 @@ func (c *Comm) sendrecv(call string, send Buffer, dest, sendTag int, recv Buffer
 	in.Envelope, in.Data, in.Receive = c.envelope(recv, source, recvTag), recv.data(), true
 	if c.member.recorder == nil {
 		c.engine.Exchange(both[:])
-	} else if !c.exchangeAlone(both[:]) {
+	} else if t := c.thread(); t.Alone() {
+		c.exchangeAlone(t, &both)
+	} else {
 		return c.sendrecvByRequests(call, send, dest, sendTag, recv, source, recvTag)
 	}
 	if out.Err != nil {

@@ -63,19 +63,25 @@ func (c *Comm) irecvAlone(t *record.Thread, buf Buffer, source, tag int) Request
 	return Request{h, c, buf.elem}
 }
 
-// exchangeAlone carries out the send and the receive of a call that has begun, unless
-// that is not alone.
-func (c *Comm) exchangeAlone(both []engine.Transfer) bool {
-	t := c.thread()
-	if !t.Alone() {
-		return false
+func (c *Comm) sendrecvAlone(t *record.Thread, call string, send Buffer, dest, sendTag int, recv Buffer, source, recvTag int) (Status, error) {
+	var both [2]engine.Transfer
+	out, in := &both[0], &both[1]
+	out.Envelope, out.Data = c.envelope(send, dest, sendTag), send.data()
+	in.Envelope, in.Data, in.Receive = c.envelope(recv, source, recvTag), recv.data(), true
+	c.exchangeAlone(t, &both)
+	if t.End(); out.Err != nil {
+		return Status{}, c.failedWith(call, dest, sendTag, out.Err)
 	}
+	return c.received(call, recv.elem, in.Result, in.Err)
+}
+
+// exchangeAlone carries out a send and a receive, for a call that has begun.
+func (c *Comm) exchangeAlone(t *record.Thread, both *[2]engine.Transfer) {
 	out, in := &both[0], &both[1]
 	c.recordStart(t, trace.VerbSend, out.Envelope, out.Data.Len(), 0)
 	c.recordStart(t, trace.VerbReceive, in.Envelope, in.Data.Len(), 0)
-	c.engine.Exchange(both)
+	c.engine.Exchange(both[:])
 	recordSurprise(t, in.Envelope, in.Data.Len(), in.Result, in.Err)
-	return true
 }
 
 // recordSurprise records the outcome of a blocking receive, unless it got just what it asked for.

@@ -136,11 +136,14 @@ func (c *Comm) complete(goal engine.Goal, wait bool, requests []Request, report 
 	}
 	t := c.thread()
 	return c.engine.Complete(goal, patience, len(requests), handle, func(i int, result engine.Result, err error) {
+		r := &requests[i]
 		if t != nil {
-			recordEnd(t, slotOf(requests[i].handle), requests[i].elem, result, err)
+			recordEnd(t, slotOf(r.handle), r.elem, result, err)
 		}
-		if ended := c.member.forget(requests[i].handle); ended != nil {
-			ended(result, err)
+		if c.member.tracks() {
+			if ended := c.member.forget(r.handle); ended != nil {
+				ended(result, err)
+			}
 		}
 		report(i, result, err)
 	})

@@ -42,9 +42,10 @@ const golden = 0x9e3779b97f4a7c15
 
 // locate finds the site of the call that the goroutine is in.
 func (t *Thread) locate(name string) {
-	r, stack, foreign := t.recorder, t.foreign.stack, t.foreign.name != ""
+	var stack stack
+	r, foreign := t.recorder, t.foreign.Frame != 0
 	if foreign {
-		name, t.step.Continued, t.foreign.called = t.foreign.name, t.foreign.called, true
+		stack, name, t.step.Continued, t.called = foreignStack(t.foreign.Frame), t.foreign.Name, t.called, true
 	} else {
 		stack = callers()
 	}
@@ -153,22 +154,18 @@ func roleOf(f runtime.Frame) role {
 // is not outside that language's binding.
 type Resolver func(pc uintptr) (site trace.Site, outside bool)
 
-// SetResolver prepares for [Thread.Foreign].
+// SetResolver prepares for [Thread.Swap].
 func (r *Recorder) SetResolver(resolve Resolver) { r.sites.resolve.Store(&resolve) }
 
-// foreign is a call from another language.
-type foreign struct {
-	name   string // empty if there is none
-	stack  stack
-	called bool // it has made a call of package mpi, which any others continue
+// A Foreign is a call from another language. The zero Foreign is none.
+type Foreign struct {
+	Name  string
+	Frame uintptr // a frame pointer, from which their chain is unbroken as far as the program
 }
 
-// Foreign runs serve, and has the calls that it makes go by the given name and by the
-// lines of another language's stack. That starts at the frame pointer fp, and is
-// unbroken as far as the program.
-func (t *Thread) Foreign(name string, fp uintptr, serve func()) {
-	outer := t.foreign
-	t.foreign = foreign{name: name, stack: foreignStack(fp)}
-	serve()
-	t.foreign = outer
+// Swap has the thread's calls go by a call from another language, and returns the one
+// that it replaces.
+func (t *Thread) Swap(f Foreign) (outer Foreign) {
+	outer, t.foreign, t.called = t.foreign, f, false
+	return outer
 }

@@ -28,7 +28,8 @@ type Thread struct {
 	waited bool        // that waits
 
 	spin    spin
-	foreign foreign
+	foreign Foreign
+	called  bool // that has made a call of package mpi, which any others continue
 	implied *trace.Shape
 	scratch []byte
 
