@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/parley-mpi/parley/internal/race"
 	"github.com/parley-mpi/parley/internal/trace"
 	"github.com/parley-mpi/parley/mpi"
 )
@@ -148,6 +149,8 @@ func TestTracesOfConformance(t *testing.T) {
 	for _, name := range slices.Sorted(maps.Keys(programs)) {
 		sizes := programs[name].sizes
 		if len(sizes) == 0 || name == "FloodIsBounded" || name == "Subgroups" { // one is slow, and the other makes ranks disagree
+			continue
+		} else if race.Enabled && name != "RandomPrograms" && name != "FilePointers" { // which use several goroutines
 			continue
 		}
 		t.Run(name, func(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 
 	"github.com/parley-mpi/parley/internal/kernel"
+	"github.com/parley-mpi/parley/internal/race"
 	"github.com/parley-mpi/parley/internal/trace"
 )
 
@@ -68,11 +69,14 @@ func (r *Recorder) Thread() *Thread {
 }
 
 func (r *Recorder) thread() *Thread {
-	g := goroutine()
-	if t := r.first.Load(); t != nil && t.goroutine == g {
-		return t
+	t, g := r.first.Load(), goroutine()
+	if t == nil || t.goroutine != g {
+		t = r.otherThread(g)
 	}
-	return r.otherThread(g)
+	if race.Enabled {
+		t.handover.Load()
+	}
+	return t
 }
 
 func (r *Recorder) otherThread(g uintptr) *Thread {

@@ -1,7 +1,10 @@
 package record
 
 import (
+	"sync/atomic"
+
 	"github.com/parley-mpi/parley/internal/kernel"
+	"github.com/parley-mpi/parley/internal/race"
 	"github.com/parley-mpi/parley/internal/trace"
 )
 
@@ -15,6 +18,10 @@ type Thread struct {
 	recorder  *Recorder
 	goroutine uintptr
 	stream    trace.Thread
+
+	// A new goroutine may inherit the Thread of one that has ended. This shows the race
+	// detector that it comes after.
+	handover atomic.Bool
 
 	alone, posting, locked bool // see order
 
@@ -152,6 +159,9 @@ func (t *Thread) End() {
 	}
 	t.rejoin()
 	t.depth, t.entry, t.cut, t.acted, t.waited, t.spin.ended = 0, entered, 0, false, false, now
+	if race.Enabled {
+		t.handover.Store(true)
+	}
 }
 
 func (t *Thread) nextStep(now int64) {
