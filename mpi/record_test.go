@@ -13,7 +13,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/parley-mpi/parley/internal/race"
 	"github.com/parley-mpi/parley/internal/trace"
 	"github.com/parley-mpi/parley/mpi"
 )
@@ -150,7 +149,7 @@ func TestTracesOfConformance(t *testing.T) {
 		sizes := programs[name].sizes
 		if len(sizes) == 0 || name == "FloodIsBounded" || name == "Subgroups" { // one is slow, and the other makes ranks disagree
 			continue
-		} else if race.Enabled && name != "RandomPrograms" && name != "FilePointers" { // which use several goroutines
+		} else if race && name != "RandomPrograms" && name != "FilePointers" { // which use several goroutines
 			continue
 		}
 		t.Run(name, func(t *testing.T) {
