@@ -199,10 +199,10 @@ func (e *Encoder) Comm(context, channel uint64, own, remote Group) int32 {
 // appendGroup appends the size, and unless that is 0 the stride. A stride of 0 is
 // followed by all the ranks, and any other by the first.
 func appendGroup(b []byte, g Group) []byte {
-	switch b = binary.AppendUvarint(b, uint64(g.Size)); {
-	case g.Size == 0:
+	switch b = binary.AppendUvarint(b, uint64(g.Size)); g.Size {
+	case 0:
 		return b
-	case g.Size == 1:
+	case 1:
 		g.Stride = 1
 	}
 	if g.Ranks == nil {
