@@ -53,7 +53,11 @@ func (r *Report) link(memory bool) (machine.Link, string) {
 func (r *Report) curve(test, metric string) (samples []machine.Sample) {
 	for _, x := range r.Select(test, metric) {
 		if x.Params.has("bytes") && x.Value > 0 {
-			samples = append(samples, machine.Sample{Bytes: int64(x.Params["bytes"]), Time: x.Value})
+			s := machine.Sample{Bytes: int64(x.Params["bytes"]), Time: x.Value}
+			if test == "exchange" && metric == "time" && s.Bytes >= machine.Bulk && x.Min > 0 {
+				s.Time = x.Min // a slow link gives so few batches that one stall of the machine moves the typical one
+			}
+			samples = append(samples, s)
 		}
 	}
 	slices.SortStableFunc(samples, func(a, b machine.Sample) int { return cmp.Compare(a.Bytes, b.Bytes) })
