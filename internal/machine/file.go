@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"reflect"
 	"strconv"
 	"strings"
 )
@@ -16,16 +17,24 @@ const Version = 1
 
 // A profileFile is a Machine as JSON.
 type profileFile struct {
-	Profile      int       `json:"profile"`
-	Name         string    `json:"name,omitempty"`
-	About        string    `json:"about,omitempty"`
-	Source       string    `json:"source,omitempty"`
-	FlopRate     quantity  `json:"flop_rate,omitempty"`
-	RanksPerHost *int      `json:"ranks_per_host"`
-	Hosts        int       `json:"hosts,omitzero"`
-	Topology     Topology  `json:"topology"`
-	Network      *linkFile `json:"network"`
-	Memory       *linkFile `json:"memory"`
+	Profile      whole        `json:"profile"`
+	Name         string       `json:"name,omitempty"`
+	About        string       `json:"about,omitempty"`
+	Source       string       `json:"source,omitempty"`
+	FlopRate     quantity     `json:"flop_rate,omitempty"`
+	RanksPerHost *whole       `json:"ranks_per_host"`
+	Hosts        whole        `json:"hosts,omitzero"`
+	Topology     topologyFile `json:"topology"`
+	Network      *linkFile    `json:"network"`
+	Memory       *linkFile    `json:"memory"`
+}
+
+type topologyFile struct {
+	Kind       string  `json:"kind"`
+	Sides      []whole `json:"sides,omitempty"`
+	Dimensions whole   `json:"dimensions,omitzero"`
+	Arity      whole   `json:"arity,omitzero"`
+	Taper      whole   `json:"taper,omitzero"`
 }
 
 type linkFile struct {
@@ -45,7 +54,7 @@ type linkFile struct {
 	Burst          quantity    `json:"burst_bytes,omitempty"`
 	Header         quantity    `json:"header_bytes,omitempty"`
 	Packet         quantity    `json:"packet_bytes,omitempty"`
-	Channels       int         `json:"channels,omitzero"`
+	Channels       whole       `json:"channels,omitzero"`
 }
 
 type pieceFile struct {
@@ -58,10 +67,32 @@ type pieceFile struct {
 // A quantity is a number in SI units, or a string that gives its unit. It is empty if absent.
 type quantity = json.RawMessage
 
+// A whole is a count, which may also be written as 16.0 or "16".
+type whole int
+
+func (n *whole) UnmarshalJSON(text []byte) error {
+	x, err := strconv.ParseFloat(strings.Trim(string(text), `" `), 64)
+	if err != nil || x != math.Trunc(x) || math.Abs(x) > math.MaxInt32 {
+		return &json.UnmarshalTypeError{Value: string(text), Type: reflect.TypeFor[int]()}
+	}
+	*n = whole(x)
+	return nil
+}
+
+func convert[To, From ~int](from []From) (to []To) {
+	for _, n := range from {
+		to = append(to, To(n))
+	}
+	return to
+}
+
 // MarshalJSON returns the profile's file.
 func (m *Machine) MarshalJSON() ([]byte, error) {
+	t := m.Topology
 	return json.Marshal(profileFile{
-		Version, m.Name, m.About, m.Source, optional(m.FlopRate), &m.RanksPerHost, m.Hosts, m.Topology, m.Network.file(), m.Memory.file(),
+		Version, m.Name, m.About, m.Source, optional(m.FlopRate), new(whole(m.RanksPerHost)), whole(m.Hosts),
+		topologyFile{string(t.Kind), convert[whole](t.Sides), whole(t.Dimensions), whole(t.Arity), whole(t.Taper)},
+		m.Network.file(), m.Memory.file(),
 	})
 }
 
@@ -69,7 +100,7 @@ func (l *Link) file() *linkFile {
 	f := &linkFile{
 		Gamma: optional(l.Gamma), Overhead: optional(l.Overhead), ByteOverhead: optional(l.ByteOverhead),
 		SenderOverhead: optional(l.SenderOverhead), Buffer: optional(l.Buffer), Rate: optional(l.Rate), DuplexRate: optional(l.DuplexRate),
-		Burst: optional(l.Burst), Header: optional(l.Header), Packet: optional(l.Packet), Channels: l.Channels,
+		Burst: optional(l.Burst), Header: optional(l.Header), Packet: optional(l.Packet), Channels: whole(l.Channels),
 	}
 	if l.Eager != Unlimited {
 		f.Eager = number(l.Eager)
@@ -105,7 +136,7 @@ func IsProfile(text []byte) bool {
 // Parse reads a profile's file, and validates it.
 func Parse(text []byte) (*Machine, error) {
 	// The version is read alone, since the rest of a newer file may have any shape.
-	var head struct{ Profile int }
+	var head struct{ Profile whole }
 	switch err := json.Unmarshal(text, &head); {
 	case err != nil || head.Profile < 1:
 		return nil, fmt.Errorf(`a profile is a JSON object with its version, as in {"profile": %d, ...}`, Version)
@@ -135,9 +166,11 @@ func (f *profileFile) machine() (*Machine, error) {
 	var r quantityReader
 	m := &Machine{
 		Name: f.Name, About: f.About, Source: f.Source, FlopRate: r.read("flop_rate", f.FlopRate, ParseFlopRate),
-		RanksPerHost: *cmp.Or(f.RanksPerHost, new(1)), Hosts: f.Hosts, Topology: f.Topology, Memory: SharedMemory(), LacksMemory: f.Memory == nil,
+		RanksPerHost: int(*cmp.Or(f.RanksPerHost, new(whole(1)))), Hosts: int(f.Hosts), Memory: SharedMemory(), LacksMemory: f.Memory == nil,
 	}
-	m.Topology.Kind = cmp.Or(Kind(strings.ToLower(strings.Join(strings.Fields(string(f.Topology.Kind)), "-"))), Switch)
+	t := f.Topology
+	kind := Kind(strings.ToLower(strings.Join(strings.Fields(t.Kind), "-")))
+	m.Topology = Topology{cmp.Or(kind, Switch), convert[int](t.Sides), int(t.Dimensions), int(t.Arity), int(t.Taper)}
 	var networkErr, memoryErr error
 	m.Network, networkErr = f.Network.link()
 	if f.Memory != nil {
@@ -153,7 +186,7 @@ func (f *linkFile) link() (Link, error) {
 		SenderOverhead: r.time("sender_overhead", f.SenderOverhead),
 		Eager:          Unlimited, Buffer: r.size("buffer_bytes", f.Buffer), Packet: r.size("packet_bytes", f.Packet),
 		Rate: r.read("rate", f.Rate, ParseRate), DuplexRate: r.read("duplex_rate", f.DuplexRate, ParseRate),
-		Burst: r.size("burst_bytes", f.Burst), Header: r.size("header_bytes", f.Header), Channels: f.Channels,
+		Burst: r.size("burst_bytes", f.Burst), Header: r.size("header_bytes", f.Header), Channels: int(f.Channels),
 	}
 	if f.Eager != nil {
 		l.Eager = r.size("eager_bytes", f.Eager)

@@ -28,7 +28,7 @@ func TestProfilesSurviveTheirFiles(t *testing.T) {
 	}
 }
 
-const byHand = `{"profile": 1, "flop_rate": "2.9 Mflop/s", "ranks_per_host": 2, "topology": {"kind": "Torus", "sides": [2, 3]},
+const byHand = `{"profile": 1, "flop_rate": "2.9 Mflop/s", "ranks_per_host": 2.0, "topology": {"kind": "Torus", "sides": [2, "3"]},
 	"network": {"latency": "50us", "bandwidth": "8 Gbit/s", "eager_bytes": "1KiB"}}`
 
 func TestAProfileByHand(t *testing.T) {
@@ -73,7 +73,7 @@ func TestImpossibleProfiles(t *testing.T) {
 		network(`"pieces": [{"alpha": 1, "beta": 1}, {"alpha": 1, "beta": 1}]`): "piece 2: from_bytes is 0, after 0",
 		beside(`"memory": {"latency": 1, "bandwidth": -1}`):                     "memory: bandwidth",
 		beside(`"ranks_per_host": 0`):                                           "ranks_per_host is 0",
-		beside(`"hosts": "many"`):                                               "hosts cannot be the string",
+		beside(`"hosts": "many"`):                                               "hosts cannot be the \"many\"",
 		beside(`"topology": {"kind": "star"}`):                                  `"star" is none of`,
 		beside(`"topology": {"kind": "bus", "sides": [2]}`):                     "only a mesh",
 		beside(`"topology": {"kind": "mesh", "sides": [0]}`):                    "a side is 0",

@@ -2,17 +2,17 @@ package machine
 
 // A Topology is how hosts are joined. The zero value is a switch.
 type Topology struct {
-	Kind Kind `json:"kind"`
+	Kind Kind
 
 	// A mesh or torus has these Sides, or else so many Dimensions (2 by default)
 	// of about equal length.
-	Sides      []int `json:"sides,omitempty"`
-	Dimensions int   `json:"dimensions,omitzero"`
+	Sides      []int
+	Dimensions int
 
 	// Each switch of a fat tree has Arity links down (16 by default), and the way
 	// up from the lowest is Taper times narrower than that (1 by default).
-	Arity int `json:"arity,omitzero"`
-	Taper int `json:"taper,omitzero"`
+	Arity int
+	Taper int
 }
 
 // A Kind is a family of topologies.

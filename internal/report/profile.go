@@ -45,6 +45,10 @@ func (profileError) Error() string { return "it is a machine's profile, and hold
 func (r *Runs) machine() (*machine.Machine, error) {
 	m := &machine.Machine{Name: r.Name, About: "measured", RanksPerHost: 1, Topology: machine.Topology{Kind: machine.Switch}}
 	near, far := r.on(true), r.on(false)
+	const mostSizes = 256 // as many as a profile has pieces
+	if n := max(len(near.curve("echo", "time")), len(far.curve("echo", "time")), len(far.curve("overhead", "time"))); n > mostSizes {
+		return nil, fmt.Errorf("it has the times of %d sizes, and the limit is %d", n, mostSizes)
+	}
 	memory, nearSource := near.link(true)
 	network, farSource := far.link(false)
 	m.LacksMemory, m.LacksNetwork = memory.Pieces == nil, network.Pieces == nil
