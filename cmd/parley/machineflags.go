@@ -16,7 +16,7 @@ func loadMachine(name string) (*machine.Machine, error) {
 	_, statErr := os.Stat(name)
 	isPath := strings.ContainsAny(name, ".,")
 	switch {
-	case err == nil && !(isPath && statErr == nil):
+	case err == nil && (!isPath || statErr != nil):
 		return m, nil
 	case statErr == nil || isPath || name == "-":
 		return report.ReadMachine(name)

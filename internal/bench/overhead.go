@@ -86,8 +86,7 @@ func (l *lone) time(samples *[]float64, f func()) {
 }
 
 // idle keeps the core for the length of a rest, as a program that computes would,
-// and returns how much of that the system took. It reads the real clock, since a
-// simulated one need not move meanwhile.
+// and returns how much of that the system took.
 func (l *lone) idle() (taken time.Duration) {
 	now := systemTime()
 	for last := now(); last.Seconds() < l.rest; {

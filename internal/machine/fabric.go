@@ -107,7 +107,8 @@ func (f *Fabric) cross(end, start *Instant, t *tariff, b *band, from, to int, n 
 		return 1
 	}
 	blocked := own.until > start.At
-	c := claim{tariff: t, start: start, end: end, mayPass: t.Packet > 0 && !(blocked && (own.to == to || own.to == several))}
+	follows := blocked && (own.to == to || own.to == several)
+	c := claim{tariff: t, start: start, end: end, mayPass: t.Packet > 0 && !follows}
 	if t.memory {
 		hops = 1
 		c.take(f.queue(f.memoryOf(source)), n, b.gap, float64(t.Burst))
