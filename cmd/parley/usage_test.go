@@ -147,7 +147,7 @@ func TestMistakesGetASuggestion(t *testing.T) {
 		"conflict simulat":                "did you mean simulate?",
 		"completion bahs":                 "did you mean bash?",
 		"agnet":                           "see parley --help", // agent is hidden
-		"--verison":                       "did you mean --version?",
+		"--vesrion":                       "did you mean --version?",
 		"bench --quik":                    "did you mean --quick?",
 		"bench -quick":                    "did you mean --quick?",
 		"run --transprot=tcp true":        "did you mean --transport?",
