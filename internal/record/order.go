@@ -1,6 +1,7 @@
 package record
 
 import (
+	"runtime"
 	"sync"
 	"sync/atomic"
 
@@ -29,7 +30,11 @@ type order struct {
 // lock before it goes on, and so sees that it must.
 func (o *order) share() {
 	o.once.Do(func() {
-		for o.shared.Store(true); o.alone.Load() != 0 && !o.blocked(); {
+		o.shared.Store(true)
+		// A call stores alone and loads shared with no fence between, which would cost a
+		// tenth of its recording. Stopping the world once is a fence for every goroutine.
+		runtime.ReadMemStats(new(runtime.MemStats))
+		for o.alone.Load() != 0 && !o.blocked() {
 			o.yield()
 		}
 	})
@@ -37,7 +42,7 @@ func (o *order) share() {
 
 func (t *Thread) goAlone() {
 	if o := &t.recorder.order; !o.shared.Load() {
-		o.alone.Store(1)
+		kernel.StoreRelease(&o.alone, 1)
 		t.alone = true
 	}
 }

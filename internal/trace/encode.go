@@ -155,14 +155,19 @@ func (e *Encoder) Do(t *Thread, entry *Entry, v Verb, subject, peer, tag, bytes,
 
 // changes adds to the verb at b[code] the operands that are not its memo's, and returns
 // where it then ends.
-func (b *room) changes(code int, memo *[4]int64, operands ...int64) int {
-	n := code + 1
-	for i, x := range operands {
+func (b *room) changes(code int, memo *[4]int64, subject, peer, tag, bytes int64) int {
+	verb, n := b[code], code+1
+	change := func(i int, x int64) {
 		if d := x - memo[i]; d != 0 {
-			b[code] |= 0x10 << i
+			verb |= 0x10 << i
 			memo[i], n = x, b.put(n, uint64(d<<1^d>>63))
 		}
 	}
+	change(0, subject)
+	change(1, peer)
+	change(2, tag)
+	change(3, bytes)
+	b[code] = verb
 	return n
 }
 
