@@ -76,6 +76,13 @@ func (c *Comm) firstCollective() *collectives {
 // call carries out a blocking collective for the user.
 func (c *Comm) call(a *arguments, d *division) (err error) {
 	if c.observed() {
+		if c.onlyRecorded() {
+			if t := c.member.recorder.BeginAlone(a.kind.String()); t != nil {
+				err = c.run(a, d)
+				t.End()
+				return err
+			}
+		}
 		defer c.observeCollective(a, d, false).end(&err)
 	}
 	return c.run(a, d)

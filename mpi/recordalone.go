@@ -19,12 +19,16 @@ func (c *Comm) alone(call string, buf Buffer, peer, tag int, receive bool) *reco
 }
 
 func (c *Comm) beginAlone(call string, buf Buffer, peer, tag int, receive bool) *record.Thread {
-	m := c.member
-	if race.Enabled || m.strict || c.ctx != nil || m.interceptor.Load() != nil || peer == ProcNull ||
-		!receive && !buf.memory.Contiguous() || c.checkTransfer(buf, peer, tag, receive) != nil {
+	if !c.onlyRecorded() || peer == ProcNull || !receive && !buf.memory.Contiguous() || c.checkTransfer(buf, peer, tag, receive) != nil {
 		return nil
 	}
-	return m.recorder.BeginAlone(call)
+	return c.member.recorder.BeginAlone(call)
+}
+
+// onlyRecorded reports whether a trace is all that wants to see the calls on c.
+func (c *Comm) onlyRecorded() bool {
+	m := c.member
+	return !race.Enabled && m.recorder != nil && !m.strict && c.ctx == nil && m.sim == nil && m.interceptor.Load() == nil
 }
 
 func (c *Comm) sendAlone(t *record.Thread, buf Buffer, dest, tag int) error {

@@ -12,7 +12,11 @@ func (c *Comm) runRecorded(x *plan) error {
 	t := c.thread()
 	c.recordCollective(t, x, 0)
 	err := c.collective().runner.Run(&x.Call, &x.Operands)
-	recordEnd(t, 0, opaque, engine.Result{}, err)
+	if err == nil {
+		t.Waited()
+	} else {
+		recordEnd(t, 0, opaque, engine.Result{}, err)
+	}
 	return err
 }
 
