@@ -51,13 +51,8 @@ func sampleSort(world *mpi.Comm, keys []uint64, total int) ([]uint64, error) {
 	if err != nil {
 		return nil, err
 	}
-	buckets := make([][]uint64, world.Size())
-	sendCounts, recvCounts := make([]int, world.Size()), make([]int, world.Size())
-	for _, key := range keys {
-		owner, _ := slices.BinarySearch(splitters, key)
-		buckets[owner] = append(buckets[owner], key)
-		sendCounts[owner]++
-	}
+	grouped, sendCounts := groupByOwner(keys, splitters)
+	recvCounts := make([]int, world.Size())
 	if err := mpi.Alltoall(world, sendCounts, recvCounts); err != nil {
 		return nil, err
 	}
@@ -66,7 +61,7 @@ func sampleSort(world *mpi.Comm, keys []uint64, total int) ([]uint64, error) {
 		count += n
 	}
 	mine := make([]uint64, count)
-	if err := mpi.Alltoallv(world, slices.Concat(buckets...), sendCounts, nil, mine, recvCounts, nil); err != nil {
+	if err := mpi.Alltoallv(world, grouped, sendCounts, nil, mine, recvCounts, nil); err != nil {
 		return nil, err
 	}
 	slices.Sort(mine)
@@ -92,6 +87,26 @@ func chooseSplitters(world *mpi.Comm, keys []uint64, total int) ([]uint64, error
 		}
 	}
 	return splitters, mpi.Bcast(world, splitters, 0)
+}
+
+// groupByOwner returns the keys in the order of the ranks that are to own them, and how many each gets.
+func groupByOwner(keys, splitters []uint64) (grouped []uint64, counts []int) {
+	counts = make([]int, len(splitters)+1)
+	for _, key := range keys {
+		owner, _ := slices.BinarySearch(splitters, key)
+		counts[owner]++
+	}
+	next := make([]int, len(counts))
+	for owner := range splitters {
+		next[owner+1] = next[owner] + counts[owner]
+	}
+	grouped = make([]uint64, len(keys))
+	for _, key := range keys {
+		owner, _ := slices.BinarySearch(splitters, key)
+		grouped[next[owner]] = key
+		next[owner]++
+	}
+	return grouped, counts
 }
 
 // check fails unless the ranks' sorted keys are in order, and are a permutation of their keys.
