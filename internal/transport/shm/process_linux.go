@@ -138,7 +138,7 @@ func (p *process) Expose(buf []byte) (transport.Address, transport.Cost) {
 	if mapped {
 		return inArena | transport.Address(offset), transport.Free
 	}
-	if huge > len(buf)/4*3 {
+	if huge > len(buf)/3 { // from where one copy by the kernel beats two through frames
 		return addressOf(buf), transport.PerCall
 	}
 	return addressOf(buf), transport.PerPage
