@@ -48,13 +48,10 @@ func (r *registeredOps) resolve(o rma.Operator) (kernel.ReduceFunc, int) {
 
 // combinerOf is resolve for a built-in operation.
 func combinerOf(o rma.Operator) (kernel.ReduceFunc, int) {
-	switch {
-	case o.Op != kernel.MinLoc && o.Op != kernel.MaxLoc:
-		return kernel.Reducer(o.Op, o.Kind), o.Kind.Size()
-	case o.Unit > 0:
-		return packedLocator(o.Value, o.Index, o.Op == kernel.MaxLoc)
+	if o.Op == kernel.MinLoc || o.Op == kernel.MaxLoc {
+		return locator(o.Op, o.Value, o.Index, o.Unit > 0)
 	}
-	return locator(o.Value, o.Index, o.Op == kernel.MaxLoc)
+	return kernel.Reducer(o.Op, o.Kind), o.Kind.Size()
 }
 
 func (x *access) checkOp() error {

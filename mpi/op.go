@@ -81,10 +81,10 @@ func (op Op) resolve(elem *layout.Type) (combine kernel.ReduceFunc, unit int, er
 		combine = kernel.Reducer(op.builtin, elem.Kind)
 	case (op == MinLoc || op == MaxLoc) && elem.Partial:
 		value, index := packedPairOf(elem)
-		combine, unit = packedLocator(value, index, op == MaxLoc)
+		combine, unit = locator(op.builtin, value, index, true)
 	case op == MinLoc || op == MaxLoc:
 		value, index := pairOf(elem.Go)
-		combine, unit = locator(value, index, op == MaxLoc)
+		combine, unit = locator(op.builtin, value, index, false)
 	case op == ExactSum && exactFormat(elem) != nil: // of two numbers, so is the plain sum
 		combine = kernel.Reducer(kernel.Sum, elem.Kind)
 	case op == Replace:

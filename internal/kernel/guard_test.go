@@ -33,6 +33,23 @@ func TestReduceStaysInBounds(t *testing.T) {
 	})
 }
 
+func TestLocateStaysInBounds(t *testing.T) {
+	const longest = 16 * longestPairs
+	dst, a, b := guarded(t, 1, longest), guarded(t, 2, longest), guarded(t, 3, longest)
+	guard.AtEachEnd(func(cut func([]byte, int) []byte) {
+		for r := range pairReductions() {
+			for n := 0; n <= longestPairs*r.size; n += r.size {
+				dst, a, b := cut(dst, n), cut(a, n), cut(b, n)
+				want := bytes.Clone(dst)
+				r.twin(want, a, b)
+				if r.reduce(dst, a, b); !bytes.Equal(dst, want) {
+					t.Fatalf("%v of %d bytes: wrong result", r, n)
+				}
+			}
+		}
+	})
+}
+
 func TestCopiesStayInBounds(t *testing.T) {
 	dst, src := guarded(t, 1, 1<<20), guarded(t, 2, 1<<20)
 	guard.AtEachEnd(func(cut func([]byte, int) []byte) {

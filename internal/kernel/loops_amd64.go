@@ -19,6 +19,18 @@ func avx512() instructionSet {
 		Float64:    {Sum: avx512SumFloat64, Prod: avx512ProdFloat64, Min: avx512MinFloat64, Max: avx512MaxFloat64},
 		Complex64:  {Sum: avx512SumFloat32, Prod: avx512ProdComplex64},
 		Complex128: {Sum: avx512SumFloat64, Prod: avx512ProdComplex128},
+	}, pairLoops: map[pairKeys]pairLoop{
+		{Int32, Int32, false}:     avx512LocInt32Int32,
+		{Float32, Int32, false}:   avx512LocFloat32Int32,
+		{Float32, Float32, false}: avx512LocFloat32Float32,
+		{Int64, Int64, false}:     avx512LocInt64Int64,
+		{Float32, Int64, false}:   avx512LocFloat32Int64,
+		{Float64, Int64, false}:   avx512LocFloat64Int64,
+		{Float64, Float64, false}: avx512LocFloat64Float64,
+		{Int32, Int32, true}:      avx512LocInt32Int32Overlap,
+		{Int64, Int64, true}:      avx512LocInt64Int64Overlap,
+		{Float32, Int64, true}:    avx512LocFloat32Int64Overlap,
+		{Float64, Int64, true}:    avx512LocFloat64Int64Overlap,
 	}}
 }
 
@@ -71,6 +83,17 @@ func avx512MinFloat64(dst, a, b *byte, n int)
 func avx512MaxFloat64(dst, a, b *byte, n int)
 func avx512ProdComplex64(dst, a, b *byte, n int)
 func avx512ProdComplex128(dst, a, b *byte, n int)
+func avx512LocInt32Int32(dst, a, b *byte, n, group int, tables *[6][16]byte)
+func avx512LocFloat32Int32(dst, a, b *byte, n, group int, tables *[6][16]byte)
+func avx512LocFloat32Float32(dst, a, b *byte, n, group int, tables *[6][16]byte)
+func avx512LocInt64Int64(dst, a, b *byte, n, group int, tables *[6][16]byte)
+func avx512LocFloat32Int64(dst, a, b *byte, n, group int, tables *[6][16]byte)
+func avx512LocFloat64Int64(dst, a, b *byte, n, group int, tables *[6][16]byte)
+func avx512LocFloat64Float64(dst, a, b *byte, n, group int, tables *[6][16]byte)
+func avx512LocInt32Int32Overlap(dst, a, b *byte, n, group int, tables *[6][16]byte)
+func avx512LocInt64Int64Overlap(dst, a, b *byte, n, group int, tables *[6][16]byte)
+func avx512LocFloat32Int64Overlap(dst, a, b *byte, n, group int, tables *[6][16]byte)
+func avx512LocFloat64Int64Overlap(dst, a, b *byte, n, group int, tables *[6][16]byte)
 
 func avx2() instructionSet {
 	return instructionSet{name: "AVX2", step: 32, loops: &loopTable{
@@ -87,6 +110,18 @@ func avx2() instructionSet {
 		Float64:    {Sum: avx2SumFloat64, Prod: avx2ProdFloat64, Min: avx2MinFloat64, Max: avx2MaxFloat64},
 		Complex64:  {Sum: avx2SumFloat32, Prod: avx2ProdComplex64},
 		Complex128: {Sum: avx2SumFloat64, Prod: avx2ProdComplex128},
+	}, pairLoops: map[pairKeys]pairLoop{
+		{Int32, Int32, false}:     avx2LocInt32Int32,
+		{Float32, Int32, false}:   avx2LocFloat32Int32,
+		{Float32, Float32, false}: avx2LocFloat32Float32,
+		{Int64, Int64, false}:     avx2LocInt64Int64,
+		{Float32, Int64, false}:   avx2LocFloat32Int64,
+		{Float64, Int64, false}:   avx2LocFloat64Int64,
+		{Float64, Float64, false}: avx2LocFloat64Float64,
+		{Int32, Int32, true}:      avx2LocInt32Int32Overlap,
+		{Int64, Int64, true}:      avx2LocInt64Int64Overlap,
+		{Float32, Int64, true}:    avx2LocFloat32Int64Overlap,
+		{Float64, Int64, true}:    avx2LocFloat64Int64Overlap,
 	}}
 }
 
@@ -139,3 +174,14 @@ func avx2MinFloat64(dst, a, b *byte, n int)
 func avx2MaxFloat64(dst, a, b *byte, n int)
 func avx2ProdComplex64(dst, a, b *byte, n int)
 func avx2ProdComplex128(dst, a, b *byte, n int)
+func avx2LocInt32Int32(dst, a, b *byte, n, group int, tables *[6][16]byte)
+func avx2LocFloat32Int32(dst, a, b *byte, n, group int, tables *[6][16]byte)
+func avx2LocFloat32Float32(dst, a, b *byte, n, group int, tables *[6][16]byte)
+func avx2LocInt64Int64(dst, a, b *byte, n, group int, tables *[6][16]byte)
+func avx2LocFloat32Int64(dst, a, b *byte, n, group int, tables *[6][16]byte)
+func avx2LocFloat64Int64(dst, a, b *byte, n, group int, tables *[6][16]byte)
+func avx2LocFloat64Float64(dst, a, b *byte, n, group int, tables *[6][16]byte)
+func avx2LocInt32Int32Overlap(dst, a, b *byte, n, group int, tables *[6][16]byte)
+func avx2LocInt64Int64Overlap(dst, a, b *byte, n, group int, tables *[6][16]byte)
+func avx2LocFloat32Int64Overlap(dst, a, b *byte, n, group int, tables *[6][16]byte)
+func avx2LocFloat64Int64Overlap(dst, a, b *byte, n, group int, tables *[6][16]byte)

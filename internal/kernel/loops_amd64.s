@@ -1190,6 +1190,754 @@ loop:
 	VZEROUPPER
 	RET
 
+// func avx512LocInt32Int32(dst *byte, a *byte, b *byte, n int, group int, tables *[6][16]byte)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F
+TEXT ·avx512LocInt32Int32(SB), NOSPLIT, $0-48
+	MOVQ            dst+0(FP), AX
+	MOVQ            a+8(FP), CX
+	MOVQ            b+16(FP), DX
+	MOVQ            n+24(FP), BX
+	MOVQ            tables+40(FP), SI
+	ADDQ            AX, BX
+	VBROADCASTI32X4 (SI), Z0
+	VBROADCASTI32X4 16(SI), Z1
+	VBROADCASTI32X4 32(SI), Z2
+	VBROADCASTI32X4 48(SI), Z3
+	VBROADCASTI32X4 64(SI), Z4
+	VBROADCASTI32X4 80(SI), Z5
+	PCALIGN         $0x40
+
+loop:
+	VMOVUPS     (CX), Z6
+	VMOVUPS     64(CX), Z7
+	VMOVUPS     (DX), Z8
+	VMOVUPS     64(DX), Z9
+	VPSHUFB     Z0, Z6, Z10
+	VPSHUFB     Z1, Z7, Z11
+	VPUNPCKLQDQ Z11, Z10, Z12
+	VXORPS      Z4, Z12, Z12
+	VPUNPCKHQDQ Z11, Z10, Z10
+	VPSHUFB     Z0, Z8, Z11
+	VPSHUFB     Z1, Z9, Z13
+	VPUNPCKLQDQ Z13, Z11, Z14
+	VXORPS      Z4, Z14, Z14
+	VPUNPCKHQDQ Z13, Z11, Z11
+	VPCMPGTD    Z11, Z10, K1
+	VPMOVM2D    K1, Z10
+	VPCMPGTD    Z12, Z14, K1
+	VPMOVM2D    K1, Z11
+	VANDNPS     Z10, Z11, Z10
+	VPCMPGTD    Z14, Z12, K1
+	VPMOVM2D    K1, Z11
+	VORPS       Z10, Z11, Z10
+	VPSHUFB     Z2, Z10, Z11
+	VPTERNLOGD  $0xb8, Z8, Z11, Z6
+	VMOVUPS     (AX), Z8
+	VPTERNLOGD  $0xb8, Z8, Z5, Z6
+	VMOVUPS     Z6, (AX)
+	VPSHUFB     Z3, Z10, Z6
+	VPTERNLOGD  $0xb8, Z9, Z6, Z7
+	VMOVUPS     64(AX), Z6
+	VPTERNLOGD  $0xb8, Z6, Z5, Z7
+	VMOVUPS     Z7, 64(AX)
+	ADDQ        $0x00000080, CX
+	ADDQ        $0x00000080, DX
+	ADDQ        $0x00000080, AX
+	CMPQ        AX, BX
+	JB          loop
+	VZEROUPPER
+	RET
+
+// func avx512LocFloat32Int32(dst *byte, a *byte, b *byte, n int, group int, tables *[6][16]byte)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F
+TEXT ·avx512LocFloat32Int32(SB), NOSPLIT, $0-48
+	MOVQ            dst+0(FP), AX
+	MOVQ            a+8(FP), CX
+	MOVQ            b+16(FP), DX
+	MOVQ            n+24(FP), BX
+	MOVQ            tables+40(FP), SI
+	ADDQ            AX, BX
+	VBROADCASTI32X4 (SI), Z0
+	VBROADCASTI32X4 16(SI), Z1
+	VBROADCASTI32X4 32(SI), Z2
+	VBROADCASTI32X4 48(SI), Z3
+	VBROADCASTI32X4 64(SI), Z4
+	VBROADCASTI32X4 80(SI), Z5
+	PCALIGN         $0x40
+
+loop:
+	VMOVUPS     (CX), Z6
+	VMOVUPS     64(CX), Z7
+	VMOVUPS     (DX), Z8
+	VMOVUPS     64(DX), Z9
+	VPSHUFB     Z0, Z6, Z10
+	VPSHUFB     Z1, Z7, Z11
+	VPUNPCKLQDQ Z11, Z10, Z12
+	VXORPS      Z4, Z12, Z12
+	VPUNPCKHQDQ Z11, Z10, Z10
+	VPSHUFB     Z0, Z8, Z11
+	VPSHUFB     Z1, Z9, Z13
+	VPUNPCKLQDQ Z13, Z11, Z14
+	VXORPS      Z4, Z14, Z14
+	VPUNPCKHQDQ Z13, Z11, Z11
+	VPCMPGTD    Z11, Z10, K1
+	VPMOVM2D    K1, Z10
+	VCMPPS      $0x19, Z14, Z12, K1
+	VPMOVM2D    K1, Z11
+	VCMPPS      $0x07, Z14, Z14, K1
+	VPMOVM2D    K1, Z13
+	VANDPS      Z11, Z13, Z11
+	VANDNPS     Z10, Z11, Z10
+	VCMPPS      $0x19, Z12, Z14, K1
+	VPMOVM2D    K1, Z11
+	VCMPPS      $0x07, Z12, Z12, K1
+	VPMOVM2D    K1, Z12
+	VANDPS      Z11, Z12, Z11
+	VORPS       Z10, Z11, Z10
+	VPSHUFB     Z2, Z10, Z11
+	VPTERNLOGD  $0xb8, Z8, Z11, Z6
+	VMOVUPS     (AX), Z8
+	VPTERNLOGD  $0xb8, Z8, Z5, Z6
+	VMOVUPS     Z6, (AX)
+	VPSHUFB     Z3, Z10, Z6
+	VPTERNLOGD  $0xb8, Z9, Z6, Z7
+	VMOVUPS     64(AX), Z6
+	VPTERNLOGD  $0xb8, Z6, Z5, Z7
+	VMOVUPS     Z7, 64(AX)
+	ADDQ        $0x00000080, CX
+	ADDQ        $0x00000080, DX
+	ADDQ        $0x00000080, AX
+	CMPQ        AX, BX
+	JB          loop
+	VZEROUPPER
+	RET
+
+// func avx512LocFloat32Float32(dst *byte, a *byte, b *byte, n int, group int, tables *[6][16]byte)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F
+TEXT ·avx512LocFloat32Float32(SB), NOSPLIT, $0-48
+	MOVQ            dst+0(FP), AX
+	MOVQ            a+8(FP), CX
+	MOVQ            b+16(FP), DX
+	MOVQ            n+24(FP), BX
+	MOVQ            tables+40(FP), SI
+	ADDQ            AX, BX
+	VBROADCASTI32X4 (SI), Z0
+	VBROADCASTI32X4 16(SI), Z1
+	VBROADCASTI32X4 32(SI), Z2
+	VBROADCASTI32X4 48(SI), Z3
+	VBROADCASTI32X4 64(SI), Z4
+	VBROADCASTI32X4 80(SI), Z5
+	PCALIGN         $0x40
+
+loop:
+	VMOVUPS     (CX), Z6
+	VMOVUPS     64(CX), Z7
+	VMOVUPS     (DX), Z8
+	VMOVUPS     64(DX), Z9
+	VPSHUFB     Z0, Z6, Z10
+	VPSHUFB     Z1, Z7, Z11
+	VPUNPCKLQDQ Z11, Z10, Z12
+	VXORPS      Z4, Z12, Z12
+	VPUNPCKHQDQ Z11, Z10, Z10
+	VPSHUFB     Z0, Z8, Z11
+	VPSHUFB     Z1, Z9, Z13
+	VPUNPCKLQDQ Z13, Z11, Z14
+	VXORPS      Z4, Z14, Z14
+	VPUNPCKHQDQ Z13, Z11, Z11
+	VCMPPS      $0x11, Z10, Z11, K1
+	VPMOVM2D    K1, Z10
+	VCMPPS      $0x19, Z14, Z12, K1
+	VPMOVM2D    K1, Z11
+	VCMPPS      $0x07, Z14, Z14, K1
+	VPMOVM2D    K1, Z13
+	VANDPS      Z11, Z13, Z11
+	VANDNPS     Z10, Z11, Z10
+	VCMPPS      $0x19, Z12, Z14, K1
+	VPMOVM2D    K1, Z11
+	VCMPPS      $0x07, Z12, Z12, K1
+	VPMOVM2D    K1, Z12
+	VANDPS      Z11, Z12, Z11
+	VORPS       Z10, Z11, Z10
+	VPSHUFB     Z2, Z10, Z11
+	VPTERNLOGD  $0xb8, Z8, Z11, Z6
+	VMOVUPS     (AX), Z8
+	VPTERNLOGD  $0xb8, Z8, Z5, Z6
+	VMOVUPS     Z6, (AX)
+	VPSHUFB     Z3, Z10, Z6
+	VPTERNLOGD  $0xb8, Z9, Z6, Z7
+	VMOVUPS     64(AX), Z6
+	VPTERNLOGD  $0xb8, Z6, Z5, Z7
+	VMOVUPS     Z7, 64(AX)
+	ADDQ        $0x00000080, CX
+	ADDQ        $0x00000080, DX
+	ADDQ        $0x00000080, AX
+	CMPQ        AX, BX
+	JB          loop
+	VZEROUPPER
+	RET
+
+// func avx512LocInt64Int64(dst *byte, a *byte, b *byte, n int, group int, tables *[6][16]byte)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F
+TEXT ·avx512LocInt64Int64(SB), NOSPLIT, $0-48
+	MOVQ            dst+0(FP), AX
+	MOVQ            a+8(FP), CX
+	MOVQ            b+16(FP), DX
+	MOVQ            n+24(FP), BX
+	MOVQ            tables+40(FP), SI
+	ADDQ            AX, BX
+	VBROADCASTI32X4 (SI), Z0
+	VBROADCASTI32X4 16(SI), Z1
+	VBROADCASTI32X4 32(SI), Z2
+	VBROADCASTI32X4 48(SI), Z3
+	VBROADCASTI32X4 64(SI), Z4
+	VBROADCASTI32X4 80(SI), Z5
+	PCALIGN         $0x40
+
+loop:
+	VMOVUPS     (CX), Z6
+	VMOVUPS     64(CX), Z7
+	VMOVUPS     (DX), Z8
+	VMOVUPS     64(DX), Z9
+	VPSHUFB     Z0, Z6, Z10
+	VPSHUFB     Z1, Z7, Z11
+	VPUNPCKLQDQ Z11, Z10, Z12
+	VXORPS      Z4, Z12, Z12
+	VPUNPCKHQDQ Z11, Z10, Z10
+	VPSHUFB     Z0, Z8, Z11
+	VPSHUFB     Z1, Z9, Z13
+	VPUNPCKLQDQ Z13, Z11, Z14
+	VXORPS      Z4, Z14, Z14
+	VPUNPCKHQDQ Z13, Z11, Z11
+	VPCMPGTQ    Z11, Z10, K1
+	VPMOVM2Q    K1, Z10
+	VPCMPGTQ    Z12, Z14, K1
+	VPMOVM2Q    K1, Z11
+	VANDNPS     Z10, Z11, Z10
+	VPCMPGTQ    Z14, Z12, K1
+	VPMOVM2Q    K1, Z11
+	VORPS       Z10, Z11, Z10
+	VPSHUFB     Z2, Z10, Z11
+	VPTERNLOGD  $0xb8, Z8, Z11, Z6
+	VMOVUPS     (AX), Z8
+	VPTERNLOGD  $0xb8, Z8, Z5, Z6
+	VMOVUPS     Z6, (AX)
+	VPSHUFB     Z3, Z10, Z6
+	VPTERNLOGD  $0xb8, Z9, Z6, Z7
+	VMOVUPS     64(AX), Z6
+	VPTERNLOGD  $0xb8, Z6, Z5, Z7
+	VMOVUPS     Z7, 64(AX)
+	ADDQ        $0x00000080, CX
+	ADDQ        $0x00000080, DX
+	ADDQ        $0x00000080, AX
+	CMPQ        AX, BX
+	JB          loop
+	VZEROUPPER
+	RET
+
+// func avx512LocFloat32Int64(dst *byte, a *byte, b *byte, n int, group int, tables *[6][16]byte)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F
+TEXT ·avx512LocFloat32Int64(SB), NOSPLIT, $0-48
+	MOVQ            dst+0(FP), AX
+	MOVQ            a+8(FP), CX
+	MOVQ            b+16(FP), DX
+	MOVQ            n+24(FP), BX
+	MOVQ            tables+40(FP), SI
+	ADDQ            AX, BX
+	VBROADCASTI32X4 (SI), Z0
+	VBROADCASTI32X4 16(SI), Z1
+	VBROADCASTI32X4 32(SI), Z2
+	VBROADCASTI32X4 48(SI), Z3
+	VBROADCASTI32X4 64(SI), Z4
+	VBROADCASTI32X4 80(SI), Z5
+	PCALIGN         $0x40
+
+loop:
+	VMOVUPS     (CX), Z6
+	VMOVUPS     64(CX), Z7
+	VMOVUPS     (DX), Z8
+	VMOVUPS     64(DX), Z9
+	VPSHUFB     Z0, Z6, Z10
+	VPSHUFB     Z1, Z7, Z11
+	VPUNPCKLQDQ Z11, Z10, Z12
+	VXORPS      Z4, Z12, Z12
+	VPUNPCKHQDQ Z11, Z10, Z10
+	VPSHUFB     Z0, Z8, Z11
+	VPSHUFB     Z1, Z9, Z13
+	VPUNPCKLQDQ Z13, Z11, Z14
+	VXORPS      Z4, Z14, Z14
+	VPUNPCKHQDQ Z13, Z11, Z11
+	VPCMPGTQ    Z11, Z10, K1
+	VPMOVM2Q    K1, Z10
+	VCMPPS      $0x19, Z14, Z12, K1
+	VPMOVM2D    K1, Z11
+	VCMPPS      $0x07, Z14, Z14, K1
+	VPMOVM2D    K1, Z13
+	VANDPS      Z11, Z13, Z11
+	VANDNPS     Z10, Z11, Z10
+	VCMPPS      $0x19, Z12, Z14, K1
+	VPMOVM2D    K1, Z11
+	VCMPPS      $0x07, Z12, Z12, K1
+	VPMOVM2D    K1, Z12
+	VANDPS      Z11, Z12, Z11
+	VORPS       Z10, Z11, Z10
+	VPSHUFB     Z2, Z10, Z11
+	VPTERNLOGD  $0xb8, Z8, Z11, Z6
+	VMOVUPS     (AX), Z8
+	VPTERNLOGD  $0xb8, Z8, Z5, Z6
+	VMOVUPS     Z6, (AX)
+	VPSHUFB     Z3, Z10, Z6
+	VPTERNLOGD  $0xb8, Z9, Z6, Z7
+	VMOVUPS     64(AX), Z6
+	VPTERNLOGD  $0xb8, Z6, Z5, Z7
+	VMOVUPS     Z7, 64(AX)
+	ADDQ        $0x00000080, CX
+	ADDQ        $0x00000080, DX
+	ADDQ        $0x00000080, AX
+	CMPQ        AX, BX
+	JB          loop
+	VZEROUPPER
+	RET
+
+// func avx512LocFloat64Int64(dst *byte, a *byte, b *byte, n int, group int, tables *[6][16]byte)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F
+TEXT ·avx512LocFloat64Int64(SB), NOSPLIT, $0-48
+	MOVQ            dst+0(FP), AX
+	MOVQ            a+8(FP), CX
+	MOVQ            b+16(FP), DX
+	MOVQ            n+24(FP), BX
+	MOVQ            tables+40(FP), SI
+	ADDQ            AX, BX
+	VBROADCASTI32X4 (SI), Z0
+	VBROADCASTI32X4 16(SI), Z1
+	VBROADCASTI32X4 32(SI), Z2
+	VBROADCASTI32X4 48(SI), Z3
+	VBROADCASTI32X4 64(SI), Z4
+	VBROADCASTI32X4 80(SI), Z5
+	PCALIGN         $0x40
+
+loop:
+	VMOVUPS     (CX), Z6
+	VMOVUPS     64(CX), Z7
+	VMOVUPS     (DX), Z8
+	VMOVUPS     64(DX), Z9
+	VPSHUFB     Z0, Z6, Z10
+	VPSHUFB     Z1, Z7, Z11
+	VPUNPCKLQDQ Z11, Z10, Z12
+	VXORPS      Z4, Z12, Z12
+	VPUNPCKHQDQ Z11, Z10, Z10
+	VPSHUFB     Z0, Z8, Z11
+	VPSHUFB     Z1, Z9, Z13
+	VPUNPCKLQDQ Z13, Z11, Z14
+	VXORPS      Z4, Z14, Z14
+	VPUNPCKHQDQ Z13, Z11, Z11
+	VPCMPGTQ    Z11, Z10, K1
+	VPMOVM2Q    K1, Z10
+	VCMPPD      $0x19, Z14, Z12, K1
+	VPMOVM2Q    K1, Z11
+	VCMPPD      $0x07, Z14, Z14, K1
+	VPMOVM2Q    K1, Z13
+	VANDPS      Z11, Z13, Z11
+	VANDNPS     Z10, Z11, Z10
+	VCMPPD      $0x19, Z12, Z14, K1
+	VPMOVM2Q    K1, Z11
+	VCMPPD      $0x07, Z12, Z12, K1
+	VPMOVM2Q    K1, Z12
+	VANDPS      Z11, Z12, Z11
+	VORPS       Z10, Z11, Z10
+	VPSHUFB     Z2, Z10, Z11
+	VPTERNLOGD  $0xb8, Z8, Z11, Z6
+	VMOVUPS     (AX), Z8
+	VPTERNLOGD  $0xb8, Z8, Z5, Z6
+	VMOVUPS     Z6, (AX)
+	VPSHUFB     Z3, Z10, Z6
+	VPTERNLOGD  $0xb8, Z9, Z6, Z7
+	VMOVUPS     64(AX), Z6
+	VPTERNLOGD  $0xb8, Z6, Z5, Z7
+	VMOVUPS     Z7, 64(AX)
+	ADDQ        $0x00000080, CX
+	ADDQ        $0x00000080, DX
+	ADDQ        $0x00000080, AX
+	CMPQ        AX, BX
+	JB          loop
+	VZEROUPPER
+	RET
+
+// func avx512LocFloat64Float64(dst *byte, a *byte, b *byte, n int, group int, tables *[6][16]byte)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F
+TEXT ·avx512LocFloat64Float64(SB), NOSPLIT, $0-48
+	MOVQ            dst+0(FP), AX
+	MOVQ            a+8(FP), CX
+	MOVQ            b+16(FP), DX
+	MOVQ            n+24(FP), BX
+	MOVQ            tables+40(FP), SI
+	ADDQ            AX, BX
+	VBROADCASTI32X4 (SI), Z0
+	VBROADCASTI32X4 16(SI), Z1
+	VBROADCASTI32X4 32(SI), Z2
+	VBROADCASTI32X4 48(SI), Z3
+	VBROADCASTI32X4 64(SI), Z4
+	VBROADCASTI32X4 80(SI), Z5
+	PCALIGN         $0x40
+
+loop:
+	VMOVUPS     (CX), Z6
+	VMOVUPS     64(CX), Z7
+	VMOVUPS     (DX), Z8
+	VMOVUPS     64(DX), Z9
+	VPSHUFB     Z0, Z6, Z10
+	VPSHUFB     Z1, Z7, Z11
+	VPUNPCKLQDQ Z11, Z10, Z12
+	VXORPS      Z4, Z12, Z12
+	VPUNPCKHQDQ Z11, Z10, Z10
+	VPSHUFB     Z0, Z8, Z11
+	VPSHUFB     Z1, Z9, Z13
+	VPUNPCKLQDQ Z13, Z11, Z14
+	VXORPS      Z4, Z14, Z14
+	VPUNPCKHQDQ Z13, Z11, Z11
+	VCMPPD      $0x11, Z10, Z11, K1
+	VPMOVM2Q    K1, Z10
+	VCMPPD      $0x19, Z14, Z12, K1
+	VPMOVM2Q    K1, Z11
+	VCMPPD      $0x07, Z14, Z14, K1
+	VPMOVM2Q    K1, Z13
+	VANDPS      Z11, Z13, Z11
+	VANDNPS     Z10, Z11, Z10
+	VCMPPD      $0x19, Z12, Z14, K1
+	VPMOVM2Q    K1, Z11
+	VCMPPD      $0x07, Z12, Z12, K1
+	VPMOVM2Q    K1, Z12
+	VANDPS      Z11, Z12, Z11
+	VORPS       Z10, Z11, Z10
+	VPSHUFB     Z2, Z10, Z11
+	VPTERNLOGD  $0xb8, Z8, Z11, Z6
+	VMOVUPS     (AX), Z8
+	VPTERNLOGD  $0xb8, Z8, Z5, Z6
+	VMOVUPS     Z6, (AX)
+	VPSHUFB     Z3, Z10, Z6
+	VPTERNLOGD  $0xb8, Z9, Z6, Z7
+	VMOVUPS     64(AX), Z6
+	VPTERNLOGD  $0xb8, Z6, Z5, Z7
+	VMOVUPS     Z7, 64(AX)
+	ADDQ        $0x00000080, CX
+	ADDQ        $0x00000080, DX
+	ADDQ        $0x00000080, AX
+	CMPQ        AX, BX
+	JB          loop
+	VZEROUPPER
+	RET
+
+// func avx512LocInt32Int32Overlap(dst *byte, a *byte, b *byte, n int, group int, tables *[6][16]byte)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F
+TEXT ·avx512LocInt32Int32Overlap(SB), NOSPLIT, $0-48
+	MOVQ            dst+0(FP), AX
+	MOVQ            a+8(FP), CX
+	MOVQ            b+16(FP), DX
+	MOVQ            n+24(FP), BX
+	MOVQ            tables+40(FP), SI
+	ADDQ            AX, BX
+	VBROADCASTI32X4 (SI), Z0
+	VBROADCASTI32X4 16(SI), Z1
+	VBROADCASTI32X4 32(SI), Z2
+	VBROADCASTI32X4 48(SI), Z3
+	VBROADCASTI32X4 64(SI), Z4
+	MOVQ            group+32(FP), SI
+	LEAQ            (SI)(SI*1), DI
+	LEAQ            (DI)(SI*1), R8
+	LEAQ            (R8)(SI*1), R9
+	PCALIGN         $0x40
+
+loop:
+	VMOVUPS       (CX), X5
+	VINSERTI32X4  $0x01, (CX)(SI*1), Z5, Z5
+	VINSERTI32X4  $0x02, (CX)(DI*1), Z5, Z5
+	VINSERTI32X4  $0x03, (CX)(R8*1), Z5, Z5
+	VMOVUPS       -16(CX)(SI*1), X6
+	VINSERTI32X4  $0x01, -16(CX)(DI*1), Z6, Z6
+	VINSERTI32X4  $0x02, -16(CX)(R8*1), Z6, Z6
+	VINSERTI32X4  $0x03, -16(CX)(R9*1), Z6, Z6
+	VMOVUPS       (DX), X7
+	VINSERTI32X4  $0x01, (DX)(SI*1), Z7, Z7
+	VINSERTI32X4  $0x02, (DX)(DI*1), Z7, Z7
+	VINSERTI32X4  $0x03, (DX)(R8*1), Z7, Z7
+	VMOVUPS       -16(DX)(SI*1), X8
+	VINSERTI32X4  $0x01, -16(DX)(DI*1), Z8, Z8
+	VINSERTI32X4  $0x02, -16(DX)(R8*1), Z8, Z8
+	VINSERTI32X4  $0x03, -16(DX)(R9*1), Z8, Z8
+	VPSHUFB       Z0, Z5, Z9
+	VPSHUFB       Z1, Z6, Z10
+	VPUNPCKLQDQ   Z10, Z9, Z11
+	VXORPS        Z4, Z11, Z11
+	VPUNPCKHQDQ   Z10, Z9, Z9
+	VPSHUFB       Z0, Z7, Z10
+	VPSHUFB       Z1, Z8, Z12
+	VPUNPCKLQDQ   Z12, Z10, Z13
+	VXORPS        Z4, Z13, Z13
+	VPUNPCKHQDQ   Z12, Z10, Z10
+	VPCMPGTD      Z10, Z9, K1
+	VPMOVM2D      K1, Z9
+	VPCMPGTD      Z11, Z13, K1
+	VPMOVM2D      K1, Z10
+	VANDNPS       Z9, Z10, Z9
+	VPCMPGTD      Z13, Z11, K1
+	VPMOVM2D      K1, Z10
+	VORPS         Z9, Z10, Z9
+	VPSHUFB       Z2, Z9, Z10
+	VPTERNLOGD    $0xb8, Z7, Z10, Z5
+	VMOVUPS       X5, (AX)
+	VEXTRACTI32X4 $0x01, Z5, (AX)(SI*1)
+	VEXTRACTI32X4 $0x02, Z5, (AX)(DI*1)
+	VEXTRACTI32X4 $0x03, Z5, (AX)(R8*1)
+	VPSHUFB       Z3, Z9, Z9
+	VPTERNLOGD    $0xb8, Z8, Z9, Z6
+	VMOVUPS       X6, -16(AX)(SI*1)
+	VEXTRACTI32X4 $0x01, Z6, -16(AX)(DI*1)
+	VEXTRACTI32X4 $0x02, Z6, -16(AX)(R8*1)
+	VEXTRACTI32X4 $0x03, Z6, -16(AX)(R9*1)
+	ADDQ          R9, CX
+	ADDQ          R9, DX
+	ADDQ          R9, AX
+	CMPQ          AX, BX
+	JB            loop
+	VZEROUPPER
+	RET
+
+// func avx512LocInt64Int64Overlap(dst *byte, a *byte, b *byte, n int, group int, tables *[6][16]byte)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F
+TEXT ·avx512LocInt64Int64Overlap(SB), NOSPLIT, $0-48
+	MOVQ            dst+0(FP), AX
+	MOVQ            a+8(FP), CX
+	MOVQ            b+16(FP), DX
+	MOVQ            n+24(FP), BX
+	MOVQ            tables+40(FP), SI
+	ADDQ            AX, BX
+	VBROADCASTI32X4 (SI), Z0
+	VBROADCASTI32X4 16(SI), Z1
+	VBROADCASTI32X4 32(SI), Z2
+	VBROADCASTI32X4 48(SI), Z3
+	VBROADCASTI32X4 64(SI), Z4
+	MOVQ            group+32(FP), SI
+	LEAQ            (SI)(SI*1), DI
+	LEAQ            (DI)(SI*1), R8
+	LEAQ            (R8)(SI*1), R9
+	PCALIGN         $0x40
+
+loop:
+	VMOVUPS       (CX), X5
+	VINSERTI32X4  $0x01, (CX)(SI*1), Z5, Z5
+	VINSERTI32X4  $0x02, (CX)(DI*1), Z5, Z5
+	VINSERTI32X4  $0x03, (CX)(R8*1), Z5, Z5
+	VMOVUPS       -16(CX)(SI*1), X6
+	VINSERTI32X4  $0x01, -16(CX)(DI*1), Z6, Z6
+	VINSERTI32X4  $0x02, -16(CX)(R8*1), Z6, Z6
+	VINSERTI32X4  $0x03, -16(CX)(R9*1), Z6, Z6
+	VMOVUPS       (DX), X7
+	VINSERTI32X4  $0x01, (DX)(SI*1), Z7, Z7
+	VINSERTI32X4  $0x02, (DX)(DI*1), Z7, Z7
+	VINSERTI32X4  $0x03, (DX)(R8*1), Z7, Z7
+	VMOVUPS       -16(DX)(SI*1), X8
+	VINSERTI32X4  $0x01, -16(DX)(DI*1), Z8, Z8
+	VINSERTI32X4  $0x02, -16(DX)(R8*1), Z8, Z8
+	VINSERTI32X4  $0x03, -16(DX)(R9*1), Z8, Z8
+	VPSHUFB       Z0, Z5, Z9
+	VPSHUFB       Z1, Z6, Z10
+	VPUNPCKLQDQ   Z10, Z9, Z11
+	VXORPS        Z4, Z11, Z11
+	VPUNPCKHQDQ   Z10, Z9, Z9
+	VPSHUFB       Z0, Z7, Z10
+	VPSHUFB       Z1, Z8, Z12
+	VPUNPCKLQDQ   Z12, Z10, Z13
+	VXORPS        Z4, Z13, Z13
+	VPUNPCKHQDQ   Z12, Z10, Z10
+	VPCMPGTQ      Z10, Z9, K1
+	VPMOVM2Q      K1, Z9
+	VPCMPGTQ      Z11, Z13, K1
+	VPMOVM2Q      K1, Z10
+	VANDNPS       Z9, Z10, Z9
+	VPCMPGTQ      Z13, Z11, K1
+	VPMOVM2Q      K1, Z10
+	VORPS         Z9, Z10, Z9
+	VPSHUFB       Z2, Z9, Z10
+	VPTERNLOGD    $0xb8, Z7, Z10, Z5
+	VMOVUPS       X5, (AX)
+	VEXTRACTI32X4 $0x01, Z5, (AX)(SI*1)
+	VEXTRACTI32X4 $0x02, Z5, (AX)(DI*1)
+	VEXTRACTI32X4 $0x03, Z5, (AX)(R8*1)
+	VPSHUFB       Z3, Z9, Z9
+	VPTERNLOGD    $0xb8, Z8, Z9, Z6
+	VMOVUPS       X6, -16(AX)(SI*1)
+	VEXTRACTI32X4 $0x01, Z6, -16(AX)(DI*1)
+	VEXTRACTI32X4 $0x02, Z6, -16(AX)(R8*1)
+	VEXTRACTI32X4 $0x03, Z6, -16(AX)(R9*1)
+	ADDQ          R9, CX
+	ADDQ          R9, DX
+	ADDQ          R9, AX
+	CMPQ          AX, BX
+	JB            loop
+	VZEROUPPER
+	RET
+
+// func avx512LocFloat32Int64Overlap(dst *byte, a *byte, b *byte, n int, group int, tables *[6][16]byte)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F
+TEXT ·avx512LocFloat32Int64Overlap(SB), NOSPLIT, $0-48
+	MOVQ            dst+0(FP), AX
+	MOVQ            a+8(FP), CX
+	MOVQ            b+16(FP), DX
+	MOVQ            n+24(FP), BX
+	MOVQ            tables+40(FP), SI
+	ADDQ            AX, BX
+	VBROADCASTI32X4 (SI), Z0
+	VBROADCASTI32X4 16(SI), Z1
+	VBROADCASTI32X4 32(SI), Z2
+	VBROADCASTI32X4 48(SI), Z3
+	VBROADCASTI32X4 64(SI), Z4
+	MOVQ            group+32(FP), SI
+	LEAQ            (SI)(SI*1), DI
+	LEAQ            (DI)(SI*1), R8
+	LEAQ            (R8)(SI*1), R9
+	PCALIGN         $0x40
+
+loop:
+	VMOVUPS       (CX), X5
+	VINSERTI32X4  $0x01, (CX)(SI*1), Z5, Z5
+	VINSERTI32X4  $0x02, (CX)(DI*1), Z5, Z5
+	VINSERTI32X4  $0x03, (CX)(R8*1), Z5, Z5
+	VMOVUPS       -16(CX)(SI*1), X6
+	VINSERTI32X4  $0x01, -16(CX)(DI*1), Z6, Z6
+	VINSERTI32X4  $0x02, -16(CX)(R8*1), Z6, Z6
+	VINSERTI32X4  $0x03, -16(CX)(R9*1), Z6, Z6
+	VMOVUPS       (DX), X7
+	VINSERTI32X4  $0x01, (DX)(SI*1), Z7, Z7
+	VINSERTI32X4  $0x02, (DX)(DI*1), Z7, Z7
+	VINSERTI32X4  $0x03, (DX)(R8*1), Z7, Z7
+	VMOVUPS       -16(DX)(SI*1), X8
+	VINSERTI32X4  $0x01, -16(DX)(DI*1), Z8, Z8
+	VINSERTI32X4  $0x02, -16(DX)(R8*1), Z8, Z8
+	VINSERTI32X4  $0x03, -16(DX)(R9*1), Z8, Z8
+	VPSHUFB       Z0, Z5, Z9
+	VPSHUFB       Z1, Z6, Z10
+	VPUNPCKLQDQ   Z10, Z9, Z11
+	VXORPS        Z4, Z11, Z11
+	VPUNPCKHQDQ   Z10, Z9, Z9
+	VPSHUFB       Z0, Z7, Z10
+	VPSHUFB       Z1, Z8, Z12
+	VPUNPCKLQDQ   Z12, Z10, Z13
+	VXORPS        Z4, Z13, Z13
+	VPUNPCKHQDQ   Z12, Z10, Z10
+	VPCMPGTQ      Z10, Z9, K1
+	VPMOVM2Q      K1, Z9
+	VCMPPS        $0x19, Z13, Z11, K1
+	VPMOVM2D      K1, Z10
+	VCMPPS        $0x07, Z13, Z13, K1
+	VPMOVM2D      K1, Z12
+	VANDPS        Z10, Z12, Z10
+	VANDNPS       Z9, Z10, Z9
+	VCMPPS        $0x19, Z11, Z13, K1
+	VPMOVM2D      K1, Z10
+	VCMPPS        $0x07, Z11, Z11, K1
+	VPMOVM2D      K1, Z11
+	VANDPS        Z10, Z11, Z10
+	VORPS         Z9, Z10, Z9
+	VPSHUFB       Z2, Z9, Z10
+	VPTERNLOGD    $0xb8, Z7, Z10, Z5
+	VMOVUPS       X5, (AX)
+	VEXTRACTI32X4 $0x01, Z5, (AX)(SI*1)
+	VEXTRACTI32X4 $0x02, Z5, (AX)(DI*1)
+	VEXTRACTI32X4 $0x03, Z5, (AX)(R8*1)
+	VPSHUFB       Z3, Z9, Z9
+	VPTERNLOGD    $0xb8, Z8, Z9, Z6
+	VMOVUPS       X6, -16(AX)(SI*1)
+	VEXTRACTI32X4 $0x01, Z6, -16(AX)(DI*1)
+	VEXTRACTI32X4 $0x02, Z6, -16(AX)(R8*1)
+	VEXTRACTI32X4 $0x03, Z6, -16(AX)(R9*1)
+	ADDQ          R9, CX
+	ADDQ          R9, DX
+	ADDQ          R9, AX
+	CMPQ          AX, BX
+	JB            loop
+	VZEROUPPER
+	RET
+
+// func avx512LocFloat64Int64Overlap(dst *byte, a *byte, b *byte, n int, group int, tables *[6][16]byte)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F
+TEXT ·avx512LocFloat64Int64Overlap(SB), NOSPLIT, $0-48
+	MOVQ            dst+0(FP), AX
+	MOVQ            a+8(FP), CX
+	MOVQ            b+16(FP), DX
+	MOVQ            n+24(FP), BX
+	MOVQ            tables+40(FP), SI
+	ADDQ            AX, BX
+	VBROADCASTI32X4 (SI), Z0
+	VBROADCASTI32X4 16(SI), Z1
+	VBROADCASTI32X4 32(SI), Z2
+	VBROADCASTI32X4 48(SI), Z3
+	VBROADCASTI32X4 64(SI), Z4
+	MOVQ            group+32(FP), SI
+	LEAQ            (SI)(SI*1), DI
+	LEAQ            (DI)(SI*1), R8
+	LEAQ            (R8)(SI*1), R9
+	PCALIGN         $0x40
+
+loop:
+	VMOVUPS       (CX), X5
+	VINSERTI32X4  $0x01, (CX)(SI*1), Z5, Z5
+	VINSERTI32X4  $0x02, (CX)(DI*1), Z5, Z5
+	VINSERTI32X4  $0x03, (CX)(R8*1), Z5, Z5
+	VMOVUPS       -16(CX)(SI*1), X6
+	VINSERTI32X4  $0x01, -16(CX)(DI*1), Z6, Z6
+	VINSERTI32X4  $0x02, -16(CX)(R8*1), Z6, Z6
+	VINSERTI32X4  $0x03, -16(CX)(R9*1), Z6, Z6
+	VMOVUPS       (DX), X7
+	VINSERTI32X4  $0x01, (DX)(SI*1), Z7, Z7
+	VINSERTI32X4  $0x02, (DX)(DI*1), Z7, Z7
+	VINSERTI32X4  $0x03, (DX)(R8*1), Z7, Z7
+	VMOVUPS       -16(DX)(SI*1), X8
+	VINSERTI32X4  $0x01, -16(DX)(DI*1), Z8, Z8
+	VINSERTI32X4  $0x02, -16(DX)(R8*1), Z8, Z8
+	VINSERTI32X4  $0x03, -16(DX)(R9*1), Z8, Z8
+	VPSHUFB       Z0, Z5, Z9
+	VPSHUFB       Z1, Z6, Z10
+	VPUNPCKLQDQ   Z10, Z9, Z11
+	VXORPS        Z4, Z11, Z11
+	VPUNPCKHQDQ   Z10, Z9, Z9
+	VPSHUFB       Z0, Z7, Z10
+	VPSHUFB       Z1, Z8, Z12
+	VPUNPCKLQDQ   Z12, Z10, Z13
+	VXORPS        Z4, Z13, Z13
+	VPUNPCKHQDQ   Z12, Z10, Z10
+	VPCMPGTQ      Z10, Z9, K1
+	VPMOVM2Q      K1, Z9
+	VCMPPD        $0x19, Z13, Z11, K1
+	VPMOVM2Q      K1, Z10
+	VCMPPD        $0x07, Z13, Z13, K1
+	VPMOVM2Q      K1, Z12
+	VANDPS        Z10, Z12, Z10
+	VANDNPS       Z9, Z10, Z9
+	VCMPPD        $0x19, Z11, Z13, K1
+	VPMOVM2Q      K1, Z10
+	VCMPPD        $0x07, Z11, Z11, K1
+	VPMOVM2Q      K1, Z11
+	VANDPS        Z10, Z11, Z10
+	VORPS         Z9, Z10, Z9
+	VPSHUFB       Z2, Z9, Z10
+	VPTERNLOGD    $0xb8, Z7, Z10, Z5
+	VMOVUPS       X5, (AX)
+	VEXTRACTI32X4 $0x01, Z5, (AX)(SI*1)
+	VEXTRACTI32X4 $0x02, Z5, (AX)(DI*1)
+	VEXTRACTI32X4 $0x03, Z5, (AX)(R8*1)
+	VPSHUFB       Z3, Z9, Z9
+	VPTERNLOGD    $0xb8, Z8, Z9, Z6
+	VMOVUPS       X6, -16(AX)(SI*1)
+	VEXTRACTI32X4 $0x01, Z6, -16(AX)(DI*1)
+	VEXTRACTI32X4 $0x02, Z6, -16(AX)(R8*1)
+	VEXTRACTI32X4 $0x03, Z6, -16(AX)(R9*1)
+	ADDQ          R9, CX
+	ADDQ          R9, DX
+	ADDQ          R9, AX
+	CMPQ          AX, BX
+	JB            loop
+	VZEROUPPER
+	RET
+
 // func avx2MinInt8(dst *byte, a *byte, b *byte, n int)
 // Requires: AVX, AVX2
 TEXT ·avx2MinInt8(SB), NOSPLIT, $0-32
@@ -2403,5 +3151,650 @@ loop:
 	ADDQ      $0x20, SI
 	CMPQ      SI, BX
 	JB        loop
+	VZEROUPPER
+	RET
+
+// func avx2LocInt32Int32(dst *byte, a *byte, b *byte, n int, group int, tables *[6][16]byte)
+// Requires: AVX, AVX2
+TEXT ·avx2LocInt32Int32(SB), NOSPLIT, $0-48
+	MOVQ           dst+0(FP), AX
+	MOVQ           a+8(FP), CX
+	MOVQ           b+16(FP), DX
+	MOVQ           n+24(FP), BX
+	MOVQ           tables+40(FP), SI
+	ADDQ           AX, BX
+	VBROADCASTI128 (SI), Y0
+	VBROADCASTI128 16(SI), Y1
+	VBROADCASTI128 32(SI), Y2
+	VBROADCASTI128 48(SI), Y3
+	VBROADCASTI128 64(SI), Y4
+	VBROADCASTI128 80(SI), Y5
+	PCALIGN        $0x40
+
+loop:
+	VMOVUPS     (CX), Y6
+	VMOVUPS     32(CX), Y7
+	VMOVUPS     (DX), Y8
+	VMOVUPS     32(DX), Y9
+	VPSHUFB     Y0, Y6, Y10
+	VPSHUFB     Y1, Y7, Y11
+	VPUNPCKLQDQ Y11, Y10, Y12
+	VXORPS      Y4, Y12, Y12
+	VPUNPCKHQDQ Y11, Y10, Y10
+	VPSHUFB     Y0, Y8, Y11
+	VPSHUFB     Y1, Y9, Y13
+	VPUNPCKLQDQ Y13, Y11, Y14
+	VXORPS      Y4, Y14, Y14
+	VPUNPCKHQDQ Y13, Y11, Y11
+	VPCMPGTD    Y11, Y10, Y10
+	VPCMPGTD    Y12, Y14, Y11
+	VANDNPS     Y10, Y11, Y10
+	VPCMPGTD    Y14, Y12, Y11
+	VORPS       Y10, Y11, Y10
+	VPSHUFB     Y2, Y10, Y11
+	VPBLENDVB   Y11, Y8, Y6, Y6
+	VMOVUPS     (AX), Y8
+	VPBLENDVB   Y5, Y8, Y6, Y6
+	VMOVUPS     Y6, (AX)
+	VPSHUFB     Y3, Y10, Y6
+	VPBLENDVB   Y6, Y9, Y7, Y7
+	VMOVUPS     32(AX), Y6
+	VPBLENDVB   Y5, Y6, Y7, Y7
+	VMOVUPS     Y7, 32(AX)
+	ADDQ        $0x00000040, CX
+	ADDQ        $0x00000040, DX
+	ADDQ        $0x00000040, AX
+	CMPQ        AX, BX
+	JB          loop
+	VZEROUPPER
+	RET
+
+// func avx2LocFloat32Int32(dst *byte, a *byte, b *byte, n int, group int, tables *[6][16]byte)
+// Requires: AVX, AVX2
+TEXT ·avx2LocFloat32Int32(SB), NOSPLIT, $0-48
+	MOVQ           dst+0(FP), AX
+	MOVQ           a+8(FP), CX
+	MOVQ           b+16(FP), DX
+	MOVQ           n+24(FP), BX
+	MOVQ           tables+40(FP), SI
+	ADDQ           AX, BX
+	VBROADCASTI128 (SI), Y0
+	VBROADCASTI128 16(SI), Y1
+	VBROADCASTI128 32(SI), Y2
+	VBROADCASTI128 48(SI), Y3
+	VBROADCASTI128 64(SI), Y4
+	VBROADCASTI128 80(SI), Y5
+	PCALIGN        $0x40
+
+loop:
+	VMOVUPS     (CX), Y6
+	VMOVUPS     32(CX), Y7
+	VMOVUPS     (DX), Y8
+	VMOVUPS     32(DX), Y9
+	VPSHUFB     Y0, Y6, Y10
+	VPSHUFB     Y1, Y7, Y11
+	VPUNPCKLQDQ Y11, Y10, Y12
+	VXORPS      Y4, Y12, Y12
+	VPUNPCKHQDQ Y11, Y10, Y10
+	VPSHUFB     Y0, Y8, Y11
+	VPSHUFB     Y1, Y9, Y13
+	VPUNPCKLQDQ Y13, Y11, Y14
+	VXORPS      Y4, Y14, Y14
+	VPUNPCKHQDQ Y13, Y11, Y11
+	VPCMPGTD    Y11, Y10, Y10
+	VCMPPS      $0x19, Y14, Y12, Y11
+	VCMPPS      $0x07, Y14, Y14, Y13
+	VANDPS      Y11, Y13, Y11
+	VANDNPS     Y10, Y11, Y10
+	VCMPPS      $0x19, Y12, Y14, Y11
+	VCMPPS      $0x07, Y12, Y12, Y12
+	VANDPS      Y11, Y12, Y11
+	VORPS       Y10, Y11, Y10
+	VPSHUFB     Y2, Y10, Y11
+	VPBLENDVB   Y11, Y8, Y6, Y6
+	VMOVUPS     (AX), Y8
+	VPBLENDVB   Y5, Y8, Y6, Y6
+	VMOVUPS     Y6, (AX)
+	VPSHUFB     Y3, Y10, Y6
+	VPBLENDVB   Y6, Y9, Y7, Y7
+	VMOVUPS     32(AX), Y6
+	VPBLENDVB   Y5, Y6, Y7, Y7
+	VMOVUPS     Y7, 32(AX)
+	ADDQ        $0x00000040, CX
+	ADDQ        $0x00000040, DX
+	ADDQ        $0x00000040, AX
+	CMPQ        AX, BX
+	JB          loop
+	VZEROUPPER
+	RET
+
+// func avx2LocFloat32Float32(dst *byte, a *byte, b *byte, n int, group int, tables *[6][16]byte)
+// Requires: AVX, AVX2
+TEXT ·avx2LocFloat32Float32(SB), NOSPLIT, $0-48
+	MOVQ           dst+0(FP), AX
+	MOVQ           a+8(FP), CX
+	MOVQ           b+16(FP), DX
+	MOVQ           n+24(FP), BX
+	MOVQ           tables+40(FP), SI
+	ADDQ           AX, BX
+	VBROADCASTI128 (SI), Y0
+	VBROADCASTI128 16(SI), Y1
+	VBROADCASTI128 32(SI), Y2
+	VBROADCASTI128 48(SI), Y3
+	VBROADCASTI128 64(SI), Y4
+	VBROADCASTI128 80(SI), Y5
+	PCALIGN        $0x40
+
+loop:
+	VMOVUPS     (CX), Y6
+	VMOVUPS     32(CX), Y7
+	VMOVUPS     (DX), Y8
+	VMOVUPS     32(DX), Y9
+	VPSHUFB     Y0, Y6, Y10
+	VPSHUFB     Y1, Y7, Y11
+	VPUNPCKLQDQ Y11, Y10, Y12
+	VXORPS      Y4, Y12, Y12
+	VPUNPCKHQDQ Y11, Y10, Y10
+	VPSHUFB     Y0, Y8, Y11
+	VPSHUFB     Y1, Y9, Y13
+	VPUNPCKLQDQ Y13, Y11, Y14
+	VXORPS      Y4, Y14, Y14
+	VPUNPCKHQDQ Y13, Y11, Y11
+	VCMPPS      $0x11, Y10, Y11, Y10
+	VCMPPS      $0x19, Y14, Y12, Y11
+	VCMPPS      $0x07, Y14, Y14, Y13
+	VANDPS      Y11, Y13, Y11
+	VANDNPS     Y10, Y11, Y10
+	VCMPPS      $0x19, Y12, Y14, Y11
+	VCMPPS      $0x07, Y12, Y12, Y12
+	VANDPS      Y11, Y12, Y11
+	VORPS       Y10, Y11, Y10
+	VPSHUFB     Y2, Y10, Y11
+	VPBLENDVB   Y11, Y8, Y6, Y6
+	VMOVUPS     (AX), Y8
+	VPBLENDVB   Y5, Y8, Y6, Y6
+	VMOVUPS     Y6, (AX)
+	VPSHUFB     Y3, Y10, Y6
+	VPBLENDVB   Y6, Y9, Y7, Y7
+	VMOVUPS     32(AX), Y6
+	VPBLENDVB   Y5, Y6, Y7, Y7
+	VMOVUPS     Y7, 32(AX)
+	ADDQ        $0x00000040, CX
+	ADDQ        $0x00000040, DX
+	ADDQ        $0x00000040, AX
+	CMPQ        AX, BX
+	JB          loop
+	VZEROUPPER
+	RET
+
+// func avx2LocInt64Int64(dst *byte, a *byte, b *byte, n int, group int, tables *[6][16]byte)
+// Requires: AVX, AVX2
+TEXT ·avx2LocInt64Int64(SB), NOSPLIT, $0-48
+	MOVQ           dst+0(FP), AX
+	MOVQ           a+8(FP), CX
+	MOVQ           b+16(FP), DX
+	MOVQ           n+24(FP), BX
+	MOVQ           tables+40(FP), SI
+	ADDQ           AX, BX
+	VBROADCASTI128 (SI), Y0
+	VBROADCASTI128 16(SI), Y1
+	VBROADCASTI128 32(SI), Y2
+	VBROADCASTI128 48(SI), Y3
+	VBROADCASTI128 64(SI), Y4
+	VBROADCASTI128 80(SI), Y5
+	PCALIGN        $0x40
+
+loop:
+	VMOVUPS     (CX), Y6
+	VMOVUPS     32(CX), Y7
+	VMOVUPS     (DX), Y8
+	VMOVUPS     32(DX), Y9
+	VPSHUFB     Y0, Y6, Y10
+	VPSHUFB     Y1, Y7, Y11
+	VPUNPCKLQDQ Y11, Y10, Y12
+	VXORPS      Y4, Y12, Y12
+	VPUNPCKHQDQ Y11, Y10, Y10
+	VPSHUFB     Y0, Y8, Y11
+	VPSHUFB     Y1, Y9, Y13
+	VPUNPCKLQDQ Y13, Y11, Y14
+	VXORPS      Y4, Y14, Y14
+	VPUNPCKHQDQ Y13, Y11, Y11
+	VPCMPGTQ    Y11, Y10, Y10
+	VPCMPGTQ    Y12, Y14, Y11
+	VANDNPS     Y10, Y11, Y10
+	VPCMPGTQ    Y14, Y12, Y11
+	VORPS       Y10, Y11, Y10
+	VPSHUFB     Y2, Y10, Y11
+	VPBLENDVB   Y11, Y8, Y6, Y6
+	VMOVUPS     (AX), Y8
+	VPBLENDVB   Y5, Y8, Y6, Y6
+	VMOVUPS     Y6, (AX)
+	VPSHUFB     Y3, Y10, Y6
+	VPBLENDVB   Y6, Y9, Y7, Y7
+	VMOVUPS     32(AX), Y6
+	VPBLENDVB   Y5, Y6, Y7, Y7
+	VMOVUPS     Y7, 32(AX)
+	ADDQ        $0x00000040, CX
+	ADDQ        $0x00000040, DX
+	ADDQ        $0x00000040, AX
+	CMPQ        AX, BX
+	JB          loop
+	VZEROUPPER
+	RET
+
+// func avx2LocFloat32Int64(dst *byte, a *byte, b *byte, n int, group int, tables *[6][16]byte)
+// Requires: AVX, AVX2
+TEXT ·avx2LocFloat32Int64(SB), NOSPLIT, $0-48
+	MOVQ           dst+0(FP), AX
+	MOVQ           a+8(FP), CX
+	MOVQ           b+16(FP), DX
+	MOVQ           n+24(FP), BX
+	MOVQ           tables+40(FP), SI
+	ADDQ           AX, BX
+	VBROADCASTI128 (SI), Y0
+	VBROADCASTI128 16(SI), Y1
+	VBROADCASTI128 32(SI), Y2
+	VBROADCASTI128 48(SI), Y3
+	VBROADCASTI128 64(SI), Y4
+	VBROADCASTI128 80(SI), Y5
+	PCALIGN        $0x40
+
+loop:
+	VMOVUPS     (CX), Y6
+	VMOVUPS     32(CX), Y7
+	VMOVUPS     (DX), Y8
+	VMOVUPS     32(DX), Y9
+	VPSHUFB     Y0, Y6, Y10
+	VPSHUFB     Y1, Y7, Y11
+	VPUNPCKLQDQ Y11, Y10, Y12
+	VXORPS      Y4, Y12, Y12
+	VPUNPCKHQDQ Y11, Y10, Y10
+	VPSHUFB     Y0, Y8, Y11
+	VPSHUFB     Y1, Y9, Y13
+	VPUNPCKLQDQ Y13, Y11, Y14
+	VXORPS      Y4, Y14, Y14
+	VPUNPCKHQDQ Y13, Y11, Y11
+	VPCMPGTQ    Y11, Y10, Y10
+	VCMPPS      $0x19, Y14, Y12, Y11
+	VCMPPS      $0x07, Y14, Y14, Y13
+	VANDPS      Y11, Y13, Y11
+	VANDNPS     Y10, Y11, Y10
+	VCMPPS      $0x19, Y12, Y14, Y11
+	VCMPPS      $0x07, Y12, Y12, Y12
+	VANDPS      Y11, Y12, Y11
+	VORPS       Y10, Y11, Y10
+	VPSHUFB     Y2, Y10, Y11
+	VPBLENDVB   Y11, Y8, Y6, Y6
+	VMOVUPS     (AX), Y8
+	VPBLENDVB   Y5, Y8, Y6, Y6
+	VMOVUPS     Y6, (AX)
+	VPSHUFB     Y3, Y10, Y6
+	VPBLENDVB   Y6, Y9, Y7, Y7
+	VMOVUPS     32(AX), Y6
+	VPBLENDVB   Y5, Y6, Y7, Y7
+	VMOVUPS     Y7, 32(AX)
+	ADDQ        $0x00000040, CX
+	ADDQ        $0x00000040, DX
+	ADDQ        $0x00000040, AX
+	CMPQ        AX, BX
+	JB          loop
+	VZEROUPPER
+	RET
+
+// func avx2LocFloat64Int64(dst *byte, a *byte, b *byte, n int, group int, tables *[6][16]byte)
+// Requires: AVX, AVX2
+TEXT ·avx2LocFloat64Int64(SB), NOSPLIT, $0-48
+	MOVQ           dst+0(FP), AX
+	MOVQ           a+8(FP), CX
+	MOVQ           b+16(FP), DX
+	MOVQ           n+24(FP), BX
+	MOVQ           tables+40(FP), SI
+	ADDQ           AX, BX
+	VBROADCASTI128 (SI), Y0
+	VBROADCASTI128 16(SI), Y1
+	VBROADCASTI128 32(SI), Y2
+	VBROADCASTI128 48(SI), Y3
+	VBROADCASTI128 64(SI), Y4
+	VBROADCASTI128 80(SI), Y5
+	PCALIGN        $0x40
+
+loop:
+	VMOVUPS     (CX), Y6
+	VMOVUPS     32(CX), Y7
+	VMOVUPS     (DX), Y8
+	VMOVUPS     32(DX), Y9
+	VPSHUFB     Y0, Y6, Y10
+	VPSHUFB     Y1, Y7, Y11
+	VPUNPCKLQDQ Y11, Y10, Y12
+	VXORPS      Y4, Y12, Y12
+	VPUNPCKHQDQ Y11, Y10, Y10
+	VPSHUFB     Y0, Y8, Y11
+	VPSHUFB     Y1, Y9, Y13
+	VPUNPCKLQDQ Y13, Y11, Y14
+	VXORPS      Y4, Y14, Y14
+	VPUNPCKHQDQ Y13, Y11, Y11
+	VPCMPGTQ    Y11, Y10, Y10
+	VCMPPD      $0x19, Y14, Y12, Y11
+	VCMPPD      $0x07, Y14, Y14, Y13
+	VANDPS      Y11, Y13, Y11
+	VANDNPS     Y10, Y11, Y10
+	VCMPPD      $0x19, Y12, Y14, Y11
+	VCMPPD      $0x07, Y12, Y12, Y12
+	VANDPS      Y11, Y12, Y11
+	VORPS       Y10, Y11, Y10
+	VPSHUFB     Y2, Y10, Y11
+	VPBLENDVB   Y11, Y8, Y6, Y6
+	VMOVUPS     (AX), Y8
+	VPBLENDVB   Y5, Y8, Y6, Y6
+	VMOVUPS     Y6, (AX)
+	VPSHUFB     Y3, Y10, Y6
+	VPBLENDVB   Y6, Y9, Y7, Y7
+	VMOVUPS     32(AX), Y6
+	VPBLENDVB   Y5, Y6, Y7, Y7
+	VMOVUPS     Y7, 32(AX)
+	ADDQ        $0x00000040, CX
+	ADDQ        $0x00000040, DX
+	ADDQ        $0x00000040, AX
+	CMPQ        AX, BX
+	JB          loop
+	VZEROUPPER
+	RET
+
+// func avx2LocFloat64Float64(dst *byte, a *byte, b *byte, n int, group int, tables *[6][16]byte)
+// Requires: AVX, AVX2
+TEXT ·avx2LocFloat64Float64(SB), NOSPLIT, $0-48
+	MOVQ           dst+0(FP), AX
+	MOVQ           a+8(FP), CX
+	MOVQ           b+16(FP), DX
+	MOVQ           n+24(FP), BX
+	MOVQ           tables+40(FP), SI
+	ADDQ           AX, BX
+	VBROADCASTI128 (SI), Y0
+	VBROADCASTI128 16(SI), Y1
+	VBROADCASTI128 32(SI), Y2
+	VBROADCASTI128 48(SI), Y3
+	VBROADCASTI128 64(SI), Y4
+	VBROADCASTI128 80(SI), Y5
+	PCALIGN        $0x40
+
+loop:
+	VMOVUPS     (CX), Y6
+	VMOVUPS     32(CX), Y7
+	VMOVUPS     (DX), Y8
+	VMOVUPS     32(DX), Y9
+	VPSHUFB     Y0, Y6, Y10
+	VPSHUFB     Y1, Y7, Y11
+	VPUNPCKLQDQ Y11, Y10, Y12
+	VXORPS      Y4, Y12, Y12
+	VPUNPCKHQDQ Y11, Y10, Y10
+	VPSHUFB     Y0, Y8, Y11
+	VPSHUFB     Y1, Y9, Y13
+	VPUNPCKLQDQ Y13, Y11, Y14
+	VXORPS      Y4, Y14, Y14
+	VPUNPCKHQDQ Y13, Y11, Y11
+	VCMPPD      $0x11, Y10, Y11, Y10
+	VCMPPD      $0x19, Y14, Y12, Y11
+	VCMPPD      $0x07, Y14, Y14, Y13
+	VANDPS      Y11, Y13, Y11
+	VANDNPS     Y10, Y11, Y10
+	VCMPPD      $0x19, Y12, Y14, Y11
+	VCMPPD      $0x07, Y12, Y12, Y12
+	VANDPS      Y11, Y12, Y11
+	VORPS       Y10, Y11, Y10
+	VPSHUFB     Y2, Y10, Y11
+	VPBLENDVB   Y11, Y8, Y6, Y6
+	VMOVUPS     (AX), Y8
+	VPBLENDVB   Y5, Y8, Y6, Y6
+	VMOVUPS     Y6, (AX)
+	VPSHUFB     Y3, Y10, Y6
+	VPBLENDVB   Y6, Y9, Y7, Y7
+	VMOVUPS     32(AX), Y6
+	VPBLENDVB   Y5, Y6, Y7, Y7
+	VMOVUPS     Y7, 32(AX)
+	ADDQ        $0x00000040, CX
+	ADDQ        $0x00000040, DX
+	ADDQ        $0x00000040, AX
+	CMPQ        AX, BX
+	JB          loop
+	VZEROUPPER
+	RET
+
+// func avx2LocInt32Int32Overlap(dst *byte, a *byte, b *byte, n int, group int, tables *[6][16]byte)
+// Requires: AVX, AVX2
+TEXT ·avx2LocInt32Int32Overlap(SB), NOSPLIT, $0-48
+	MOVQ           dst+0(FP), AX
+	MOVQ           a+8(FP), CX
+	MOVQ           b+16(FP), DX
+	MOVQ           n+24(FP), BX
+	MOVQ           tables+40(FP), SI
+	ADDQ           AX, BX
+	VBROADCASTI128 (SI), Y0
+	VBROADCASTI128 16(SI), Y1
+	VBROADCASTI128 32(SI), Y2
+	VBROADCASTI128 48(SI), Y3
+	VBROADCASTI128 64(SI), Y4
+	MOVQ           group+32(FP), SI
+	LEAQ           (SI)(SI*1), DI
+	PCALIGN        $0x40
+
+loop:
+	VMOVUPS      (CX), X5
+	VINSERTI128  $0x01, (CX)(SI*1), Y5, Y5
+	VMOVUPS      -16(CX)(SI*1), X6
+	VINSERTI128  $0x01, -16(CX)(DI*1), Y6, Y6
+	VMOVUPS      (DX), X7
+	VINSERTI128  $0x01, (DX)(SI*1), Y7, Y7
+	VMOVUPS      -16(DX)(SI*1), X8
+	VINSERTI128  $0x01, -16(DX)(DI*1), Y8, Y8
+	VPSHUFB      Y0, Y5, Y9
+	VPSHUFB      Y1, Y6, Y10
+	VPUNPCKLQDQ  Y10, Y9, Y11
+	VXORPS       Y4, Y11, Y11
+	VPUNPCKHQDQ  Y10, Y9, Y9
+	VPSHUFB      Y0, Y7, Y10
+	VPSHUFB      Y1, Y8, Y12
+	VPUNPCKLQDQ  Y12, Y10, Y13
+	VXORPS       Y4, Y13, Y13
+	VPUNPCKHQDQ  Y12, Y10, Y10
+	VPCMPGTD     Y10, Y9, Y9
+	VPCMPGTD     Y11, Y13, Y10
+	VANDNPS      Y9, Y10, Y9
+	VPCMPGTD     Y13, Y11, Y10
+	VORPS        Y9, Y10, Y9
+	VPSHUFB      Y2, Y9, Y10
+	VPBLENDVB    Y10, Y7, Y5, Y5
+	VMOVUPS      X5, (AX)
+	VEXTRACTI128 $0x01, Y5, (AX)(SI*1)
+	VPSHUFB      Y3, Y9, Y9
+	VPBLENDVB    Y9, Y8, Y6, Y6
+	VMOVUPS      X6, -16(AX)(SI*1)
+	VEXTRACTI128 $0x01, Y6, -16(AX)(DI*1)
+	ADDQ         DI, CX
+	ADDQ         DI, DX
+	ADDQ         DI, AX
+	CMPQ         AX, BX
+	JB           loop
+	VZEROUPPER
+	RET
+
+// func avx2LocInt64Int64Overlap(dst *byte, a *byte, b *byte, n int, group int, tables *[6][16]byte)
+// Requires: AVX, AVX2
+TEXT ·avx2LocInt64Int64Overlap(SB), NOSPLIT, $0-48
+	MOVQ           dst+0(FP), AX
+	MOVQ           a+8(FP), CX
+	MOVQ           b+16(FP), DX
+	MOVQ           n+24(FP), BX
+	MOVQ           tables+40(FP), SI
+	ADDQ           AX, BX
+	VBROADCASTI128 (SI), Y0
+	VBROADCASTI128 16(SI), Y1
+	VBROADCASTI128 32(SI), Y2
+	VBROADCASTI128 48(SI), Y3
+	VBROADCASTI128 64(SI), Y4
+	MOVQ           group+32(FP), SI
+	LEAQ           (SI)(SI*1), DI
+	PCALIGN        $0x40
+
+loop:
+	VMOVUPS      (CX), X5
+	VINSERTI128  $0x01, (CX)(SI*1), Y5, Y5
+	VMOVUPS      -16(CX)(SI*1), X6
+	VINSERTI128  $0x01, -16(CX)(DI*1), Y6, Y6
+	VMOVUPS      (DX), X7
+	VINSERTI128  $0x01, (DX)(SI*1), Y7, Y7
+	VMOVUPS      -16(DX)(SI*1), X8
+	VINSERTI128  $0x01, -16(DX)(DI*1), Y8, Y8
+	VPSHUFB      Y0, Y5, Y9
+	VPSHUFB      Y1, Y6, Y10
+	VPUNPCKLQDQ  Y10, Y9, Y11
+	VXORPS       Y4, Y11, Y11
+	VPUNPCKHQDQ  Y10, Y9, Y9
+	VPSHUFB      Y0, Y7, Y10
+	VPSHUFB      Y1, Y8, Y12
+	VPUNPCKLQDQ  Y12, Y10, Y13
+	VXORPS       Y4, Y13, Y13
+	VPUNPCKHQDQ  Y12, Y10, Y10
+	VPCMPGTQ     Y10, Y9, Y9
+	VPCMPGTQ     Y11, Y13, Y10
+	VANDNPS      Y9, Y10, Y9
+	VPCMPGTQ     Y13, Y11, Y10
+	VORPS        Y9, Y10, Y9
+	VPSHUFB      Y2, Y9, Y10
+	VPBLENDVB    Y10, Y7, Y5, Y5
+	VMOVUPS      X5, (AX)
+	VEXTRACTI128 $0x01, Y5, (AX)(SI*1)
+	VPSHUFB      Y3, Y9, Y9
+	VPBLENDVB    Y9, Y8, Y6, Y6
+	VMOVUPS      X6, -16(AX)(SI*1)
+	VEXTRACTI128 $0x01, Y6, -16(AX)(DI*1)
+	ADDQ         DI, CX
+	ADDQ         DI, DX
+	ADDQ         DI, AX
+	CMPQ         AX, BX
+	JB           loop
+	VZEROUPPER
+	RET
+
+// func avx2LocFloat32Int64Overlap(dst *byte, a *byte, b *byte, n int, group int, tables *[6][16]byte)
+// Requires: AVX, AVX2
+TEXT ·avx2LocFloat32Int64Overlap(SB), NOSPLIT, $0-48
+	MOVQ           dst+0(FP), AX
+	MOVQ           a+8(FP), CX
+	MOVQ           b+16(FP), DX
+	MOVQ           n+24(FP), BX
+	MOVQ           tables+40(FP), SI
+	ADDQ           AX, BX
+	VBROADCASTI128 (SI), Y0
+	VBROADCASTI128 16(SI), Y1
+	VBROADCASTI128 32(SI), Y2
+	VBROADCASTI128 48(SI), Y3
+	VBROADCASTI128 64(SI), Y4
+	MOVQ           group+32(FP), SI
+	LEAQ           (SI)(SI*1), DI
+	PCALIGN        $0x40
+
+loop:
+	VMOVUPS      (CX), X5
+	VINSERTI128  $0x01, (CX)(SI*1), Y5, Y5
+	VMOVUPS      -16(CX)(SI*1), X6
+	VINSERTI128  $0x01, -16(CX)(DI*1), Y6, Y6
+	VMOVUPS      (DX), X7
+	VINSERTI128  $0x01, (DX)(SI*1), Y7, Y7
+	VMOVUPS      -16(DX)(SI*1), X8
+	VINSERTI128  $0x01, -16(DX)(DI*1), Y8, Y8
+	VPSHUFB      Y0, Y5, Y9
+	VPSHUFB      Y1, Y6, Y10
+	VPUNPCKLQDQ  Y10, Y9, Y11
+	VXORPS       Y4, Y11, Y11
+	VPUNPCKHQDQ  Y10, Y9, Y9
+	VPSHUFB      Y0, Y7, Y10
+	VPSHUFB      Y1, Y8, Y12
+	VPUNPCKLQDQ  Y12, Y10, Y13
+	VXORPS       Y4, Y13, Y13
+	VPUNPCKHQDQ  Y12, Y10, Y10
+	VPCMPGTQ     Y10, Y9, Y9
+	VCMPPS       $0x19, Y13, Y11, Y10
+	VCMPPS       $0x07, Y13, Y13, Y12
+	VANDPS       Y10, Y12, Y10
+	VANDNPS      Y9, Y10, Y9
+	VCMPPS       $0x19, Y11, Y13, Y10
+	VCMPPS       $0x07, Y11, Y11, Y11
+	VANDPS       Y10, Y11, Y10
+	VORPS        Y9, Y10, Y9
+	VPSHUFB      Y2, Y9, Y10
+	VPBLENDVB    Y10, Y7, Y5, Y5
+	VMOVUPS      X5, (AX)
+	VEXTRACTI128 $0x01, Y5, (AX)(SI*1)
+	VPSHUFB      Y3, Y9, Y9
+	VPBLENDVB    Y9, Y8, Y6, Y6
+	VMOVUPS      X6, -16(AX)(SI*1)
+	VEXTRACTI128 $0x01, Y6, -16(AX)(DI*1)
+	ADDQ         DI, CX
+	ADDQ         DI, DX
+	ADDQ         DI, AX
+	CMPQ         AX, BX
+	JB           loop
+	VZEROUPPER
+	RET
+
+// func avx2LocFloat64Int64Overlap(dst *byte, a *byte, b *byte, n int, group int, tables *[6][16]byte)
+// Requires: AVX, AVX2
+TEXT ·avx2LocFloat64Int64Overlap(SB), NOSPLIT, $0-48
+	MOVQ           dst+0(FP), AX
+	MOVQ           a+8(FP), CX
+	MOVQ           b+16(FP), DX
+	MOVQ           n+24(FP), BX
+	MOVQ           tables+40(FP), SI
+	ADDQ           AX, BX
+	VBROADCASTI128 (SI), Y0
+	VBROADCASTI128 16(SI), Y1
+	VBROADCASTI128 32(SI), Y2
+	VBROADCASTI128 48(SI), Y3
+	VBROADCASTI128 64(SI), Y4
+	MOVQ           group+32(FP), SI
+	LEAQ           (SI)(SI*1), DI
+	PCALIGN        $0x40
+
+loop:
+	VMOVUPS      (CX), X5
+	VINSERTI128  $0x01, (CX)(SI*1), Y5, Y5
+	VMOVUPS      -16(CX)(SI*1), X6
+	VINSERTI128  $0x01, -16(CX)(DI*1), Y6, Y6
+	VMOVUPS      (DX), X7
+	VINSERTI128  $0x01, (DX)(SI*1), Y7, Y7
+	VMOVUPS      -16(DX)(SI*1), X8
+	VINSERTI128  $0x01, -16(DX)(DI*1), Y8, Y8
+	VPSHUFB      Y0, Y5, Y9
+	VPSHUFB      Y1, Y6, Y10
+	VPUNPCKLQDQ  Y10, Y9, Y11
+	VXORPS       Y4, Y11, Y11
+	VPUNPCKHQDQ  Y10, Y9, Y9
+	VPSHUFB      Y0, Y7, Y10
+	VPSHUFB      Y1, Y8, Y12
+	VPUNPCKLQDQ  Y12, Y10, Y13
+	VXORPS       Y4, Y13, Y13
+	VPUNPCKHQDQ  Y12, Y10, Y10
+	VPCMPGTQ     Y10, Y9, Y9
+	VCMPPD       $0x19, Y13, Y11, Y10
+	VCMPPD       $0x07, Y13, Y13, Y12
+	VANDPS       Y10, Y12, Y10
+	VANDNPS      Y9, Y10, Y9
+	VCMPPD       $0x19, Y11, Y13, Y10
+	VCMPPD       $0x07, Y11, Y11, Y11
+	VANDPS       Y10, Y11, Y10
+	VORPS        Y9, Y10, Y9
+	VPSHUFB      Y2, Y9, Y10
+	VPBLENDVB    Y10, Y7, Y5, Y5
+	VMOVUPS      X5, (AX)
+	VEXTRACTI128 $0x01, Y5, (AX)(SI*1)
+	VPSHUFB      Y3, Y9, Y9
+	VPBLENDVB    Y9, Y8, Y6, Y6
+	VMOVUPS      X6, -16(AX)(SI*1)
+	VEXTRACTI128 $0x01, Y6, -16(AX)(DI*1)
+	ADDQ         DI, CX
+	ADDQ         DI, DX
+	ADDQ         DI, AX
+	CMPQ         AX, BX
+	JB           loop
 	VZEROUPPER
 	RET

@@ -10,15 +10,27 @@ func neon() instructionSet {
 		Int8:       {Sum: neonSumUint8, Prod: neonProdUint8, Min: neonMinInt8, Max: neonMaxInt8, And: neonAndUint8, Or: neonOrUint8, Xor: neonXorUint8, BitAnd: neonBitAndUint64, BitOr: neonBitOrUint64, BitXor: neonBitXorUint64},
 		Int16:      {Sum: neonSumUint16, Prod: neonProdUint16, Min: neonMinInt16, Max: neonMaxInt16, And: neonAndUint16, Or: neonOrUint16, Xor: neonXorUint16, BitAnd: neonBitAndUint64, BitOr: neonBitOrUint64, BitXor: neonBitXorUint64},
 		Int32:      {Sum: neonSumUint32, Prod: neonProdUint32, Min: neonMinInt32, Max: neonMaxInt32, And: neonAndUint32, Or: neonOrUint32, Xor: neonXorUint32, BitAnd: neonBitAndUint64, BitOr: neonBitOrUint64, BitXor: neonBitXorUint64},
-		Int64:      {Sum: neonSumUint64, Min: neonMinInt64, Max: neonMaxInt64, And: neonAndUint64, Or: neonOrUint64, Xor: neonXorUint64, BitAnd: neonBitAndUint64, BitOr: neonBitOrUint64, BitXor: neonBitXorUint64},
+		Int64:      {Sum: neonSumUint64, Prod: neonProdUint64, Min: neonMinInt64, Max: neonMaxInt64, And: neonAndUint64, Or: neonOrUint64, Xor: neonXorUint64, BitAnd: neonBitAndUint64, BitOr: neonBitOrUint64, BitXor: neonBitXorUint64},
 		Uint8:      {Sum: neonSumUint8, Prod: neonProdUint8, Min: neonMinUint8, Max: neonMaxUint8, And: neonAndUint8, Or: neonOrUint8, Xor: neonXorUint8, BitAnd: neonBitAndUint64, BitOr: neonBitOrUint64, BitXor: neonBitXorUint64},
 		Uint16:     {Sum: neonSumUint16, Prod: neonProdUint16, Min: neonMinUint16, Max: neonMaxUint16, And: neonAndUint16, Or: neonOrUint16, Xor: neonXorUint16, BitAnd: neonBitAndUint64, BitOr: neonBitOrUint64, BitXor: neonBitXorUint64},
 		Uint32:     {Sum: neonSumUint32, Prod: neonProdUint32, Min: neonMinUint32, Max: neonMaxUint32, And: neonAndUint32, Or: neonOrUint32, Xor: neonXorUint32, BitAnd: neonBitAndUint64, BitOr: neonBitOrUint64, BitXor: neonBitXorUint64},
-		Uint64:     {Sum: neonSumUint64, Min: neonMinUint64, Max: neonMaxUint64, And: neonAndUint64, Or: neonOrUint64, Xor: neonXorUint64, BitAnd: neonBitAndUint64, BitOr: neonBitOrUint64, BitXor: neonBitXorUint64},
+		Uint64:     {Sum: neonSumUint64, Prod: neonProdUint64, Min: neonMinUint64, Max: neonMaxUint64, And: neonAndUint64, Or: neonOrUint64, Xor: neonXorUint64, BitAnd: neonBitAndUint64, BitOr: neonBitOrUint64, BitXor: neonBitXorUint64},
 		Float32:    {Sum: neonSumFloat32, Prod: neonProdFloat32, Min: neonMinFloat32, Max: neonMaxFloat32},
 		Float64:    {Sum: neonSumFloat64, Prod: neonProdFloat64, Min: neonMinFloat64, Max: neonMaxFloat64},
 		Complex64:  {Sum: neonSumFloat32, Prod: neonProdComplex64},
 		Complex128: {Sum: neonSumFloat64, Prod: neonProdComplex128},
+	}, pairLoops: map[pairKeys]pairLoop{
+		{Int32, Int32, false}:     neonLocInt32Int32,
+		{Float32, Int32, false}:   neonLocFloat32Int32,
+		{Float32, Float32, false}: neonLocFloat32Float32,
+		{Int64, Int64, false}:     neonLocInt64Int64,
+		{Float32, Int64, false}:   neonLocFloat32Int64,
+		{Float64, Int64, false}:   neonLocFloat64Int64,
+		{Float64, Float64, false}: neonLocFloat64Float64,
+		{Int32, Int32, true}:      neonLocInt32Int32Overlap,
+		{Int64, Int64, true}:      neonLocInt64Int64Overlap,
+		{Float32, Int64, true}:    neonLocFloat32Int64Overlap,
+		{Float64, Int64, true}:    neonLocFloat64Int64Overlap,
 	}}
 }
 
@@ -52,6 +64,7 @@ func neonAndUint32(dst, a, b *byte, n int)
 func neonOrUint32(dst, a, b *byte, n int)
 func neonXorUint32(dst, a, b *byte, n int)
 func neonSumUint64(dst, a, b *byte, n int)
+func neonProdUint64(dst, a, b *byte, n int)
 func neonMinUint64(dst, a, b *byte, n int)
 func neonMaxUint64(dst, a, b *byte, n int)
 func neonAndUint64(dst, a, b *byte, n int)
@@ -70,3 +83,14 @@ func neonMinFloat64(dst, a, b *byte, n int)
 func neonMaxFloat64(dst, a, b *byte, n int)
 func neonProdComplex64(dst, a, b *byte, n int)
 func neonProdComplex128(dst, a, b *byte, n int)
+func neonLocInt32Int32(dst, a, b *byte, n, group int, tables *[6][16]byte)
+func neonLocFloat32Int32(dst, a, b *byte, n, group int, tables *[6][16]byte)
+func neonLocFloat32Float32(dst, a, b *byte, n, group int, tables *[6][16]byte)
+func neonLocInt64Int64(dst, a, b *byte, n, group int, tables *[6][16]byte)
+func neonLocFloat32Int64(dst, a, b *byte, n, group int, tables *[6][16]byte)
+func neonLocFloat64Int64(dst, a, b *byte, n, group int, tables *[6][16]byte)
+func neonLocFloat64Float64(dst, a, b *byte, n, group int, tables *[6][16]byte)
+func neonLocInt32Int32Overlap(dst, a, b *byte, n, group int, tables *[6][16]byte)
+func neonLocInt64Int64Overlap(dst, a, b *byte, n, group int, tables *[6][16]byte)
+func neonLocFloat32Int64Overlap(dst, a, b *byte, n, group int, tables *[6][16]byte)
+func neonLocFloat64Int64Overlap(dst, a, b *byte, n, group int, tables *[6][16]byte)

@@ -48,8 +48,9 @@ const (
 	BitOr
 	BitXor
 
-	// [Reducer] has no function for these: they need more than a Kind, or are
-	// not arithmetic. User stands for every operation that a program defines.
+	// [Reducer] has no function for these: they need more than a Kind (see
+	// [Locator]), or are not arithmetic. User stands for every operation that a
+	// program defines.
 	MinLoc
 	MaxLoc
 	ExactSum

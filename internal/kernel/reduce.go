@@ -24,12 +24,13 @@ type reducerTable [kindLimit][opLimit]ReduceFunc
 // reducers is never written after initialization.
 var reducers = instructionSets()[0].reducers()
 
-// An instructionSet is one way to compute reductions. Where it has no loop, the
-// twin does all the work.
+// An instructionSet is one way to compute reductions. The one named Go has no
+// loops, so the twins do all its work.
 type instructionSet struct {
-	name  string
-	step  int // the bytes that one turn of a loop consumes, a power of two
-	loops *loopTable
+	name      string
+	step      int // the bytes that one turn of a loop consumes, a power of two
+	loops     *loopTable
+	pairLoops map[pairKeys]pairLoop
 }
 
 type loopTable [kindLimit][opLimit]vectorLoop

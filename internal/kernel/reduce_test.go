@@ -159,23 +159,47 @@ func TestReduceMatchesTwinInEitherOrder(t *testing.T) {
 	}
 }
 
+func TestEveryReductionHasAVectorLoop(t *testing.T) {
+	for _, set := range vectorSets() {
+		for kind, ops := range twins() {
+			for op, twin := range ops {
+				if twin != nil && set.loops[kind][op] == nil {
+					t.Errorf("%s has no loop for %v on %s", set.name, Op(op), kindInfo[kind].name)
+				}
+			}
+		}
+		for _, l := range locations() {
+			if set.pairLoops[l.keys()] == nil {
+				t.Errorf("%s has no loop for %v on %+v", set.name, l.op, l.Pair)
+			}
+		}
+	}
+}
+
 func TestReduceLengthsAlignmentsAndAliases(t *testing.T) {
-	const longest, margin = 3*64 + 16, 64
-	const span = longest + 2*margin
+	for r := range reductions() {
+		checkPlacements(t, r, r.reduce, r.twin, r.size, 3*64+16)
+	}
+}
+
+// checkPlacements compares reduce with twin on every length up to the longest,
+// at random alignments, in place and not.
+func checkPlacements(t *testing.T, name fmt.Stringer, reduce, twin ReduceFunc, size, longest int) {
+	t.Helper()
+	const margin = 64
+	span := longest + 2*margin
 	original := randomBytes(3, 3*span)
 	rng := rand.New(rand.NewPCG(4, 5))
 	got, want := make([]byte, len(original)), make([]byte, len(original))
-	for r := range reductions() {
-		for n := 0; n <= longest; n += r.size {
-			a, b := rng.IntN(margin), span+rng.IntN(margin)
-			for _, dst := range []int{a, b, 2*span + rng.IntN(margin)} {
-				copy(got, original)
-				copy(want, original)
-				copy(want[dst:], r.want(original[a:][:n], original[b:][:n]))
-				r.reduce(got[dst:][:n], got[a:][:n], got[b:][:n])
-				if !bytes.Equal(got, want) {
-					t.Fatalf("%v of %d bytes at %d and %d into %d: wrong result or stray write", r, n, a, b, dst)
-				}
+	for n := 0; n <= longest; n += size {
+		a, b := rng.IntN(margin), span+rng.IntN(margin)
+		for _, dst := range []int{a, b, 2*span + rng.IntN(margin)} {
+			copy(got, original)
+			copy(want, original)
+			twin(want[dst:][:n], original[a:][:n], original[b:][:n])
+			reduce(got[dst:][:n], got[a:][:n], got[b:][:n])
+			if !bytes.Equal(got, want) {
+				t.Fatalf("%v of %d bytes at %d and %d into %d: wrong result or stray write", name, n, a, b, dst)
 			}
 		}
 	}
@@ -183,11 +207,16 @@ func TestReduceLengthsAlignmentsAndAliases(t *testing.T) {
 
 func TestReduceRefusesShortOperands(t *testing.T) {
 	for r := range reductions() {
-		for _, n := range []int{r.size, 128} {
-			full, short := make([]byte, n), make([]byte, n-1, n)
-			if !panics(func() { r.reduce(full, short, full) }) || !panics(func() { r.reduce(full, full, short) }) {
-				t.Errorf("%v of %d bytes accepted a short operand", r, n)
-			}
+		checkShortOperands(t, r, r.reduce, r.size, 128)
+	}
+}
+
+func checkShortOperands(t *testing.T, name fmt.Stringer, reduce ReduceFunc, lengths ...int) {
+	t.Helper()
+	for _, n := range lengths {
+		full, short := make([]byte, n), make([]byte, n-1, n)
+		if !panics(func() { reduce(full, short, full) }) || !panics(func() { reduce(full, full, short) }) {
+			t.Errorf("%v of %d bytes accepted a short operand", name, n)
 		}
 	}
 }

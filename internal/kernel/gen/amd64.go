@@ -22,6 +22,9 @@ func assembleAMD64(sets []instructionSet) ([]byte, error) {
 		for _, l := range s.loops() {
 			x86{ctx, l, s.step == 64}.function(s)
 		}
+		for _, l := range pairLoops() {
+			x86{Context: ctx, wide: s.step == 64}.pairFunction(s, l)
+		}
 	}
 	file, err := ctx.Result()
 	if err != nil {
@@ -50,20 +53,34 @@ type (
 )
 
 func (e x86) function(s instructionSet) {
-	e.Function(s.symbol(e.loop))
-	e.Attributes(attr.NOSPLIT)
-	e.SignatureExpr("func" + signature)
-	param := func(name string) reg.Register { return e.Load(e.Param(name), e.GP64()) }
-	dst, a, b, n := param("dst"), param("a"), param("b"), param("n")
+	e.begin(s.symbol(e.loop), signature)
+	dst, a, b, n := e.param("dst"), e.param("a"), e.param("b"), e.param("n")
 	combine := e.body()
 	i := e.GP64()
 	e.XORQ(i, i)
 	at := func(base reg.Register) operand.Mem { return operand.Mem{Base: base, Index: i, Scale: 1} }
 
-	e.Instruction(&ir.Instruction{Opcode: "PCALIGN", Operands: []operand.Op{operand.U8(64)}})
-	e.Label("loop")
+	e.startLoop()
 	e.VMOVUPS(combine(e.do(e.VMOVUPS, at(a)), e.do(e.VMOVUPS, at(b))), at(dst))
 	e.ADDQ(operand.U8(s.step), i)
+	e.endLoop(i, n)
+}
+
+func (e x86) begin(symbol, signature string) {
+	e.Function(symbol)
+	e.Attributes(attr.NOSPLIT)
+	e.SignatureExpr("func" + signature)
+}
+
+func (e x86) param(name string) reg.Register { return e.Load(e.Param(name), e.GP64()) }
+
+func (e x86) startLoop() {
+	e.Instruction(&ir.Instruction{Opcode: "PCALIGN", Operands: []operand.Op{operand.U8(64)}})
+	e.Label("loop")
+}
+
+// endLoop repeats the loop while i is below n, and then returns.
+func (e x86) endLoop(i, n reg.Register) {
 	e.CMPQ(i, n)
 	e.JB(operand.LabelRef("loop"))
 	e.VZEROUPPER()

@@ -5,11 +5,7 @@ import (
 	"fmt"
 )
 
-// NEON cannot multiply 64-bit lanes, and long multiplication is no faster than
-// the scalar instruction.
-func neon() instructionSet {
-	return instructionSet{name: "NEON", step: 32, missing: []loop{{opProd, kind{unsigned, 64}}}}
-}
+func neon() instructionSet { return instructionSet{name: "NEON", step: 32} }
 
 // assembleARM64 writes text, because avo knows only x86.
 func assembleARM64(sets []instructionSet) ([]byte, error) {
@@ -17,6 +13,9 @@ func assembleARM64(sets []instructionSet) ([]byte, error) {
 	for _, s := range sets {
 		for _, l := range s.loops() {
 			arm{w, l}.function(s)
+		}
+		for _, l := range pairLoops() {
+			arm{w: w}.pairFunction(s, l)
 		}
 	}
 	return w.Bytes(), nil
@@ -40,11 +39,7 @@ const (
 )
 
 func (e arm) function(s instructionSet) {
-	fmt.Fprintf(e.w, "\n// func %s%s\nTEXT ·%[1]s(SB), NOSPLIT, $0-32\n", s.symbol(e.loop), signature)
-	e.line("MOVD dst+0(FP), R0")
-	e.line("MOVD a+8(FP), R1")
-	e.line("MOVD b+16(FP), R2")
-	e.line("MOVD n+24(FP), R3")
+	e.begin(s.symbol(e.loop), signature, "dst", "a", "b", "n")
 	if e.inexact() {
 		e.line("MOVD $%#x, R4", e.nans())
 		e.line("VDUP R4, V%d.D2", vNaN)
@@ -72,7 +67,20 @@ func (e arm) function(s instructionSet) {
 		e.canonicalize(vX + 1)
 	}
 	e.line("VST%d.P [%s, %s], %d(R0)", interleave, e.lanes(vX), e.lanes(vX+1), s.step)
-	e.line("SUBS $%d, R3", s.step)
+	e.endLoop(fmt.Sprint("$", s.step))
+}
+
+// begin starts a function, and loads its parameters into R0 and up.
+func (e arm) begin(symbol, signature string, params ...string) {
+	fmt.Fprintf(e.w, "\n// func %s%s\nTEXT ·%[1]s(SB), NOSPLIT, $0-%[3]d\n", symbol, signature, 8*len(params))
+	for i, name := range params {
+		e.line("MOVD %s+%d(FP), R%d", name, 8*i, i)
+	}
+}
+
+// endLoop takes step from the bytes that are left, and returns when none are.
+func (e arm) endLoop(step string) {
+	e.line("SUBS %s, R3", step)
 	e.line("BNE loop")
 	e.line("RET")
 }
@@ -83,6 +91,8 @@ func (e arm) combine(x, y int) {
 	switch {
 	case e.class == float:
 		e.do(map[op]string{opSum: "VFADD", opProd: "VFMUL", opMin: "VFMIN", opMax: "VFMAX"}[e.op], y, x, x)
+	case e.op == opProd && e.lane == 64:
+		e.integer64Prod(x, y)
 	case extreme && e.lane == 64:
 		e.do(map[class]string{signed: "VCMGT", unsigned: "VCMHI"}[e.class], y, x, vScratch)
 		e.bitwise(map[op]string{opMin: "VBIT", opMax: "VBIF"}[e.op], vScratch, y, x)
@@ -98,6 +108,19 @@ func (e arm) combine(x, y int) {
 	default:
 		e.do(map[op]string{opSum: "VADD", opProd: "VMUL", opMin: "VUMIN", opMax: "VUMAX"}[e.op], y, x, x)
 	}
+}
+
+// integer64Prod is long multiplication, with digits of 32 bits. It spoils y.
+func (e arm) integer64Prod(x, y int) {
+	const cross, xLow = vScratch, vScratch + 1
+	digits := e.on(kind{unsigned, 32})
+	e.line("VREV64 %s, %s", digits.lanes(y), digits.lanes(cross))
+	digits.do("VMUL", x, cross, cross)
+	e.unary(0x6ea02800, "VUADDLP V%d.S4, V%d.D2", cross, cross)
+	e.unary(0x0ea12800, "VXTN V%d.D2, V%d.S2", x, xLow)
+	e.unary(0x0ea12800, "VXTN V%d.D2, V%d.S2", y, y)
+	e.line("VSHL $32, %s, %s", e.lanes(cross), e.lanes(x))
+	e.word(0x2ea08000|y<<16, xLow, x, fmt.Sprintf("VUMLAL V%d.S2, V%d.S2, %s", y, xLow, e.lanes(x)))
 }
 
 // complex128Prod multiplies the pair at x by the pair at y, rounding each
@@ -117,18 +140,15 @@ func (e arm) complex128Prod(x, y int) {
 // on the upper. Narrowing into a lower half clears the upper, so all the
 // widening comes first.
 func (e arm) complex64Prod() {
-	convert := func(opcode int, format string, n, d int) {
-		e.word(opcode, n, d, fmt.Sprintf(format, n, d))
-	}
 	for v := range 4 {
-		convert(0x0e617800, "VFCVTL V%d.S2, V%d.D2", vX+v, vLower+v)
-		convert(0x4e617800, "VFCVTL2 V%d.S4, V%d.D2", vX+v, vUpper+v)
+		e.unary(0x0e617800, "VFCVTL V%d.S2, V%d.D2", vX+v, vLower+v)
+		e.unary(0x4e617800, "VFCVTL2 V%d.S4, V%d.D2", vX+v, vUpper+v)
 	}
 	e.complex128Prod(vLower+vX, vLower+vY)
 	e.complex128Prod(vUpper+vX, vUpper+vY)
 	for v := range 2 {
-		convert(0x0e616800, "VFCVTN V%d.D2, V%d.S2", vLower+v, vX+v)
-		convert(0x4e616800, "VFCVTN2 V%d.D2, V%d.S4", vUpper+v, vX+v)
+		e.unary(0x0e616800, "VFCVTN V%d.D2, V%d.S2", vLower+v, vX+v)
+		e.unary(0x4e616800, "VFCVTN2 V%d.D2, V%d.S4", vUpper+v, vX+v)
 	}
 }
 
@@ -144,9 +164,10 @@ func (e arm) do(name string, m, n, d int) {
 	text := fmt.Sprintf("%s %s, %s, %s", name, e.lanes(m), e.lanes(n), e.lanes(d))
 	opcode, ok := map[string]int{
 		"VMUL": 0x4e209c00, "VSMIN": 0x4e206c00, "VSMAX": 0x4e206400,
-		"VCMGT": 0x4e203400, "VCMHI": 0x6e203400,
+		"VCMGT": 0x4e203400, "VCMHI": 0x6e203400, "VBIC": 0x4e601c00,
 		"VFADD": 0x4e20d400, "VFSUB": 0x4ea0d400, "VFMUL": 0x6e20dc00,
-		"VFMIN": 0x4ea0f400, "VFMAX": 0x4e20f400, "VFCMEQ": 0x4e20e400,
+		"VFMIN": 0x4ea0f400, "VFMAX": 0x4e20f400,
+		"VFCMEQ": 0x4e20e400, "VFCMGE": 0x6e20e400, "VFCMGT": 0x6ea0e400,
 	}[name]
 	if !ok {
 		e.line("%s", text)
@@ -160,9 +181,17 @@ func (e arm) do(name string, m, n, d int) {
 }
 
 // bitwise is do for the instructions that know no lanes.
-func (e arm) bitwise(name string, m, n, d int) {
-	e.lane = 8
-	e.do(name, m, n, d)
+func (e arm) bitwise(name string, m, n, d int) { e.on(kind{unsigned, 8}).do(name, m, n, d) }
+
+// on returns an emitter for lanes of kind k.
+func (e arm) on(k kind) arm {
+	e.kind = k
+	return e
+}
+
+// unary is word for an instruction whose text has a place for n and for d.
+func (e arm) unary(opcode int, format string, n, d int) {
+	e.word(opcode, n, d, fmt.Sprintf(format, n, d))
 }
 
 // word emits an encoded instruction with source n and destination d.

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"go/format"
 	"math/bits"
-	"slices"
 	"strings"
 )
 
@@ -113,9 +112,8 @@ func loopFor(o op, k kind) loop {
 
 // An instructionSet describes its namesake in package kernel.
 type instructionSet struct {
-	name    string
-	step    int    // the bytes that one turn of a loop consumes
-	missing []loop // left to Go
+	name string
+	step int // the bytes that one turn of a loop consumes
 }
 
 // signature is that of every loop; see kernel.vectorLoop.
@@ -126,7 +124,7 @@ func (s instructionSet) loops() []loop {
 	var loops []loop
 	for _, k := range kinds() {
 		for _, o := range k.class.ops() {
-			if l := loopFor(o, k); l == (loop{o, k}) && !slices.Contains(s.missing, l) {
+			if l := loopFor(o, k); l == (loop{o, k}) {
 				loops = append(loops, l)
 			}
 		}
@@ -147,15 +145,18 @@ func declare(sets []instructionSet) ([]byte, error) {
 		for _, k := range kinds() {
 			fmt.Fprintf(w, "%v: {", k)
 			for _, o := range k.class.ops() {
-				if l := loopFor(o, k); !slices.Contains(s.missing, l) {
-					fmt.Fprintf(w, "%s: %s,", o, s.symbol(l))
-				}
+				fmt.Fprintf(w, "%s: %s,", o, s.symbol(loopFor(o, k)))
 			}
 			w.WriteString("},\n")
 		}
-		w.WriteString("}}\n}\n\n")
+		w.WriteString("}, ")
+		s.listPairLoops(w)
+		w.WriteString("}\n}\n\n")
 		for _, l := range s.loops() {
 			fmt.Fprintf(w, "func %s%s\n", s.symbol(l), signature)
+		}
+		for _, l := range pairLoops() {
+			fmt.Fprintf(w, "func %s%s\n", s.pairSymbol(l), pairSignature)
 		}
 	}
 	return format.Source(w.Bytes())
