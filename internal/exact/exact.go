@@ -17,10 +17,15 @@ type Format struct {
 	exponent, fraction int // bits
 }
 
+const (
+	exponent32, fraction32 = 8, 23
+	exponent64, fraction64 = 11, 52
+)
+
 // The formats.
 var (
-	Float32 = &Format{4, 8, 23}
-	Float64 = &Format{8, 11, 52}
+	Float32 = &Format{4, exponent32, fraction32}
+	Float64 = &Format{8, exponent64, fraction64}
 )
 
 // An accumulator starts with these counts. The digits follow, the least
@@ -73,20 +78,55 @@ func (f *Format) add(sum []int64, x uint64) {
 		sum[negativeZeros] += negative
 	default:
 		place := max(magnitude>>f.fraction, 1) - 1
-		high, low := bits.Mul64(magnitude-place<<f.fraction, 1<<(place%digitBits))
-		sign, digits := 1-2*negative, sum[counts+place/digitBits:][:3]
-		digits[0] += sign * int64(low&digitMask)
-		digits[1] += sign * int64(low>>digitBits)
-		digits[2] += sign * int64(high)
+		addAt(sum, negative, place, magnitude-place<<f.fraction)
 	}
+}
+
+// addAt adds n times 2^place, or subtracts it if negative is 1.
+func addAt(sum []int64, negative int64, place, n uint64) {
+	high, low := bits.Mul64(n, 1<<(place%digitBits))
+	sign, digits := 1-2*negative, sum[counts+place/digitBits:][:3]
+	digits[0] += sign * int64(low&digitMask)
+	digits[1] += sign * int64(low>>digitBits)
+	digits[2] += sign * int64(high)
 }
 
 // carry brings every digit but the last, which keeps the sign, into range.
 func carry(digits []int64) {
-	for i := range len(digits) - 1 {
-		digits[i+1] += digits[i] >> digitBits
-		digits[i] &= digitMask
+	var over int64
+	for i, digit := range digits[:len(digits)-1] {
+		over += digit
+		digits[i] = over & digitMask
+		over >>= digitBits
 	}
+	digits[len(digits)-1] += over
+}
+
+// makeMagnitude replaces a number by its magnitude, with every digit in range,
+// and reports whether it was negative.
+func makeMagnitude(digits []int64) bool {
+	if carry(digits); digits[len(digits)-1] >= 0 {
+		return false
+	}
+	for i := range digits {
+		digits[i] = -digits[i]
+	}
+	carry(digits)
+	return true
+}
+
+// occupied returns bounds on the digits that are not zero, with one more at the
+// top for a carry. Most sums touch only a few.
+func occupied(digits []int64) (low, high int) {
+	rest := digits
+	for len(rest) > 4 && rest[0]|rest[1]|rest[2]|rest[3] == 0 {
+		rest = rest[4:]
+	}
+	low = len(digits) - len(rest)
+	for n := len(rest); n > 4 && rest[n-1]|rest[n-2]|rest[n-3]|rest[n-4] == 0; n -= 4 {
+		rest = rest[:n-4]
+	}
+	return low, min(low+len(rest)+1, len(digits))
 }
 
 // round returns the bits of the nearest number, ties to even. It spoils sum.
@@ -102,21 +142,18 @@ func (f *Format) round(sum []int64) (x uint64) {
 		return f.sign()
 	}
 	digits := sum[counts:]
-	if carry(digits); digits[len(digits)-1] < 0 {
-		for i := range digits {
-			digits[i] = -digits[i]
-		}
-		carry(digits)
+	low, high := occupied(digits)
+	if makeMagnitude(digits[low:high]) {
 		x = f.sign()
 	}
-	top := len(digits) - 1
+	top := high - 1
 	for top > 0 && digits[top] == 0 {
 		top--
 	}
 	// A subnormal drops no bits. Otherwise the leading one adds 1 to the exponent.
 	dropped := max(top*digitBits+bits.Len64(uint64(digits[top]))-f.fraction-1, 0)
 	magnitude := uint64(dropped)<<f.fraction + bitsFrom(digits, dropped)
-	if dropped > 0 && bitsFrom(digits, dropped-1)&1 != 0 && (magnitude&1 != 0 || anyBelow(digits, dropped-1)) {
+	if dropped > 0 && bitsFrom(digits, dropped-1)&1 != 0 && (magnitude&1 != 0 || anyBelow(digits[low:], dropped-1-low*digitBits)) {
 		magnitude++
 	}
 	return x | min(magnitude, f.infinity())
@@ -138,39 +175,32 @@ func anyBelow(digits []int64, bit int) bool {
 	return rest != 0
 }
 
+// staged is how many bytes of numbers are packed or unpacked at a time.
+const staged = 256
+
 // Widen makes an accumulator in wide for each of the numbers.
 func (f *Format) Widen(wide []byte, numbers layout.Data) {
 	clear(wide)
-	var number [8]byte
-	for at, sums := 0, layout.As[int64](wide); at < numbers.Len(); at, sums = at+f.Size, sums[f.Words():] {
-		numbers.Slice(at, f.Size).Pack(number[:f.Size])
-		f.add(sums, f.load(number[:]))
+	var staging [staged]byte
+	sums, words := layout.As[int64](wide), f.Words()
+	for at := 0; at < numbers.Len(); at += staged {
+		piece := staging[:min(staged, numbers.Len()-at)]
+		numbers.Slice(at, len(piece)).Pack(piece)
+		for i := 0; i < len(piece); i, sums = i+f.Size, sums[words:] {
+			f.add(sums, f.load(piece[i:]))
+		}
 	}
 }
 
 // Narrow rounds each accumulator in wide to one of the numbers. It spoils wide.
 func (f *Format) Narrow(numbers layout.Data, wide []byte) {
-	var number [8]byte
-	for at, sums := 0, layout.As[int64](wide); at < numbers.Len(); at, sums = at+f.Size, sums[f.Words():] {
-		f.store(number[:], f.round(sums[:f.Words()]))
-		numbers.Slice(at, f.Size).Unpack(number[:f.Size])
-	}
-}
-
-// Total returns so many accumulators, to which the numbers have been added in
-// turn: two for complex numbers.
-func (f *Format) Total(numbers []byte, lanes int) []int64 {
-	const batch = 1 << 20 // terms between carries
-	words, step := f.Words(), lanes*f.Size
-	sums := make([]int64, lanes*words)
-	for ; len(numbers) > 0; numbers = numbers[min(batch*step, len(numbers)):] {
-		for lane := range lanes {
-			sum := sums[lane*words:][:words]
-			for at := lane * f.Size; at < min(batch*step, len(numbers)); at += step {
-				f.add(sum, f.load(numbers[at:]))
-			}
-			carry(sum[counts:])
+	var staging [staged]byte
+	sums, words := layout.As[int64](wide), f.Words()
+	for at := 0; at < numbers.Len(); at += staged {
+		piece := staging[:min(staged, numbers.Len()-at)]
+		for i := 0; i < len(piece); i, sums = i+f.Size, sums[words:] {
+			f.store(piece[i:], f.round(sums[:words]))
 		}
+		numbers.Slice(at, len(piece)).Unpack(piece)
 	}
-	return sums
 }

@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/big"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/parley-mpi/parley/internal/layout"
@@ -28,6 +29,53 @@ func TestSpecialValues(t *testing.T) {
 		if got := sum(Float64, row[1:]...); math.Float64bits(got) != math.Float64bits(row[0]) {
 			t.Errorf("the sum of %v is %v, want %v", row[1:], got, row[0])
 		}
+	}
+}
+
+func TestBinsGiveTheSameSum(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	for _, f := range []*Format{Float32, Float64} {
+		one := uint64(1) << f.fraction
+		for name, next := range map[string]func() uint64{
+			"any finite":     func() uint64 { return random.Uint64N(f.infinity()) | random.Uint64()&f.sign() },
+			"small":          func() uint64 { return random.Uint64N(3*one) | random.Uint64()&f.sign() },
+			"one full bin":   func() uint64 { return 100*one - 1 },
+			"largest":        func() uint64 { return f.infinity() - 1 | random.Uint64()&f.sign() },
+			"negative zeros": f.sign,
+			"both zeros":     func() uint64 { return random.Uint64() & f.sign() },
+			"zeros and more": func() uint64 { return f.sign() | random.Uint64N(2)*one },
+			"infinities":     func() uint64 { return f.infinity() - random.Uint64N(2) },
+			"any":            func() uint64 { return random.Uint64N(f.sign()) },
+		} {
+			for lanes := 1; lanes <= 2; lanes++ {
+				numbers, want := make([]byte, 5*binnedFrom*lanes*f.Size), make([]int64, lanes*f.Words())
+				for i := range len(numbers) / f.Size {
+					x := next()
+					f.store(numbers[i*f.Size:], x)
+					f.add(want[i%lanes*f.Words():], x)
+				}
+				got := f.Total(numbers, lanes)
+				for at := 0; at < len(want); at += f.Words() {
+					got, want := got[at:][:f.Words()], want[at:][:f.Words()]
+					if carry(want[counts:]); !slices.Equal(got[negativeZeros:], want[negativeZeros:]) || f.round(got) != f.round(want) {
+						t.Errorf("%s, %d bytes in %d lanes: the sums differ", name, f.Size, lanes)
+					}
+				}
+			}
+		}
+	}
+}
+
+func TestWidenAndNarrowKeepEveryNumber(t *testing.T) {
+	random := rand.New(rand.NewPCG(5, 6))
+	want, got := make([]float64, 1001), make([]float64, 1001)
+	for i := range want {
+		want[i] = math.Ldexp(2*random.Float64()-1, random.IntN(2100)-1076)
+	}
+	wide := layout.Of(make([]int64, len(want)*Float64.Words())).Bytes()
+	Float64.Widen(wide, layout.Of(want))
+	if Float64.Narrow(layout.Of(got), wide); !slices.Equal(got, want) {
+		t.Error("the numbers changed")
 	}
 }
 
