@@ -47,6 +47,26 @@ func TestMinLocAndMaxLoc(t *testing.T) {
 	})
 }
 
+func TestReduceLocalOnManyPaddedPairs(t *testing.T) {
+	type pair struct {
+		value        float64
+		index, other int32
+	}
+	doubleInt := mpi.Struct([]int{1, 1}, []int{0, 8}, []mpi.Layout{mpi.TypeOf[float64](), mpi.TypeOf[int32]()})
+	in, inout := make([]pair, 777), make([]pair, 777)
+	for i := range in {
+		in[i], inout[i] = pair{float64(i % 3), int32(i), 1}, pair{1, 400, 2}
+	}
+	must(mpi.ReduceLocal(mpi.ViewAt(in, 0, len(in), doubleInt), mpi.ViewAt(inout, 0, len(in), doubleInt), mpi.MaxLoc))
+	for i, got := range inout {
+		want := pair{1, 400, 2}
+		if i%3 == 2 || i%3 == 1 && i < 400 {
+			want.value, want.index = in[i].value, in[i].index
+		}
+		equal(got, want)
+	}
+}
+
 func TestReduceLocal(t *testing.T) {
 	x, minus := []int{1, 10, 2, 20}, mpi.OpFunc(func(a, b int) int { return a - b }, false)
 	must(mpi.ReduceLocal(mpi.View(x, mpi.Vector(2, 1, 2)), mpi.View(x[1:], mpi.Vector(2, 1, 2)), minus))

@@ -106,13 +106,31 @@ func ReduceLocal(in, inout Buffer, op Op) error {
 	if x.err == nil {
 		x.operate(op)
 	}
-	if x.err == nil {
+	switch {
+	case x.err != nil:
+	case op.user == nil && (!a.Contiguous() || !b.Contiguous()):
+		combineScattered(x.Combine, x.Unit, a, b)
+	default:
 		result := gathered(b)
 		if x.err = coll.Guard(x.Combine, result.Bytes(), gathered(a).Bytes(), result.Bytes()); x.err == nil {
 			layout.Copy(b, result)
 		}
 	}
 	return (*Comm)(nil).failed("ReduceLocal", x.err)
+}
+
+// combineScattered combines a into b, in pieces that stay in the nearest cache.
+func combineScattered(combine kernel.ReduceFunc, unit int, a, b layout.Data) {
+	piece := min(256*unit, a.Len())
+	staging := contiguous(2 * piece).Bytes()
+	for at := 0; at < a.Len(); at += piece {
+		n := min(piece, a.Len()-at)
+		x, y := staging[:n], staging[piece:][:n]
+		a.Slice(at, n).Pack(x)
+		b.Slice(at, n).Pack(y)
+		combine(y, x, y)
+		b.Slice(at, n).Unpack(y)
+	}
 }
 
 // gathered returns data, or a copy if it is not contiguous.
