@@ -118,7 +118,9 @@ func announce(s *seat) (conclude func()) {
 // describeSimulation tells the trace what is simulated, if there are both.
 func (s *seat) describeSimulation(recording *wireup.Recording) {
 	if s.sim != nil && recording != nil {
-		recording.Simulate(trace.Simulation{Machine: s.simulation.Machine, Hosts: s.sim.Simulation().Hosts})
+		job := s.sim.Simulation()
+		profile, _ := job.Machine.MarshalJSON() // without one, replay fits a machine
+		recording.Simulate(trace.Simulation{Machine: s.simulation.Machine, Hosts: job.Hosts, Profile: profile})
 	}
 }
 

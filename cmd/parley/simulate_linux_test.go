@@ -81,3 +81,14 @@ func TestReplayOfASimulationGivesItsTime(t *testing.T) {
 		}
 	}
 }
+
+func TestASimulatedTraceKnowsItsMachine(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "job.trace")
+	prepare(t, []string{self(), "bench", "flux", "--size", "12", "-n", "8", "--simulate", "ethernet", "--network-speed", "2", "--trace", path}).succeeds()
+	predict := func(flags ...string) float64 {
+		return reportOf(t, append([]string{"predict", path}, flags...)...).Select("predict", "time")[0].Value
+	}
+	if got, want := predict("--network-speed", "5"), predict("--machine", "ethernet", "--network-speed", "10"); math.Abs(got/want-1) > 1e-6 {
+		t.Errorf("the recording machine, made faster, takes %v s, and its profile %v", got, want)
+	}
+}

@@ -28,8 +28,7 @@ const (
 
 // fit sets r.Machine, and then what each call took beyond that.
 func (r *Recording) fit() error {
-	simulated := r.trace.Simulated != "" // and so calls took no time but that of their messages
-	memory, network := newMemoryFit(!simulated), newNetworkFit(len(r.trace.Ranks))
+	memory, network := newMemoryFit(), newNetworkFit(len(r.trace.Ranks))
 	fitOf := func(t *thread) (*linkFit, *machine.Delay) {
 		if t.now.Network.Trips > 0 || t.now.Memory.Trips == 0 && (t.far || t.sentFar > 0) {
 			return network, &t.now.Network
@@ -41,9 +40,7 @@ func (r *Recording) fit() error {
 			Name: "recorded", About: "the machine that the trace was taken on", Source: "fitted to the trace's own transfers",
 			Memory: memory.link(), Network: network.link(),
 		}
-		if !simulated {
-			r.copyTime = memory.leastBeta() / 2 // a message is two copies
-		}
+		r.copyTime = memory.leastBeta() / 2 // a message is two copies
 		_, err := r.home.run(r.Home(), func(id int32, t *thread) {
 			c := &r.calls[id]
 			f, account := fitOf(t)
@@ -69,10 +66,9 @@ func (r *Recording) fit() error {
 		switch {
 		case c.waiting:
 		case x.timed() && !x.outlier() && !f.capped(x.bytes):
-		case f == memory && simulated:
 		case f == memory:
 			c.local = float32(max(x.excess, 0))
-		case !x.far && x.excess > outlier*f.current.Time(x.sentFar) && (r.Network.Bandwidth || x.sentFar < bulkBytes) && !simulated:
+		case !x.far && x.excess > outlier*f.current.Time(x.sentFar) && (r.Network.Bandwidth || x.sentFar < bulkBytes):
 			// It only started to send, and took longer than the network can account for.
 			c.local = float32(x.excess)
 		default:

@@ -29,7 +29,6 @@ type Evidence struct{ Latency, Bandwidth bool }
 type linkFit struct {
 	assumed machine.Link // where the trace shows nothing
 	memory  bool
-	bounded bool // by the slowest that shared memory can be
 
 	classes                [65]class // by classOf
 	overhead, byteOverhead float64
@@ -58,10 +57,10 @@ func classOf(bytes int64) int { return bits.Len64(uint64(max(bytes, 8) - 1)) }
 // top returns the longest message of a class.
 func top(class int) int64 { return 1 << min(class, 62) }
 
-func newMemoryFit(bounded bool) *linkFit {
+func newMemoryFit() *linkFit {
 	return &linkFit{
 		assumed: machine.Link{Pieces: []machine.Piece{{Alpha: 100e-9, Beta: 1 / 10e9}}, Eager: memoryEager, Buffer: memoryEager},
-		memory:  true, bounded: bounded, overhead: 20e-9, byteOverhead: 1 / 40e9,
+		memory:  true, overhead: 20e-9, byteOverhead: 1 / 40e9,
 	}
 }
 
@@ -122,7 +121,7 @@ func (f *linkFit) correct(median bool) {
 	for i, c := range slices.Backward(f.classes[:]) {
 		switch few := c.samples < fewSamples; {
 		case c.time == 0:
-		case few && top(i) <= shortBytes && (c.time < coldTime || c.time > longer || f.bounded):
+		case few && top(i) <= shortBytes && (c.time < coldTime || c.time > longer || f.memory):
 			f.classes[i].time = 0
 		case few:
 			c.time = min(c.time, longer)
@@ -139,7 +138,7 @@ func (f *linkFit) correct(median bool) {
 }
 
 func (f *linkFit) bound(bytes float64) float64 {
-	if !f.bounded {
+	if !f.memory {
 		return math.Inf(1)
 	}
 	return slowestMemoryLatency + bytes/slowestMemoryRate

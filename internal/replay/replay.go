@@ -24,6 +24,8 @@ type Recording struct {
 	// shows each of its links; the rest is assumed.
 	Machine         *machine.Machine
 	Memory, Network Evidence
+	// Profiled says that Machine is not fitted, but is the one that was simulated.
+	Profiled bool
 
 	// Time is the recorded time. If the job did not finish, it ends where the last
 	// rank stopped, or began a call that never returned.
@@ -53,7 +55,25 @@ func New(t *trace.Trace) (*Recording, error) {
 	if r.home, err = r.place(Recorded(t)); err != nil {
 		return nil, err
 	}
+	if m := simulatedMachine(t); m != nil {
+		r.Machine, r.Profiled = m, true
+		r.Memory, r.Network = Evidence{!m.LacksMemory, !m.LacksMemory}, Evidence{!m.LacksNetwork, !m.LacksNetwork}
+		return r, nil
+	}
 	return r, r.fit()
+}
+
+// simulatedMachine returns the trace's own profile, if it has one that its ranks fit.
+// That tells of contention, which a fit would take for a slow link.
+func simulatedMachine(t *trace.Trace) *machine.Machine {
+	m, err := machine.Parse(t.Profile)
+	if err != nil {
+		return nil
+	}
+	if hosts, err := m.Place(len(t.Ranks)); err != nil || !slices.Equal(hosts, Recorded(t).Hosts) {
+		return nil
+	}
+	return m
 }
 
 // A Job is a recording whose ranks have been placed on hosts.

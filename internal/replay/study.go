@@ -121,7 +121,7 @@ func (s *Study) resolve(c Case) (*Job, Target, error) {
 		if t.Machine = &m; m.LacksNetwork {
 			m.Network = s.Machine.Network
 		} else {
-			if s.Network.Bandwidth && 2*s.Machine.Network.Bandwidth() < m.Network.Bandwidth() {
+			if !s.Profiled && s.Network.Bandwidth && 2*s.Machine.Network.Bandwidth() < m.Network.Bandwidth() {
 				// The kernel took the interrupts of the slower link out of the recorded
 				// computation, so that already pays for a shaper's work.
 				m.Network.SenderOverhead = 0

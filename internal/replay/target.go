@@ -11,6 +11,7 @@ type Target struct {
 	// the target has of them, for short messages and for long.
 	shortLags, longLags float64
 	fitted              bool // the network is the recording's, or a variant of it
+	profiled            bool // and that is a simulation's
 	linksAlone          bool
 }
 
@@ -19,7 +20,7 @@ func On(m *machine.Machine) Target { return Target{Machine: m, CPUSpeed: 1} }
 
 // Home returns the machine that recorded the trace.
 func (r *Recording) Home() Target {
-	return Target{Machine: r.Machine, CPUSpeed: 1, shortLags: 1, longLags: 1, fitted: true}
+	return Target{Machine: r.Machine, CPUSpeed: 1, shortLags: 1, longLags: 1, fitted: true, profiled: r.Profiled}
 }
 
 // LinksAlone leaves out what the calls that transfer took beyond the model of the
@@ -49,7 +50,7 @@ func (t Target) WithLatency(seconds float64) Target {
 
 // WithBandwidth gives the network another rate for long messages.
 func (t Target) WithBandwidth(rate float64) Target {
-	if !t.fitted {
+	if !t.fitted || t.profiled {
 		t.Machine = t.Machine.WithBandwidth(rate)
 		return t
 	}

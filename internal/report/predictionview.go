@@ -42,6 +42,9 @@ func (p *Prediction) recordingMachine() page.Figures {
 		{Name: "Replay error", Value: signed(p.Error()), Meaning: "of the replay on this machine, which takes " + page.Quantity(p.Replayed, "s")},
 		{Name: "Links alone", Value: signed(p.LinksAloneError()), Meaning: "the same without the packing, stalls and lags that calls keep"},
 	}
+	if p.Profiled {
+		return append(figures[:2], page.Figure{Name: "Profile", Value: shorten(p.Machine.Name), Meaning: "as it was simulated"})
+	}
 	add := func(name string, l *machine.Link, shown replay.Evidence) {
 		if shown.Latency {
 			figures = append(figures, page.Figure{Name: name + " latency", Value: page.Quantity(l.Latency(), "s"), Meaning: "fitted to the trace"})

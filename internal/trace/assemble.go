@@ -66,7 +66,7 @@ func (c *contents) place(t *Trace, tables []*timetable) {
 
 // placeSimulated gives each rank a core.
 func (c *contents) placeSimulated(t *Trace) {
-	t.Simulated, t.Network = c.simulation.Machine, c.simulation.Machine
+	t.Simulated, t.Network, t.Profile = c.simulation.Machine, c.simulation.Machine, c.simulation.Profile
 	for rank := range t.Ranks {
 		host := rank
 		if c.simulation.Hosts != nil {

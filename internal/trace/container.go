@@ -65,6 +65,8 @@ type Machine struct {
 type Simulation struct {
 	Machine string  `json:"machine"`
 	Hosts   []int32 `json:"hosts"` // each rank's, numbered from 0; nil for a host each
+
+	Profile json.RawMessage `json:"profile,omitempty"`
 }
 
 // Piece returns s for a [Sink].

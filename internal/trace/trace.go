@@ -15,6 +15,7 @@ type Trace struct {
 	Date      time.Time
 	Network   string // what joined the hosts, if there were several
 	Simulated string // the machine, if the times are simulated
+	Profile   []byte // of that machine as it was simulated, for package machine to parse
 	Cut       bool   // the file lacks its end, so ranks may have done more than it shows
 
 	Hosts  []Host
