@@ -66,12 +66,7 @@ func (v traceView) job() string {
 	return job + ", " + span(v.Duration)
 }
 
-func span(d time.Duration) string {
-	if d > 999*time.Second {
-		return humanize.Comma(int64(d.Round(time.Second)/time.Second)) + " s"
-	}
-	return page.Quantity(d.Seconds(), "s")
-}
+func span(d time.Duration) string { return page.Quantity(d.Seconds(), "s") }
 
 func volume(bytes int64) string {
 	if bytes < 1000 {

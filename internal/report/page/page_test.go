@@ -43,6 +43,7 @@ func TestQuantity(t *testing.T) {
 		{0, "s", "0 s"}, {1, "s", "1.00 s"}, {1e-8, "s", "10.0 ns"}, {999.4e-9, "s", "999 ns"}, {999.6e-9, "s", "1.00 µs"},
 		{-2e-3, "s", "-2.00 ms"}, {1e40, "s", "1e+40 s"}, {2.5e9, "flop/s", "2.50 Gflop/s"}, {5e-11, "s/B", "50.0 ps/B"},
 		{0.25, "flop/cycle", "0.250 flop/cycle"}, {2600, "cycles", "2600 cycles"}, {1.2e-15, "", "1.2e-15"}, {0.875, "%", "87.5%"},
+		{999.4, "s", "999 s"}, {999.6, "s", "1,000 s"}, {44059.7, "s", "44,060 s"},
 	} {
 		if got := Quantity(test.x, test.unit); got != test.want {
 			t.Errorf("Quantity(%g, %q) = %q, want %q", test.x, test.unit, got, test.want)

@@ -21,6 +21,9 @@ func scaled(x float64, unit string) (number, suffix string) {
 	if unit == "%" {
 		return digits(100 * x), unit
 	}
+	if unit == "s" && 999.5 <= x && x < 1e15 { // nobody speaks of kiloseconds
+		return humanize.Comma(int64(math.Round(x))), " s"
+	}
 	// Rounding comes first, for it may carry into the next prefix.
 	x, _ = strconv.ParseFloat(strconv.FormatFloat(x, 'e', 2, 64), 64)
 	if size := math.Abs(x); takesPrefix(unit) && 1e-24 <= size && size < 1e24 {
