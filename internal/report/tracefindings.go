@@ -147,7 +147,7 @@ func traceNotes(a *analysis.Analysis) (notes []string) {
 		notes = append(notes, "The trace shows too few lengths of message to tell latency from bandwidth, so their division is an estimate.")
 	}
 	if len(a.Concurrent) > 0 {
-		notes = append(notes, fmt.Sprintf("Calls overlap on %s. Each moment counts once, for the next call to begin or return.",
+		notes = append(notes, fmt.Sprintf("Calls overlap on %s. Each moment counts once, for the next call to begin or return, so a wait may hide other work.",
 			placement.Describe(a.Concurrent)))
 	}
 	if len(t.Hosts) > 1 {
