@@ -284,6 +284,40 @@ func TestAFileErrorReachesEveryRank(t *testing.T) {
 	})
 }
 
+func TestOneOfManyRanksIsHeard(t *testing.T) {
+	runWithFile(t, 11, func(r rank, path string) {
+		odd := 0
+		if r.Rank() == 9 {
+			odd = 1
+		}
+		f := value(r.OpenFile(path, readWrite))
+		fails(f.SetSize(odd), mpi.ErrMismatch, "rank 9 gave 1")
+		fails(f.SetView(-odd, int64s, int64s, mpi.Native), mpi.ErrArg, "displacement -1")
+		fails([]func() error{f.Sync, func() error { return f.SetSize(0) }}[odd](), mpi.ErrMismatch, "called SetSize")
+		value(f.WriteOrdered(mpi.Slice([]byte{'a' + byte(r.Rank())})))
+		must(f.Close())
+		equal(string(value(os.ReadFile(path))), "abcdefghijk")
+	})
+}
+
+func TestFileAgreementTakesLogarithmicTime(t *testing.T) {
+	seconds := func(ranks int) (took float64) {
+		path := filepath.Join(t.TempDir(), "data")
+		mpitest.Config{Simulation: mpi.Simulation{Machine: "ipsc860", Declared: true}}.Run(t, ranks, func(_ testing.TB, c *mpi.Comm) {
+			f := value(c.OpenFile(path, readWrite))
+			start := c.Wtime()
+			must(f.SetSize(8))
+			if must(f.Close()); c.Rank() == 0 {
+				took = c.Wtime() - start
+			}
+		})
+		return took
+	}
+	if few, many := seconds(16), seconds(128); many > 2*few {
+		t.Errorf("agreeing takes 16 ranks %v s, and 128 ranks %v s", few, many)
+	}
+}
+
 func TestFileSizes(t *testing.T) {
 	runWithFile(t, 2, func(r rank, path string) {
 		f := value(r.OpenFile(path, readWrite))

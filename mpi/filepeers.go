@@ -2,6 +2,7 @@ package mpi
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"slices"
@@ -18,6 +19,7 @@ type filePeers struct {
 	call    string
 	started []Request
 	votes   []fileVote
+	bits    [7]uint64 // for unanimous
 }
 
 func untyped(data layout.Data) Buffer { return Buffer{data.Whole(), layout.TypeFor[Packed]()} }
@@ -97,6 +99,14 @@ func (p *filePeers) vote(value int, own error) error {
 		mine.class = slices.IndexFunc(fileErrors(), func(class error) bool { return errors.Is(own, class) })
 		mine.errno, _ = errors.AsType[syscall.Errno](own)
 	}
+	if same, err := p.unanimous(mine); err != nil {
+		return errors.Join(own, err)
+	} else if same {
+		for rank := range p.votes {
+			p.votes[rank] = mine
+		}
+		return nil
+	}
 	p.votes[p.rank] = mine
 	if err := Allgather(p.Comm, p.votes, p.votes); err != nil {
 		return errors.Join(own, err)
@@ -121,6 +131,22 @@ func (p *filePeers) vote(value int, own error) error {
 		relayed.causes = append(relayed.causes, v.errno)
 	}
 	return relayed
+}
+
+// unanimous reports whether all ranks give this vote, and none has an error. That is the
+// usual case, and needs no traffic that grows with the square of the ranks. A few ranks
+// get false at once, since gathering their votes costs no more than asking.
+func (p *filePeers) unanimous(v fileVote) (bool, error) {
+	const few = 8
+	if p.Size() <= few {
+		return false, nil
+	}
+	// A bit differs among the ranks if some have it and some have its complement.
+	a, b, c := binary.NativeEndian.Uint64(v.call[:8]), binary.NativeEndian.Uint64(v.call[8:]), uint64(v.value)
+	some := p.bits[:]
+	p.bits = [...]uint64{a, ^a, b, ^b, c, ^c, uint64(v.length)}
+	err := Allreduce(p.Comm, some, some, BitOr)
+	return some[0]&some[1]|some[2]&some[3]|some[4]&some[5]|some[6] == 0, err
 }
 
 // agree returns an error on all ranks if any gives one.
