@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -27,11 +28,15 @@ func (b *block) save(name string) error {
 			err = os.Rename(partial, name)
 		}
 		if err != nil {
-			return errors.Join(err, os.Remove(partial))
+			err = errors.Join(err, os.Remove(partial))
 		}
 	}
-	// No rank may open the next partial file before this one has gone.
-	return errors.Join(err, b.grid.Barrier())
+	// All learn the outcome, and none opens the next partial file before this one has gone.
+	saved, bcastErr := mpi.BcastValue(b.grid, err == nil, 0)
+	if !saved {
+		return cmp.Or(err, bcastErr, fmt.Errorf("rank 0 could not save %s", name))
+	}
+	return nil
 }
 
 func (b *block) write(f *mpi.File) error {
