@@ -24,7 +24,12 @@ func (a subtree) parent() subtree { return subtree{a.first, 2 * a.leaves} }
 // subtreesOf returns the fewest subtrees that the ranks of a stretch make up.
 func (p *Placement) subtreesOf(r stretch) (stack []subtree) {
 	c := cubeOf(len(p.ranks), 0)
-	for _, rank := range slices.Sorted(slices.Values(p.ranks[r.first:r.end])) {
+	if p.sorted {
+		return cover(leaf(c, r.first), leaf(c, r.end-1))
+	}
+	ranks := slices.Clone(p.ranks[r.first:r.end])
+	slices.Sort(ranks)
+	for _, rank := range ranks {
 		next := leaf(c, int(rank))
 		for n := len(stack); n > 0 && stack[n-1].precedes(next); n-- {
 			next, stack = stack[n-1].parent(), stack[:n-1]
@@ -32,6 +37,18 @@ func (p *Placement) subtreesOf(r stretch) (stack []subtree) {
 		stack = append(stack, next)
 	}
 	return stack
+}
+
+// cover returns the fewest subtrees that reach from one leaf to another, in O(lg P) time.
+func cover(first, last subtree) (all []subtree) {
+	for at, end := first.first, last.first+last.leaves; at < end; {
+		next := subtree{at, 1}
+		for at&next.leaves == 0 && at+2*next.leaves <= end {
+			next = next.parent()
+		}
+		all, at = append(all, next), at+next.leaves
+	}
+	return all
 }
 
 // A tally is what a delegate knows of a reduction: the operands of its stretch,
