@@ -149,6 +149,9 @@ func (f *failure) Unwrap() error { return f.cause }
 func (m *member) perform(f func(*Comm) error) {
 	m.goroutine.Store(int64(deadlock.Self()))
 	m.guard(func() error {
+		if m.sim != nil {
+			m.sim.Leave()
+		}
 		if err := f(m.world); err != nil || m.finalized.Load() {
 			return err
 		}

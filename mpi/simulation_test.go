@@ -199,13 +199,24 @@ func TestMeasuredComputation(t *testing.T) {
 	simulate(t, mpi.Options{Simulation: mpi.Simulation{Machine: "hlan", CPUSpeed: 0.01}}, 8, func(c *mpi.Comm) {
 		must(c.Barrier())
 		began, start := time.Now(), c.Wtime()
-		for x := 0; x < 1e6; x++ {
+		for x := 0; x < 5e6; x++ {
 			runtime.KeepAlive(x)
 		}
 		if simulated := c.Wtime() - start; simulated < 100*10e-6 || simulated > 101*time.Since(began).Seconds() {
 			t.Errorf("a loop took %v s on a processor 100 times slower, and at most %v here", simulated, time.Since(began))
 		}
 	})
+}
+
+func TestComputationBeforeTheFirstCallCounts(t *testing.T) {
+	ends := simulate(t, mpi.Options{Simulation: mpi.Simulation{Machine: "hlan", CPUSpeed: 1}}, 2, func(*mpi.Comm) {
+		for x := 0; x < 2e7; x++ {
+			runtime.KeepAlive(x)
+		}
+	})
+	if slices.Min(ends) == 0 {
+		t.Errorf("the ranks computed until %v s", ends)
+	}
 }
 
 func TestSimulatedFailures(t *testing.T) {

@@ -140,7 +140,7 @@ func roleOf(f runtime.Frame) role {
 		return inside
 	case !ours || strings.HasSuffix(f.File, "_test.go"):
 		return program
-	case within("mpi.", "mpi/mpitest.", "capi.", "internal/record.", "internal/engine.", "internal/coll.", "internal/rma.", "internal/fileio.", "internal/argcheck.", "internal/work."):
+	case within("mpi.", "mpi/mpitest.", "capi.", "internal/record.", "internal/engine.", "internal/sim.", "internal/coll.", "internal/rma.", "internal/fileio.", "internal/argcheck.", "internal/work."):
 		return inside
 	case within("dense.", "fft.", "sparse.", "sparse/"):
 		return library

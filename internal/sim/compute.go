@@ -4,14 +4,12 @@ import (
 	"cmp"
 	"math"
 	"time"
-
-	"github.com/parley-mpi/parley/internal/cputime"
 )
 
 // A timer measures what a rank computes between its calls.
 type timer struct {
-	timed     bool          // the rank is between calls
-	since     time.Duration // on the stopwatch
+	timed     bool // the rank is between calls
+	since     lap
 	from      float64       // the simulated time then
 	owed      time.Duration // measured before the rank blocked outside Parley
 	blocked   bool          // it has done so since its last call
@@ -26,7 +24,7 @@ func (r *Rank) Enter(call string) {
 	r.enter(call)
 }
 
-// Leave ends a call, once the processor is done with its messages.
+// Leave ends a call, once the processor is done with its messages. It also begins the program.
 func (r *Rank) Leave() {
 	r.sim.mu.Lock()
 	defer r.sim.mu.Unlock()
@@ -36,7 +34,7 @@ func (r *Rank) Leave() {
 func (r *Rank) enter(call string) {
 	s, gap := r.sim, r.owed
 	if r.timed {
-		gap += s.read() - r.since
+		gap += s.endLap(r.since)
 	} else if r.blocked && s.slowness > 0 && len(s.holders)+len(s.laggards) == 0 {
 		// No other rank accounts for the time since the simulation came to rest.
 		gap += clearly(s.read() - s.rested)
@@ -46,8 +44,11 @@ func (r *Rank) enter(call string) {
 		s.hold(r)
 		s.watch()
 	}
-	if r.counts(gap, call) {
-		r.compute(r.from, gap.Seconds()*s.slowness)
+	if s.slowness == 0 || r.declaring > 0 {
+		return
+	}
+	if work := r.sift(gap, call, &s.gaps, shortestWork(len(s.Ranks))); work > 0 {
+		r.compute(r.from, work.Seconds()*s.slowness)
 	}
 }
 
@@ -56,7 +57,8 @@ func (r *Rank) leave() {
 	r.await(&r.free)
 	r.free = max(r.free, s.now)
 	if s.slowness > 0 && r.declaring == 0 && !s.dispatching {
-		r.timed, r.from, r.since = true, s.now, s.read()
+		since := s.beginLap()
+		r.timed, r.from, r.since = true, s.now, since
 	}
 }
 
@@ -75,48 +77,13 @@ func (r *Rank) Compute(flops float64, f func()) {
 	r.enter("Compute")
 	r.declaring++
 	defer func() {
-		r.declaring--
-		if r.enter("Compute"); flops > 0 && !math.IsInf(flops, 1) {
+		r.enter("Compute")
+		if r.declaring--; flops > 0 && !math.IsInf(flops, 1) {
 			r.compute(s.now, flops/s.FlopRate()/cmp.Or(s.CPUSpeed, 1))
 		}
 		r.leave()
 	}()
 	s.unlocked(f)
-}
-
-// A stopwatch runs only while the process has a core.
-type stopwatch struct {
-	epoch         time.Time
-	total         time.Duration
-	last, checked time.Duration // since the epoch: the latest reading, and that of used
-	used          time.Duration // the process's processor time
-}
-
-func newStopwatch() stopwatch {
-	used, _ := cputime.Used()
-	return stopwatch{epoch: time.Now(), used: used}
-}
-
-// read returns the time that a rank has had, if it has been running all along. The
-// ranks that run at the same moment count as having equal shares.
-func (s *Simulation) read() time.Duration {
-	const unchecked = 50 * time.Microsecond // since processor time takes a system call
-	w := &s.stopwatch
-	now := time.Since(w.epoch)
-	step := now - w.last
-	if span := now - w.checked; span > unchecked {
-		used, known := cputime.Used()
-		if !known {
-			used = w.used + span
-		}
-		lost := span - (used-w.used)/time.Duration(max(len(s.holders)+len(s.laggards), 1))
-		step -= min(max(lost, 0), step)
-		now = time.Since(w.epoch)
-		w.used, w.checked = used, now
-	}
-	w.last = now
-	w.total += step
-	return w.total
 }
 
 // coreFlopRate measures this core on the inner loop of elimination, in plain Go.

@@ -76,6 +76,7 @@ type Simulation struct {
 	restless    int       // polls in the queue that have been in vain for long
 	detained    list.List // of func(); see [Rank.Detain]
 	stopwatch   stopwatch
+	gaps        records // of all ranks
 	stalls
 }
 

@@ -44,7 +44,7 @@ func (c *Config) firstPatience() time.Duration {
 func (s *Simulation) horizon() float64 {
 	limit := math.Inf(1)
 	for _, r := range s.laggards {
-		limit = min(limit, r.from+(s.stopwatch.total-r.since).Seconds()*s.slowness)
+		limit = min(limit, r.from+(s.stopwatch.total-r.since.total).Seconds()*s.slowness)
 	}
 	return limit
 }
@@ -119,7 +119,7 @@ func (s *Simulation) pause(glances int) {
 func (s *Simulation) passOverSleepers() {
 	for _, r := range slices.Concat(s.holders, s.laggards) {
 		if r.timed {
-			r.timed, r.blocked, r.owed = false, true, clearly(s.worked-r.since)
+			r.timed, r.blocked, r.owed = false, true, clearly(s.worked-r.since.total)
 		}
 	}
 	s.holders, s.laggards = nil, nil
