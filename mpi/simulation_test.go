@@ -257,6 +257,40 @@ func TestSimulatedAllreduceOnManyRanks(t *testing.T) {
 	wantTime(t, "an Allreduce", slices.Max(ends), doublings*(74e-6+8*0.35e-6))
 }
 
+func TestSplitOfManyRanks(t *testing.T) {
+	const ranks = 520
+	colors := []func(rank int) int{
+		func(rank int) int { return rank % 7 },
+		func(rank int) int { return []int{0, mpi.Undefined, 1}[rank/259] },
+		func(rank int) int { return rank * rank % 5 },
+	}
+	simulate(t, declared("ipsc860"), ranks, func(c *mpi.Comm) {
+		for i, color := range colors {
+			d, size, above := value(c.Split(color(c.Rank()), -c.Rank())), 0, 0
+			if color(c.Rank()) == mpi.Undefined {
+				if d != nil {
+					t.Errorf("split %d: rank %d has no color, and a communicator", i, c.Rank())
+				}
+				continue
+			}
+			for rank := range ranks {
+				if color(rank) != color(c.Rank()) {
+					continue
+				}
+				if size++; rank > c.Rank() {
+					above++
+				}
+			}
+			if met := value(mpi.AllreduceValue(d, 1, mpi.Sum)); met != size || d.Rank() != above {
+				t.Errorf("split %d: rank %d is %d of %d, want %d of %d", i, c.Rank(), d.Rank(), met, above, size)
+			}
+		}
+		if _, err := c.Split(-77*(c.Rank()/519), 0); !errors.Is(err, mpi.ErrArg) {
+			t.Errorf("another rank's wrong color gave %v", err)
+		}
+	})
+}
+
 func ExampleSimulation() {
 	hypercube := mpi.Simulation{Machine: "ipsc860", FlopRate: 10e6, Declared: true}
 	err := mpi.Options{Simulation: hypercube}.Run(64, func(world *mpi.Comm) error {

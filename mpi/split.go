@@ -91,6 +91,19 @@ type vote struct {
 	rank       int64 // among everyone
 }
 
+func compareVotes(a, b vote) int {
+	return cmp.Or(cmp.Compare(a.color, b.color), cmp.Compare(a.key, b.key), cmp.Compare(a.rank, b.rank))
+}
+
+// groupOf returns the ranks of c that cast some votes, in their order.
+func (c *Comm) groupOf(votes []vote) coll.Group {
+	ranks := make([]int32, len(votes))
+	for i, v := range votes {
+		ranks[i] = c.group.JobRank(int(v.rank))
+	}
+	return coll.NewGroup(ranks)
+}
+
 // faulty is the color of a rank whose arguments are wrong.
 const faulty = math.MinInt64
 
@@ -98,13 +111,18 @@ const faulty = math.MinInt64
 // takes part, so that the call fails everywhere and leaves nobody waiting.
 func (c *Comm) split(kind coll.Kind, color, key int, fault error) (*Comm, error) {
 	all := c.everyone()
-	votes := make([]vote, all.Size())
-	mine := votes[all.rank:][:1]
-	mine[0] = vote{int64(color), int64(key), c.member.newContext(), int64(all.rank)}
+	mine := vote{int64(color), int64(key), c.member.newContext(), int64(all.rank)}
 	if fault != nil {
-		mine[0].color = faulty
+		mine.color = faulty
 	}
-	if err := cmp.Or(fault, all.allgather(kind, Slice(mine), Slice(votes))); err != nil {
+	if all.Size() > mostVoters && !c.inter {
+		if d, decided, err := c.splitAtRoot(kind, mine); decided || err != nil {
+			return d, cmp.Or(fault, err)
+		}
+	}
+	votes := make([]vote, all.Size())
+	votes[all.rank] = mine
+	if err := cmp.Or(fault, all.allgather(kind, Slice(votes[all.rank:][:1]), Slice(votes))); err != nil {
 		return nil, err
 	}
 	for _, v := range votes {
@@ -121,12 +139,8 @@ func (c *Comm) split(kind coll.Kind, color, key int, fault error) (*Comm, error)
 		return nil, nil
 	}
 	votes = slices.DeleteFunc(votes, func(v vote) bool { return v.color != int64(color) })
-	slices.SortFunc(votes, func(a, b vote) int { return cmp.Or(cmp.Compare(a.key, b.key), cmp.Compare(a.rank, b.rank)) })
-	ranks := make([]int32, len(votes))
-	for i, v := range votes {
-		ranks[i] = all.group.JobRank(int(v.rank))
-	}
-	group, self := coll.NewGroup(ranks), int32(c.member.rank)
+	slices.SortFunc(votes, compareVotes)
+	group, self := all.groupOf(votes), int32(c.member.rank)
 	if !c.inter {
 		return c.member.newComm(group, group.Member(self), votes[0].context), nil
 	}
