@@ -28,7 +28,7 @@ func newPlan1D(set isa.Set, c *mpi.Comm, n int) (*Plan1D, error) {
 	if t.alone() {
 		rows := newLocalRows(set, n)
 		p.run = func(d direction, dst, src []complex128) error {
-			runOne(rows.get(d), dst, src)
+			t.meter.Do(flops(1, n), func() { runOne(rows.get(d), dst, src) })
 			return nil
 		}
 		return p, nil

@@ -2,8 +2,6 @@ package fft
 
 import (
 	"cmp"
-	"math"
-
 	"github.com/parley-mpi/parley/internal/kernel/butterfly"
 	"github.com/parley-mpi/parley/internal/kernel/isa"
 	"github.com/parley-mpi/parley/mpi"
@@ -32,13 +30,12 @@ func newPlane(set isa.Set, c *mpi.Comm, rows, cols, width int, order Order) (*pl
 		return nil, err
 	}
 	p := &plane{team: t, order: order, height: rows, cols: cols, width: width, ownRows: t.own(rows).len(), ownCols: t.own(width).len()}
-	// The customary count is 5 n log2 n for n complex numbers, and half that for real ones.
 	share := 1.0
-	if width < cols {
+	if width < cols { // real numbers
 		share = 0.5
 	}
-	p.rowFlops = share * 5 * float64(p.ownRows*cols) * math.Log2(float64(cols))
-	p.colFlops = 5 * float64(p.ownCols*rows) * math.Log2(float64(rows))
+	p.rowFlops = share * flops(p.ownRows, cols)
+	p.colFlops = flops(p.ownCols, rows)
 	stride := width
 	if !p.inDestination() {
 		if err := p.connect(); err != nil {

@@ -56,11 +56,11 @@ func (f *sharedFold) runAligned(d direction, dst, src []complex128) error {
 	if err := x.toColumns(); err != nil {
 		return err
 	}
-	fold.columns.run(x.cols, x.cols, x.ownCols.len())
+	f.team.meter.Do(flops(x.ownCols.len(), f.rows), func() { fold.columns.run(x.cols, x.cols, x.ownCols.len()) })
 	if err := x.toRows(); err != nil {
 		return err
 	}
-	fold.finishRows(x.rows, x.rows, 0, x.ownRows.len())
+	f.team.meter.Do(flops(x.ownRows.len(), f.cols), func() { fold.finishRows(x.rows, x.rows, 0, x.ownRows.len()) })
 	if err := x.toColumns(); err != nil {
 		return err
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 
 	"github.com/parley-mpi/parley/internal/argcheck"
 	"github.com/parley-mpi/parley/internal/work"
@@ -118,3 +119,6 @@ func (t *team) free(x *exchange) error {
 	}
 	return errors.Join(x.free(), t.comm.Free())
 }
+
+// flops returns the customary count for so many transforms of n complex numbers.
+func flops(transforms, n int) float64 { return 5 * float64(transforms*n) * math.Log2(float64(n)) }

@@ -1,10 +1,6 @@
 package sparse
 
-import (
-	"math"
-
-	"gonum.org/v1/gonum/floats"
-)
+import "math"
 
 // BiCGStab solves A·x = b for a square matrix by van der Vorst's stabilized
 // biconjugate gradients, starting from the x that it is given. It is usually the
@@ -23,28 +19,28 @@ func stabilizedGradients(it *iteration, d, r []float64) {
 	for rho := 1.0; ; {
 		it.precondition(z, p)
 		it.mul(v, z)
-		alpha := rho / it.sum(floats.Dot(shadow, v))
+		alpha := rho / it.sum(it.dot(shadow, v))
 		if math.IsInf(alpha, 0) {
 			return
 		}
-		floats.AddScaled(d, alpha, z)
-		floats.AddScaled(r, -alpha, v)
+		it.addScaled(d, alpha, z)
+		it.addScaled(r, -alpha, v)
 
 		it.precondition(z, r)
 		it.mul(t, z)
-		omega, tt := it.sums(floats.Dot(t, r), floats.Dot(t, t))
+		omega, tt := it.sums(it.dot(t, r), it.dot(t, t))
 		if tt > 0 {
 			omega /= tt
 		}
-		floats.AddScaled(d, omega, z)
-		floats.AddScaled(r, -omega, t)
+		it.addScaled(d, omega, z)
+		it.addScaled(r, -omega, t)
 
-		rr, next := it.sums(floats.Dot(r, r), floats.Dot(shadow, r))
+		rr, next := it.sums(it.dot(r, r), it.dot(shadow, r))
 		if !it.proceed(math.Sqrt(rr)) || next == 0 || omega == 0 {
 			return
 		}
-		floats.AddScaled(p, -omega, v)
-		floats.AddScaledTo(p, r, next/rho*alpha/omega, p)
+		it.addScaled(p, -omega, v)
+		it.addScaledTo(p, r, next/rho*alpha/omega, p)
 		rho = next
 	}
 }

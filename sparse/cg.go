@@ -1,10 +1,6 @@
 package sparse
 
-import (
-	"math"
-
-	"gonum.org/v1/gonum/floats"
-)
+import "math"
 
 // CG solves A·x = b by preconditioned conjugate gradients, starting from the x
 // that it is given. The matrix and the preconditioner must be symmetric and
@@ -20,10 +16,10 @@ func conjugateGradients(it *iteration, d, r []float64) {
 	p, z := it.vector(0), it.vector(1)
 	q := z // z is free while q is needed
 	it.precondition(p, r)
-	rz := it.sum(floats.Dot(r, p))
+	rz := it.sum(it.dot(r, p))
 	for {
 		it.mul(q, p)
-		pq := it.sum(floats.Dot(p, q))
+		pq := it.sum(it.dot(p, q))
 		if pq <= 0 || rz <= 0 {
 			culprit := "matrix"
 			if rz <= 0 {
@@ -33,14 +29,14 @@ func conjugateGradients(it *iteration, d, r []float64) {
 			return
 		}
 		alpha := rz / pq
-		floats.AddScaled(d, alpha, p)
-		floats.AddScaled(r, -alpha, q)
+		it.addScaled(d, alpha, p)
+		it.addScaled(r, -alpha, q)
 		it.precondition(z, r)
-		rr, next := it.sums(floats.Dot(r, r), floats.Dot(r, z))
+		rr, next := it.sums(it.dot(r, r), it.dot(r, z))
 		if !it.proceed(math.Sqrt(rr)) {
 			return
 		}
-		floats.AddScaledTo(p, z, next/rz, p)
+		it.addScaledTo(p, z, next/rz, p)
 		rz = next
 	}
 }

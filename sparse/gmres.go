@@ -49,7 +49,7 @@ func minimalResidual(it *iteration, d, r []float64) {
 		}
 		g[k], g[k+1] = cos[k]*g[k], -sin[k]*g[k]
 		more = it.proceed(math.Abs(g[k+1]))
-		floats.Scale(1/length, w)
+		it.scale(1/length, w)
 		basis = append(basis, w)
 	}
 	blas64.Trsv(blas.NoTrans,
@@ -57,7 +57,7 @@ func minimalResidual(it *iteration, d, r []float64) {
 		blas64.Vector{N: k, Inc: 1, Data: g[:]})
 	clear(z)
 	for i, v := range basis[:k] {
-		floats.AddScaled(z, g[i], v)
+		it.addScaled(z, g[i], v)
 	}
 	it.precondition(d, z)
 }
@@ -69,13 +69,13 @@ func (it *iteration) orthogonalize(w []float64, basis [][]float64) (parts []floa
 	parts, pass := make([]float64, len(basis)), make([]float64, len(basis))
 	for range 2 {
 		for i, v := range basis {
-			pass[i] = floats.Dot(v, w)
+			pass[i] = it.dot(v, w)
 		}
 		it.reduce(mpi.Sum, pass)
 		for i, v := range basis {
-			floats.AddScaled(w, -pass[i], v)
+			it.addScaled(w, -pass[i], v)
 		}
 		floats.Add(parts, pass)
 	}
-	return parts, math.Sqrt(it.sum(floats.Dot(w, w)))
+	return parts, math.Sqrt(it.sum(it.dot(w, w)))
 }

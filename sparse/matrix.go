@@ -5,6 +5,7 @@ import (
 	"iter"
 
 	"github.com/parley-mpi/parley/internal/kernel/sell"
+	"github.com/parley-mpi/parley/internal/work"
 	"github.com/parley-mpi/parley/mpi"
 )
 
@@ -13,6 +14,7 @@ import (
 type Matrix struct {
 	part
 	nonZeros int
+	meter    work.Meter
 
 	// The blocks again, packed for multiplying.
 	packedOwn, packedGhost sell.Matrix
@@ -29,7 +31,7 @@ type part struct {
 
 // newMatrix packs p.
 func newMatrix(p *part) (*Matrix, error) {
-	a := &Matrix{part: *p}
+	a := &Matrix{part: *p, meter: work.On(p.comm)}
 	own, ghost := newPacker(&p.own, p.cols.held(), productBatch, nil), newPacker(&p.ghost, len(p.halo.ghosts), productBatch, nil)
 	for i := range int32(p.rows.held()) {
 		own.add(i)
@@ -99,13 +101,13 @@ func (a *Matrix) Mul(y, x []float64) error {
 	c := a.comm
 	refusal := cmp.Or(checkLength(c, "y", y, a.rows.held()), checkLength(c, "x", x, a.cols.held()), checkApart(c, "y and x", y, x))
 	if a.halo.start(x, refusal); refusal == nil {
-		a.packedOwn.Sweep(y, nil, x)
+		a.meter.Do(2*float64(len(a.own.values)), func() { a.packedOwn.Sweep(y, nil, x) })
 	}
 	ghosts, err := a.halo.Wait()
 	if err != nil {
 		return err
 	}
-	a.packedGhost.Sweep(y, y, ghosts)
+	a.meter.Do(2*float64(len(a.ghost.values)), func() { a.packedGhost.Sweep(y, y, ghosts) })
 	return nil
 }
 

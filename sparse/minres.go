@@ -1,10 +1,6 @@
 package sparse
 
-import (
-	"math"
-
-	"gonum.org/v1/gonum/floats"
-)
+import "math"
 
 // MINRES solves A·x = b for a symmetric matrix that need not be definite, by the
 // method of Paige and Saunders, starting from the x that it is given. The
@@ -29,16 +25,16 @@ func symmetricMinimalResidual(it *iteration, d, r []float64) {
 	cos, sin := -1.0, 0.0
 	var above, farAbove float64 // the diagonal, in the next column
 	for beta > 0 {
-		floats.Scale(1/beta, z)
+		it.scale(1/beta, z)
 		it.mul(next, z)
-		floats.AddScaled(next, -beta/oldBeta, previous)
-		alpha := it.sum(floats.Dot(z, next))
-		floats.AddScaled(next, -alpha/beta, r)
+		it.addScaled(next, -beta/oldBeta, previous)
+		alpha := it.sum(it.dot(z, next))
+		it.addScaled(next, -alpha/beta, r)
 		previous, r, next = r, next, previous
 
 		diagonal := sin*above - cos*alpha
-		floats.AddScaledTo(olderW, z, -farAbove, olderW)
-		floats.AddScaled(olderW, -(cos*above + sin*alpha), w)
+		it.addScaledTo(olderW, z, -farAbove, olderW)
+		it.addScaled(olderW, -(cos*above + sin*alpha), w)
 		w, olderW = olderW, w
 
 		it.precondition(z, r)
@@ -49,8 +45,8 @@ func symmetricMinimalResidual(it *iteration, d, r []float64) {
 		}
 		above, farAbove = -cos*beta, sin*beta
 		cos, sin = diagonal/pivot, beta/pivot
-		floats.Scale(1/pivot, w)
-		floats.AddScaled(d, cos*length, w)
+		it.scale(1/pivot, w)
+		it.addScaled(d, cos*length, w)
 		if length *= sin; !it.proceed(length / first) {
 			return
 		}
@@ -59,7 +55,7 @@ func symmetricMinimalResidual(it *iteration, d, r []float64) {
 
 // weightedNorm returns the length of r in the preconditioner's norm, given z = M⁻¹·r.
 func (it *iteration) weightedNorm(r, z []float64) float64 {
-	square := it.sum(floats.Dot(r, z))
+	square := it.sum(it.dot(r, z))
 	if square < 0 {
 		it.verdict = failf(ErrNotPositiveDefinite, "the preconditioner, as iteration %d shows", it.Iterations+1)
 	}

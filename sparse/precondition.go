@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/parley-mpi/parley/internal/work"
 	"github.com/parley-mpi/parley/mpi"
 )
 
@@ -22,11 +23,12 @@ func (a *Matrix) Jacobi() (Preconditioner, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &jacobi{a.comm, diagonal}, nil
+	return &jacobi{a.comm, a.meter, diagonal}, nil
 }
 
 type jacobi struct {
 	comm     *mpi.Comm
+	meter    work.Meter
 	diagonal []float64
 }
 
@@ -34,7 +36,7 @@ func (m *jacobi) Precondition(z, r []float64) error {
 	if err := cmp.Or(checkLength(m.comm, "z", z, len(m.diagonal)), checkLength(m.comm, "r", r, len(m.diagonal))); err != nil {
 		return err
 	}
-	floats.DivTo(z, r, m.diagonal)
+	m.meter.Do(float64(len(z)), func() { floats.DivTo(z, r, m.diagonal) })
 	return nil
 }
 
