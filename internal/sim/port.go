@@ -14,8 +14,34 @@ import (
 // fabric meets them in the order of time.
 type port struct {
 	outbox []parcel
-	owing  int             // bytes of the eager messages that have been sent to this rank, and not received
-	latest map[int]float64 // by peer: the arrival of the last frame that keeps its order
+	owing  int // bytes of the eager messages that have been sent to this rank, and not received
+	order
+}
+
+// An order keeps each frame from overtaking the last one to its peer. The map is
+// seldom needed, and with many ranks each look into it misses the caches.
+type order struct {
+	peer    int // of the last frame
+	arrival float64
+	others  map[int]float64 // by peer: arrivals that were still to come at the next frame
+	until   float64         // the latest of those
+}
+
+// follow returns when a frame arrives that could do so at a time.
+func (o *order) follow(peer int, at, now float64) float64 {
+	if peer == o.peer {
+		at = max(at, o.arrival)
+	} else if o.arrival > now {
+		if o.others == nil {
+			o.others = make(map[int]float64)
+		}
+		o.others[o.peer], o.until = o.arrival, max(o.until, o.arrival)
+	}
+	if o.until > now {
+		at = max(at, o.others[peer])
+	}
+	o.peer, o.arrival = peer, at
+	return at
 }
 
 // A parcel is a frame that has yet to leave.
@@ -82,18 +108,9 @@ func (r *Rank) launch(p parcel) {
 		arrival = passage.Arrived.At
 	}
 	if !p.frame.Loose {
-		if r.latest == nil {
-			r.latest = make(map[int]float64)
-		}
-		arrival = max(arrival, r.latest[p.to])
-		r.latest[p.to] = arrival
+		arrival = r.follow(p.to, arrival, s.now)
 	}
-	s.schedule(arrival, func() {
-		if r.latest[p.to] <= s.now {
-			delete(r.latest, p.to)
-		}
-		peer.tell(func() { peer.Engine.Advance(p.frame) })
-	})
+	s.schedule(arrival, func() { peer.tell(func() { peer.Engine.Advance(p.frame) }) })
 }
 
 // A profile has no flow control, but memory is real. So while a rank has yet to receive
