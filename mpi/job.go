@@ -41,7 +41,7 @@ func (o Options) join(job *wireup.Job) ([]*member, error) {
 	if err := startProfiling(job); err != nil {
 		return nil, err
 	}
-	if job.ProfileDir != "" || job.Trace != nil && job.Trace.Fragile {
+	if job.ProfileDir != "" {
 		endOnSignal(job)
 	}
 	conclude, unasked := func() {}, o.Simulation.Machine == ""

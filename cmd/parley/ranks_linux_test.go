@@ -47,6 +47,7 @@ func runRank(name string, args []string) {
 		"stall":      stall,
 		"planted":    plantedWaits,
 		"round":      passRound,
+		"outlive":    outliveSignal,
 	}[name]
 	mpi.Main(func(world *mpi.Comm) error { return program(world, args) })
 }

@@ -1,8 +1,10 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -159,9 +161,45 @@ func TestATraceSurvivesAnAbortWithoutOurLauncher(t *testing.T) {
 
 	l := prepare(t, rankArgs("round", "21", "block")).setenv("PARLEY_TRACE=" + path).start()
 	l.awaitPIDs(1)
+	l.awaitInRecv(path)
 	l.signal(syscall.SIGTERM)
 	l.exits(-1)
 	holdsRounds(t, path, 1, 21)
+}
+
+// outliveSignal handles a signal, and goes on with passRound.
+func outliveSignal(world *mpi.Comm, args []string) error {
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, syscall.SIGTERM)
+	if err := syscall.Kill(os.Getpid(), syscall.SIGTERM); err != nil {
+		return err
+	}
+	<-signals
+	select {
+	case <-signals:
+		return errors.New("the signal came twice")
+	case <-time.After(100 * time.Millisecond):
+	}
+	return passRound(world, args)
+}
+
+func TestATraceLeavesSignalsToTheProgram(t *testing.T) {
+	t.Parallel()
+	path := tracePath(t)
+	prepare(t, rankArgs("outlive", "22")).setenv("PARLEY_TRACE=" + path).succeeds()
+	if !isFinished(holdsRounds(t, path, 1, 22)) {
+		t.Error("the trace is not finished")
+	}
+}
+
+// awaitInRecv waits until the trace shows every rank in a Recv.
+func (l *launched) awaitInRecv(path string) {
+	l.await("each rank's last call is in the file", func() bool {
+		tr := must(trace.Open(path))
+		return !slices.ContainsFunc(tr.Ranks, func(r trace.Rank) bool {
+			return len(r.Calls) == 0 || tr.Sites[r.Calls[len(r.Calls)-1].Site].Call != "Recv"
+		})
+	})
 }
 
 func TestATraceIsWrittenAsTheJobRuns(t *testing.T) {
@@ -169,12 +207,7 @@ func TestATraceIsWrittenAsTheJobRuns(t *testing.T) {
 	path := tracePath(t)
 	l := parleyRun(t, "-n 2 --trace "+path, rankArgs("round", "50", "block")...).start()
 	l.awaitPIDs(2)
-	l.await("both ranks' last calls are in the file", func() bool {
-		tr := must(trace.Open(path))
-		return !slices.ContainsFunc(tr.Ranks, func(r trace.Rank) bool {
-			return len(r.Calls) == 0 || tr.Sites[r.Calls[len(r.Calls)-1].Site].Call != "Recv"
-		})
-	})
+	l.awaitInRecv(path)
 	l.signal(syscall.SIGKILL)
 	if l.exits(-1); !holdsRounds(t, path, 2, 50).Cut {
 		t.Error("the trace of a launcher that was killed is not marked as cut")
@@ -221,8 +254,8 @@ func TestBenchWritesATraceForEachJob(t *testing.T) {
 	path := tracePath(t)
 	prepare(t, []string{self(), "bench", "gauss", "--quick", "--size", "16", "-n", "1,2", "--trace", path}).exits(0)
 	for ranks := 1; ranks <= 2; ranks++ {
-		if tr := must(trace.Open(strings.TrimSuffix(path, ".trace") + fmt.Sprintf("-%d.trace", ranks))); len(tr.Ranks) != ranks || !isFinished(tr) {
-			t.Errorf("the trace of %d ranks has %d, or is not finished", ranks, len(tr.Ranks))
+		if tr := must(trace.Open(strings.TrimSuffix(path, ".trace") + fmt.Sprintf("-%d.trace", ranks))); len(tr.Ranks) != ranks || !isFinished(tr) || !slices.Contains(tr.Command, "--quick") {
+			t.Errorf("the trace of %d ranks has %d, is not finished, or is of %q", ranks, len(tr.Ranks), tr.Command)
 		}
 	}
 }

@@ -14,8 +14,6 @@ type Recording struct {
 	// Spools has one for each rank of the process. A rank commits its last before
 	// it leaves the job.
 	Spools []*trace.Spool
-	// Fragile says that the collector runs in a rank, and so may end with this process.
-	Fragile bool
 
 	put   func(piece []byte)
 	close func() error
@@ -46,7 +44,7 @@ func (s Settings) Record(ranks int) (*Recording, error) {
 	memory, clock := make([]byte, trace.SpoolMemory(ranks)), trace.NewClock()
 	c := trace.NewCollector(a.writer, 0, everyRank(ranks), memory, clock)
 	go tend(c)
-	r := &Recording{Fragile: true, put: a.writer.Put}
+	r := &Recording{put: a.writer.Put}
 	var once sync.Once
 	r.close = func() (err error) {
 		once.Do(func() {
@@ -74,9 +72,9 @@ func (j *Job) record(l *link, neighbours []int) error {
 		return fmt.Errorf("rank %d cannot map the memory for its trace: %w", j.Rank, err)
 	}
 	flush := func() { l.uplink.Put(nil) }
-	r := &Recording{Fragile: l.leader != noRank, put: l.uplink.Put}
+	r := &Recording{put: l.uplink.Put}
 	r.close = func() error {
-		if r.Fragile {
+		if l.leader != noRank { // the collector runs in a rank, and so may end with this process
 			flush()
 		}
 		return nil
