@@ -93,7 +93,7 @@ type Analysis struct {
 	Strays    []Stray    // if the job did not finish, the messages that no receive took
 
 	Concurrent []int // the ranks whose calls overlap
-	Crowded    []Crowd
+	Crowded    []trace.Crowd
 	Assumed    bool // the curve that divides transfers has typical figures, where the trace shows none
 
 	machine   *machine.Machine
@@ -163,7 +163,7 @@ func On(t *trace.Trace, m *machine.Machine) (*Analysis, error) {
 	a.Calls = byName(t, a.Sites)
 	a.followPath()
 	a.findStandings()
-	a.Crowded = crowded(t)
+	a.Crowded = t.Crowds()
 	return a, nil
 }
 
@@ -256,28 +256,4 @@ func Longest(all []Usage) []Usage {
 		return cmp.Or(cmp.Compare(y.Times.Total(), x.Times.Total()), cmp.Compare(x.Site, y.Site))
 	})
 	return used
-}
-
-// A Crowd is a machine with more ranks than cores.
-type Crowd struct {
-	trace.Host
-	Ranks int
-}
-
-func crowded(t *trace.Trace) (crowds []Crowd) {
-	machineOf := func(h trace.Host) trace.Host {
-		return trace.Host{Name: h.Name, Cores: cmp.Or(h.Whole, h.Cores), Doubt: h.Doubt}
-	}
-	ranks := map[trace.Host]int{}
-	for i := range t.Ranks {
-		ranks[machineOf(t.Hosts[t.Ranks[i].Host])]++
-	}
-	for _, host := range t.Hosts {
-		host = machineOf(host)
-		if 0 < host.Cores && host.Cores < ranks[host] && t.Simulated == "" {
-			crowds = append(crowds, Crowd{host, ranks[host]})
-		}
-		delete(ranks, host)
-	}
-	return crowds
 }

@@ -306,9 +306,9 @@ func TestCrowdedHosts(t *testing.T) {
 	job := lateSender(2)
 	want(t, "with a core each", analyze(t, job).Crowded, nil)
 	job.Hosts[0].Cores = 1
-	want(t, "with one core", analyze(t, job).Crowded, []Crowd{{job.Hosts[0], 2}})
+	want(t, "with one core", analyze(t, job).Crowded, []trace.Crowd{{Name: "host0", Cores: 1, Ranks: []int{0, 1}}})
 	job = lateSender(1)
-	for whole, crowds := range map[int][]Crowd{1: {{trace.Host{Name: "a", Cores: 1}, 2}}, 2: nil} {
+	for whole, crowds := range map[int][]trace.Crowd{1: {{Name: "a", Cores: 1, Ranks: []int{0, 1}}}, 2: nil} {
 		job.Hosts = slices.Repeat([]trace.Host{{Name: "a", Cores: 1, Whole: whole}}, 2)
 		want(t, "as two hosts of a machine", analyze(t, job).Crowded, crowds)
 	}

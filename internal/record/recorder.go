@@ -5,6 +5,7 @@ package record
 
 import (
 	"hash/maphash"
+	"os"
 	"runtime"
 	"sync"
 	"sync/atomic"
@@ -18,8 +19,9 @@ import (
 type Recorder struct {
 	_ kernel.Apart
 
-	clock *trace.Clock
-	pace  pace
+	clock  *trace.Clock
+	pace   pace
+	joined gauge
 
 	first   atomic.Pointer[Thread]
 	threads sync.Map // the others, by goroutine; the runtime reuses those
@@ -53,6 +55,7 @@ func New(c Config) *Recorder {
 	r := &Recorder{clock: &c.Spool.Clock, encoder: trace.NewEncoder(c.Spool)}
 	r.shapes.seed = maphash.MakeSeed()
 	r.pace.start(r.clock, c.Simulated)
+	r.joined, _ = r.pace.read()
 	if r.order.blocked, r.order.yield = c.Blocked, c.Yield; c.Yield == nil {
 		r.order.yield = runtime.Gosched
 	}
@@ -103,7 +106,11 @@ func (r *Recorder) Leave() {
 	}
 	t.WriteFreed()
 	r.write(func(e *trace.Encoder) {
-		e.Leave(r.clock.Now())
+		now := r.clock.Now()
+		if g, known := r.pace.read(); known {
+			e.Used(os.Getpid(), g.busy-r.joined.busy)
+		}
+		e.Leave(now)
 		r.Freeze()
 	})
 }

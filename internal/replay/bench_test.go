@@ -48,6 +48,7 @@ func BenchmarkRun(b *testing.B) {
 	eachWorkload(b, func(b *testing.B, t *trace.Trace) {
 		r := &Recording{program: compile(t), trace: t}
 		j := must(r.place(Recorded(t)))
+		r.home = j
 		for b.Loop() {
 			must(j.run(On(simple()), nil))
 		}

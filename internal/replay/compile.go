@@ -35,6 +35,10 @@ func compile(t *trace.Trace) *program {
 	for rank := range t.Ranks {
 		c.compileRank(int32(rank), skews[t.Ranks[rank].Host])
 	}
+	c.firsts = append(c.firsts, int32(len(c.calls)))
+	for _, crowd := range t.Crowds() {
+		c.findQueueing(t, crowd)
+	}
 	return &c.program
 }
 
@@ -42,7 +46,7 @@ func compile(t *trace.Trace) *program {
 func (c *compiler) number() {
 	t, calls, events := c.trace, 0, 0
 	for i := range t.Ranks {
-		calls, events = calls+len(t.Ranks[i].Calls)+1, events+len(t.Ranks[i].Events)
+		calls, events = calls+len(t.Ranks[i].Calls)+2, events+len(t.Ranks[i].Events)
 	}
 	c.calls, c.ops, c.messages = make([]call, 0, calls), make([]op, 0, 2*calls+events), make([]message, 0, events/2)
 	c.meetings, c.adjourned = make([][]attendee, t.Meetings), make([]time.Duration, t.Meetings)
@@ -106,9 +110,9 @@ func (c *compiler) compileRank(rank int32, skew time.Duration) {
 	calls := outline(c.history)
 	order, events := orderOf(calls), eventsByCall(c.history, len(calls))
 	base := int32(len(c.calls))
-	c.base, c.span = base, max(c.span, calls[len(calls)-1].End)
+	c.base, c.firsts, c.span = base, append(c.firsts, base), max(c.span, calls[len(calls)-1].End)
 	for i, x := range calls {
-		c.calls = append(c.calls, call{begin: (x.Begin - skew).Seconds(), end: (x.End - skew).Seconds()})
+		c.calls = append(c.calls, call{begin: (x.Begin - skew).Seconds(), end: (x.End - skew).Seconds(), communicates: x.Polls > 0 || len(events.of(int32(i))) > 0})
 		if i > 0 {
 			c.calls[base+int32(i)].gap = max(x.Begin-calls[order[i].after].End, 0).Seconds()
 		}
@@ -204,7 +208,9 @@ func awaits(kind trace.Kind) bool { return kind == trace.Done || kind == trace.P
 
 // compileEvent emits the ops for one of so many events of a call.
 func (c *compiler) compileEvent(index int32, among int) {
-	switch e := &c.history.Events[index]; {
+	e := &c.history.Events[index]
+	c.weigh(e)
+	switch {
 	case e.Mode&trace.Failed != 0:
 	case e.Kind == trace.Send:
 		c.use(opSend, c.ids[c.rank][index])
@@ -228,6 +234,23 @@ func (c *compiler) compileEvent(index int32, among int) {
 		c.flush(e.Mode, e.Peer)
 	case e.Kind == trace.Flush:
 		c.flush(e.Mode, slices.Sorted(maps.Keys(c.batches))...)
+	}
+}
+
+// weigh adds the length of an event's transfer to the bytes of its call.
+func (c *compiler) weigh(e *trace.Event) {
+	x := &c.calls[c.base+e.Call+1]
+	if e.Kind == trace.Done {
+		start := &c.history.Events[e.Link]
+		if start.Call == e.Call {
+			return
+		}
+		e = start
+	}
+	if e.Kind == trace.Collective { // Bytes may be those of one rank's block
+		x.bytes += float32(e.Bytes) * float32(len(c.meetings[e.Link]))
+	} else {
+		x.bytes += float32(e.Bytes)
 	}
 }
 

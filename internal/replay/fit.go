@@ -26,61 +26,80 @@ const (
 	shapedShare = 0.2
 )
 
+// A trace with more calls than this is first fitted to its beginning, so that fewer
+// passes over the whole of it are needed.
+const manyCalls = 1 << 17
+
+// A fitter finds the links of a recording's machine.
+type fitter struct {
+	*Recording
+	memory, network *linkFit
+}
+
 // fit sets r.Machine, and then what each call took beyond that.
 func (r *Recording) fit() error {
-	memory, network := newMemoryFit(), newNetworkFit(len(r.trace.Ranks))
-	fitOf := func(t *thread) (*linkFit, *machine.Delay) {
-		if t.now.Network.Trips > 0 || t.now.Memory.Trips == 0 && (t.far || t.sentFar > 0) {
-			return network, &t.now.Network
-		}
-		return memory, &t.now.Memory
-	}
-	pass := func(observe func(*call, *linkFit, sample)) error {
-		r.Machine = &machine.Machine{
-			Name: "recorded", About: "the machine that the trace was taken on", Source: "fitted to the trace's own transfers",
-			Memory: memory.link(), Network: network.link(),
-		}
-		r.copyTime = memory.leastBeta() / 2 // a message is two copies
-		_, err := r.home.run(r.Home(), func(id int32, t *thread) {
-			c := &r.calls[id]
-			f, account := fitOf(t)
-			x := sample{*account, c.end - t.now.At, t.cause, 1}
-			if c.early && x.spoke && x.bytes > bulkBytes || int(id)+1 < len(r.calls) && r.calls[id+1].listens {
-				x.weight = harmless
-			}
-			c.listens = x.timed() && !x.spoke
-			observe(c, f, x)
-		})
-		return err
-	}
-	for i := range medianPasses + meanPasses {
-		if err := pass(func(_ *call, f *linkFit, x sample) { f.add(&x) }); err != nil {
+	f := fitter{r, newMemoryFit(), newNetworkFit(len(r.trace.Ranks))}
+	tolerance := 0.0
+	if len(r.calls) > manyCalls {
+		if err := f.settle(len(r.calls)/64, true, medianPasses, 0); err != nil {
 			return err
 		}
-		memory.correct(i < medianPasses)
-		network.correct(i < medianPasses)
+		tolerance = 0.1
 	}
-	r.Memory, r.Network = memory.evidence(), network.evidence()
+	if err := f.settle(len(r.calls), true, medianPasses, tolerance); err != nil {
+		return err
+	}
+	if err := f.settle(len(r.calls), false, meanPasses, tolerance); err != nil {
+		return err
+	}
+	r.Memory, r.Network = f.memory.evidence(), f.network.evidence()
 	lagged := 0.0
-	err := pass(func(c *call, f *linkFit, x sample) {
-		switch {
-		case c.waiting:
-		case x.timed() && !x.outlier() && !f.capped(x.bytes):
-		case f == memory:
-			c.local = float32(max(x.excess, 0))
-		case !x.far && x.excess > outlier*f.current.Time(x.sentFar) && (r.Network.Bandwidth || x.sentFar < bulkBytes):
-			// It only started to send, and took longer than the network can account for.
-			c.local = float32(x.excess)
-		default:
-			if x.timed() {
-				lagged += x.excess
-			}
-			c.lag, c.long = float32(x.excess), max(x.bytes, x.sentFar) > shortBytes || x.Bandwidth > x.Latency
+	err := f.pass(len(r.calls), func(c *call, link *linkFit, x *sample) {
+		if r.keep(c, link, x); c.keeping >= shortLag && x.timed() {
+			lagged += float64(c.kept)
 		}
 	})
-	if rate := network.shapedRate(); err == nil && rate > 0 && lagged > shapedShare*r.Time {
+	if rate := f.network.shapedRate(); err == nil && rate > 0 && lagged > shapedShare*r.Time {
 		return r.tryBucket(rate)
 	}
+	return err
+}
+
+// settle corrects the links in up to so many passes, until one moves them by less than the tolerance.
+func (f *fitter) settle(calls int, median bool, passes int, tolerance float64) error {
+	for range passes {
+		if err := f.pass(calls, func(_ *call, link *linkFit, x *sample) { link.add(x) }); err != nil {
+			return err
+		}
+		if max(f.memory.correct(median), f.network.correct(median)) < tolerance {
+			break
+		}
+	}
+	return nil
+}
+
+// pass compares about so many of the first calls with the links as they stand.
+func (f *fitter) pass(calls int, observe func(*call, *linkFit, *sample)) error {
+	f.Machine = &machine.Machine{
+		Name: "recorded", About: "the machine that the trace was taken on", Source: "fitted to the trace's own transfers",
+		Memory: f.memory.link(), Network: f.network.link(),
+	}
+	f.copyTime = f.memory.leastBeta() / 2 // a message is two copies
+	var x sample
+	_, err := f.home.run(f.Home(), func(id int32, t *thread) bool {
+		c, link, account := &f.calls[id], f.memory, &t.now.Memory
+		if t.now.Network.Trips > 0 || t.now.Memory.Trips == 0 && (t.far || t.sentFar > 0) {
+			link, account = f.network, &t.now.Network
+		}
+		x.Delay, x.excess, x.cause, x.weight = *account, c.end-t.now.At, t.cause, 1
+		if c.early && x.spoke && x.bytes > bulkBytes || int(id)+1 < len(f.calls) && f.calls[id+1].listens {
+			x.weight = harmless
+		}
+		c.listens = x.timed() && !x.spoke
+		observe(c, link, &x)
+		calls--
+		return calls >= 0
+	})
 	return err
 }
 

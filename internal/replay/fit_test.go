@@ -148,3 +148,12 @@ func TestFitFindsATokenBucket(t *testing.T) {
 		t.Errorf("ten times the bandwidth leaves %.2f of the time", faster/r.Time)
 	}
 }
+
+func TestFitOfALongTraceSeesItsEnd(t *testing.T) {
+	sizes := append(rounds(manyCalls/2, 8), rounds(100, 1<<20)...)
+	r := must(New(pingPong(1, sizes, func(i, bytes int) time.Duration {
+		return time.Duration(500+4500*min(i/5000, 1))*us + time.Duration(10000*bytes)
+	})))
+	near(t, "the latency", r.Machine.Network.Latency(), (5000-4500*5000.0/(manyCalls/2))*micro, 0.03)
+	near(t, "the bandwidth", r.Machine.Network.Bandwidth(), 1e5, 0.03)
+}

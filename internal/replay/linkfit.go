@@ -93,11 +93,13 @@ func (f *linkFit) add(x *sample) {
 }
 
 // correct ends a pass, and moves each time to the median or the mean of its samples.
-func (f *linkFit) correct(median bool) {
+// It returns the largest such move, as a fraction.
+func (f *linkFit) correct(median bool) (moved float64) {
 	const mostChange = 64
+	var before [len(f.classes)]float64
 	for i := range f.classes {
 		c := &f.classes[i]
-		if c.count == 0 {
+		if before[i] = c.time; c.count == 0 {
 			continue
 		}
 		c.bytes, c.samples, c.slow = c.total/float64(c.count), c.count, 0
@@ -128,13 +130,14 @@ func (f *linkFit) correct(median bool) {
 			fallthrough
 		default:
 			longer = min(c.time, f.bound(c.bytes))
-			f.classes[i].time = longer
+			f.classes[i].time, moved = longer, max(moved, math.Abs(longer-before[i])/longer)
 		}
 	}
 	// The lower quartile, since what a call takes beyond its overhead is kept.
 	f.overhead = f.current.Overhead * f.starts.quantile(0.25)
 	f.byteOverhead = f.current.ByteOverhead * f.longStarts.quantile(0.25)
 	f.starts, f.longStarts = histogram{}, histogram{}
+	return moved
 }
 
 func (f *linkFit) bound(bytes float64) float64 {

@@ -1,7 +1,6 @@
 package replay
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/parley-mpi/parley/internal/trace"
@@ -16,21 +15,9 @@ type Placement struct {
 
 // Recorded returns the placement that a trace was taken with.
 func Recorded(t *trace.Trace) Placement {
-	p := Placement{Hosts: make([]int32, len(t.Ranks))}
-	type cores struct {
-		machine string
-		host    int // or None, if the machine's hosts share them
-	}
-	residents := make(map[cores]int)
+	p := Placement{Hosts: make([]int32, len(t.Ranks)), Crowded: t.Crowds() != nil}
 	for i := range t.Ranks {
-		host := t.Ranks[i].Host
-		h, key := &t.Hosts[host], cores{host: host}
-		if h.Whole > 0 {
-			key = cores{h.Name, trace.None}
-		}
-		p.Hosts[i] = int32(host)
-		residents[key]++
-		p.Crowded = p.Crowded || h.Cores > 0 && residents[key] > cmp.Or(h.Whole, h.Cores)
+		p.Hosts[i] = int32(t.Ranks[i].Host)
 	}
 	if p.Crowded && !p.Spread() {
 		p.Cores = t.Hosts[p.Hosts[0]].Cores

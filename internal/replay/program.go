@@ -15,10 +15,13 @@ type program struct {
 
 	span     time.Duration // to the end of the last rank
 	calls    []call
+	firsts   []int32 // by rank: its first in calls; and then their number
 	messages []message
 	seats    []seat
 	meetings [][]attendee // empty for one that some rank never came to
 }
+
+func (p *program) callsOf(rank int) []call { return p.calls[p.firsts[rank]:p.firsts[rank+1]] }
 
 // A strand is a range of ops that are done one after the other. A rank has
 // several if its calls overlap, and one for each batch of one-sided accesses.
@@ -62,10 +65,14 @@ type call struct {
 	begin, end float64
 	gap        float64 // the computation before it
 
-	// What it took beyond the links' model: on its own host, and because of the network.
-	local, lag float32
-	long       bool // the lag is that of a long message
-	waiting    bool // it only polled, for what a later call got
+	queued float32 // the part of that for which the rank waited for a core
+	bytes  float32 // of the transfers that it starts or ends
+
+	kept    float32 // what it took beyond the links' model
+	keeping keeping
+
+	communicates bool // or polls
+	waiting      bool // it only polled, for what a later call got
 
 	// These say that its end may well have held nobody up.
 	early   bool // the others in its transfer left that later

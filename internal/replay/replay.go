@@ -85,9 +85,9 @@ type Job struct {
 }
 
 // Place puts the ranks on these hosts, which count from 0, with a core for each
-// rank. With nil, or the hosts that they had, they stay as they were recorded.
+// rank. With nil they stay as they were recorded.
 func (r *Recording) Place(hosts []int32) (*Job, error) {
-	if hosts == nil || slices.Equal(hosts, r.home.placement.Hosts) {
+	if hosts == nil || !r.home.placement.Crowded && slices.Equal(hosts, r.home.placement.Hosts) {
 		return r.home, nil
 	}
 	return r.place(Placement{Hosts: hosts})
@@ -122,23 +122,17 @@ type Result struct {
 // Run replays the job.
 func (j *Job) Run(t Target) (Result, error) {
 	if j != j.home {
-		t.shortLags, t.longLags = 0, 0 // other messages cross the network now
+		t.shares = elsewhere // other messages cross the network now, and ranks have other cores
 	}
 	return j.run(t, nil)
 }
 
 // describe names the call that has an index in the program.
 func (r *Recording) describe(call int32) string {
-	for rank := range r.trace.Ranks {
-		calls := r.trace.Ranks[rank].Calls
-		switch i := int(call) - 1; {
-		case i > len(calls):
-			call -= int32(len(calls) + 2)
-		case i < 0 || i == len(calls):
-			return fmt.Sprintf("the end of rank %d", rank)
-		default:
-			return fmt.Sprintf("rank %d's %s at %v", rank, r.trace.Sites[calls[i].Site].Call, calls[i].Begin)
-		}
+	rank, _ := slices.BinarySearch(r.firsts[1:], call+1)
+	calls, i := r.trace.Ranks[rank].Calls, int(call-r.firsts[rank])-1
+	if i < 0 || i == len(calls) {
+		return fmt.Sprintf("the end of rank %d", rank)
 	}
-	return "unknown"
+	return fmt.Sprintf("rank %d's %s at %v", rank, r.trace.Sites[calls[i].Site].Call, calls[i].Begin)
 }

@@ -26,7 +26,9 @@ type run struct {
 	result     Result
 
 	// If observe is set, each call begins when it did in the trace, and is reported at its end.
-	observe func(call int32, t *thread)
+	// The run stops soon after observe has returned false.
+	observe func(call int32, t *thread) bool
+	stopped bool
 }
 
 // A frame is the messages that a thread's ops refer to: those of the program, or of one meeting.
@@ -70,21 +72,25 @@ const maxStreak = 256
 
 var longMessage = []op{{kind: opOffer}, {kind: opMatch}, {kind: opDeliver}}
 
-func (j *Job) run(target Target, observe func(int32, *thread)) (Result, error) {
+func (j *Job) run(target Target, observe func(int32, *thread) bool) (Result, error) {
 	r := &run{
 		Job: j, target: target, observe: observe, pace: 1 / target.CPUSpeed,
 		fabric: target.Machine.NewFabric(j.placement.Hosts), sharedMemory: target.Machine.Memory.Rate > 0,
 		main:   frame{messages: j.messages, states: make([]*transfer, len(j.messages))},
 		frames: make([]*frame, len(j.plans)), spare: make([][]*frame, j.distinct),
 	}
+	starting := r.pace
+	if j.home.placement.Crowded {
+		starting *= target.shares[stall] // the ranks took turns to start
+	}
 	for rank, root := range j.roots {
-		r.fork(root, &machine.Instant{At: j.trace.Ranks[rank].Start.Seconds()})
+		r.fork(root, &machine.Instant{At: j.trace.Ranks[rank].Start.Seconds() * starting})
 	}
 	for {
-		for t := r.nextThread(); t != nil; t = r.nextThread() {
+		for t := r.nextThread(); t != nil && !r.stopped; t = r.nextThread() {
 			r.resume(t)
 		}
-		if r.unfinished == 0 {
+		if r.unfinished == 0 || r.stopped {
 			return r.result, nil
 		}
 		released := r.releaseSenders()
@@ -106,7 +112,7 @@ func (r *run) resume(t *thread) {
 		ok := true
 		switch o.kind {
 		case opBegin:
-			t.now.At += r.calls[o.id].gap * r.pace
+			t.now.At += r.computation(&r.calls[o.id])
 			fallthrough
 		case opAnchor:
 			r.anchor(t, &r.calls[o.id])
@@ -157,6 +163,11 @@ func (r *run) resume(t *thread) {
 	r.retire(t)
 }
 
+// computation returns the time that leads to a call.
+func (r *run) computation(c *call) float64 {
+	return (c.gap - float64(c.queued)*(1-r.target.shares[stall])) * r.pace
+}
+
 func (r *run) anchor(t *thread, c *call) {
 	if t.cause = (cause{}); r.observe != nil {
 		t.now = machine.Instant{At: c.begin}
@@ -165,22 +176,26 @@ func (r *run) anchor(t *thread, c *call) {
 
 func (r *run) end(t *thread, id int32) {
 	if r.observe != nil {
-		r.observe(id, t)
+		r.stopped = !r.observe(id, t)
 		return
 	}
 	if r.target.linksAlone && (t.ended || t.spoke) {
 		return
 	}
 	c := &r.calls[id]
-	t.now.At += float64(c.local) * r.pace
-	if c.lag != 0 {
-		account, share := &t.now.Network.Latency, r.target.shortLags
-		if c.long {
-			account, share = &t.now.Network.Bandwidth, r.target.longLags
-		}
-		*account += float64(c.lag) * share
-		t.now.At += float64(c.lag) * share
+	if c.kept == 0 {
+		return
 	}
+	kept := float64(c.kept) * r.target.shares[c.keeping]
+	switch c.keeping {
+	case shortLag:
+		t.now.Network.Latency += kept
+	case longLag:
+		t.now.Network.Bandwidth += kept
+	default:
+		kept *= r.pace
+	}
+	t.now.At += kept
 }
 
 // attend starts a rank's part in a meeting, which goes on whatever the rank does meanwhile.

@@ -2,6 +2,7 @@ package replay
 
 import (
 	"math"
+	"slices"
 
 	"github.com/parley-mpi/parley/internal/machine"
 )
@@ -82,9 +83,13 @@ func (j *Job) Predict(t Target) (*Prediction, error) {
 		return nil, err
 	}
 	p := &Prediction{Result: result, Link: *j.linkOf(t.Machine), Network: j.placement.Spread(), Path: j.pathOf(result.End)}
+	agreement := 0.0
+	if len(j.calls) > manyCalls {
+		agreement = 0.02 // runs are dear, and the jumps of so many calls even out
+	}
 	known := []tangent{{0, p.Time(), p.Path.Trips}}
-	for i, slowdown := range Slowdowns {
-		p.Tolerances[i], err = tolerance(&known, slowdown*p.Time(), func(added float64) (tangent, error) {
+	for i, slowdown := range slices.Backward(Slowdowns[:]) { // the runs for the largest bracket the others
+		p.Tolerances[i], err = tolerance(&known, slowdown*p.Time(), agreement, func(added float64) (tangent, error) {
 			result, err := j.Run(j.Delayed(t, added))
 			return tangent{added, result.End.At, j.pathOf(result.End).Trips}, err
 		})
@@ -102,34 +107,39 @@ type tangent struct{ added, time, slope float64 }
 // that it makes to known, whose first has none added.
 //
 // The time is the longest of many paths, each linear in the latency. So it is
-// convex, and Newton's method ends after a few steps. Contention can bend it the
-// other way or make it jump, and bisection then takes over.
-func tolerance(known *[]tangent, cost float64, run func(added float64) (tangent, error)) (float64, error) {
+// convex: the answer lies between the chord's and that of Newton's method, and a
+// few steps bring those within the agreement. Contention can bend it the other way
+// or make it jump, and bisection then takes over.
+func tolerance(known *[]tangent, cost, agreement float64, run func(added float64) (tangent, error)) (float64, error) {
 	const precision, newtonRuns, mostRuns = 1e-3, 6, 30
 	goal := (*known)[0].time + cost
 	// Any one crossing would reach the goal with this much latency.
 	enough := 2 * goal
 	for runs := 0; ; runs++ {
-		low, high, guess := 0.0, math.Inf(1), enough
+		below, above, guess := (*known)[0], tangent{added: math.Inf(1)}, enough
 		for _, x := range *known {
 			if math.Abs(x.time-goal) <= precision*cost {
 				return x.added, nil
 			}
-			if x.time > goal {
-				high = min(high, x.added)
+			if x.time > goal && x.added < above.added {
+				above = x
 			}
 		}
 		for _, x := range *known {
-			if x.time < goal && x.added < high {
-				low = max(low, x.added)
+			if x.time < goal && x.added < above.added && x.added > below.added {
+				below = x
 			}
 		}
+		low, high := below.added, above.added
 		for _, x := range *known {
 			if root := x.added + (goal-x.time)/x.slope; root > low {
 				guess = min(guess, root)
 			}
 		}
+		chord := low + (high-low)*(goal-below.time)/(above.time-below.time)
 		switch {
+		case math.Abs(guess-chord) <= agreement*guess && guess < high:
+			return (guess + chord) / 2, nil
 		case low >= enough:
 			return math.Inf(1), nil
 		case high-low <= precision*low || runs == mostRuns:

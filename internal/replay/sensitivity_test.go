@@ -120,3 +120,10 @@ func TestToleranceOfHiddenLatency(t *testing.T) {
 		t.Errorf("a job without messages tolerates %g", p.Tolerances[0])
 	}
 }
+
+func TestTolerancesOfALongTrace(t *testing.T) {
+	j := jobOn(simple(), pingPong(1, rounds(manyCalls/2, 0), func(int, int) time.Duration { return us }))
+	for i, added := range must(j.Predict(On(simple()))).Tolerances {
+		near(t, "a tolerance", added, Slowdowns[i]*10*micro, 0.01)
+	}
+}

@@ -35,6 +35,8 @@ type Outcome struct {
 
 	// The job needs this link, and it is the recording machine's.
 	OwnMemory, OwnNetwork bool
+	// The ranks wait for cores, as they did when they were recorded.
+	Crowded bool
 }
 
 // A Curve is the time of a Case as one figure varies.
@@ -65,8 +67,6 @@ func (r *Recording) Study(cases []Case) (*Study, error) {
 	s := &Study{Recording: r, Outcomes: make([]Outcome, len(cases)), Unplanned: r.home.Unplanned()}
 	s.jobs.byCrowd = make(map[int]*Job)
 	g := newGroup()
-	g.Go(func() error { return r.home.time(&s.Replayed, r.Home()) })
-	g.Go(func() error { return r.home.time(&s.LinksAlone, r.Home().LinksAlone()) })
 	for i, c := range cases {
 		g.Go(func() error {
 			j, t, err := s.resolve(c)
@@ -74,7 +74,7 @@ func (r *Recording) Study(cases []Case) (*Study, error) {
 				return err
 			}
 			s.Outcomes[i] = Outcome{
-				Case: c, Hosts: j.placement.count(),
+				Case: c, Hosts: j.placement.count(), Crowded: j.placement.Crowded && !c.Ideal,
 				OwnMemory:  !c.Ideal && j.placement.Shared() && (c.Machine == nil || c.Machine.LacksMemory),
 				OwnNetwork: !c.Ideal && j.placement.Spread() && t.fitted,
 			}
@@ -82,7 +82,16 @@ func (r *Recording) Study(cases []Case) (*Study, error) {
 			return err
 		})
 	}
-	return s, g.Wait()
+	g.Go(func() error { return r.home.time(&s.LinksAlone, r.Home().LinksAlone()) })
+	own := slices.Index(cases, Case{})
+	if own < 0 {
+		g.Go(func() error { return r.home.time(&s.Replayed, r.Home()) })
+	}
+	err := g.Wait()
+	if own >= 0 && err == nil {
+		s.Replayed = s.Outcomes[own].Time()
+	}
+	return s, err
 }
 
 func newGroup() *errgroup.Group {

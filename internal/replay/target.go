@@ -7,20 +7,21 @@ type Target struct {
 	Machine  *machine.Machine
 	CPUSpeed float64 // divides computation
 
-	// The recorded lags belong to the recorded network. These are the shares that
-	// the target has of them, for short messages and for long.
-	shortLags, longLags float64
-	fitted              bool // the network is the recording's, or a variant of it
-	profiled            bool // and that is a simulation's
-	linksAlone          bool
+	shares     [keepings]float64 // that it has of what calls keep
+	fitted     bool              // the network is the recording's, or a variant of it
+	profiled   bool              // and that is a simulation's
+	linksAlone bool
 }
 
+// elsewhere is the shares of any machine but the recording one.
+var elsewhere = [keepings]float64{ownWork: 1}
+
 // On returns the target that has another machine's links.
-func On(m *machine.Machine) Target { return Target{Machine: m, CPUSpeed: 1} }
+func On(m *machine.Machine) Target { return Target{Machine: m, CPUSpeed: 1, shares: elsewhere} }
 
 // Home returns the machine that recorded the trace.
 func (r *Recording) Home() Target {
-	return Target{Machine: r.Machine, CPUSpeed: 1, shortLags: 1, longLags: 1, fitted: true, profiled: r.Profiled}
+	return Target{Machine: r.Machine, CPUSpeed: 1, shares: [keepings]float64{1, 1, 1, 1}, fitted: true, profiled: r.Profiled}
 }
 
 // LinksAlone leaves out what the calls that transfer took beyond the model of the
@@ -38,7 +39,9 @@ func (t Target) WithCPUSpeed(factor float64) Target {
 
 // WithNetworkSpeed divides all time between hosts by a factor.
 func (t Target) WithNetworkSpeed(factor float64) Target {
-	t.Machine, t.shortLags, t.longLags = t.Machine.WithNetworkSpeed(factor), t.shortLags/factor, t.longLags/factor
+	t.Machine = t.Machine.WithNetworkSpeed(factor)
+	t.shares[shortLag] /= factor
+	t.shares[longLag] /= factor
 	return t
 }
 
@@ -58,15 +61,16 @@ func (t Target) WithBandwidth(rate float64) Target {
 	// wire would not change. That wire becomes a bottleneck of its own.
 	old := t.Machine.Network.Bandwidth()
 	scaled := max(rate, old/2)
-	t.Machine, t.longLags = t.Machine.WithBandwidth(scaled), t.longLags*old/scaled
+	t.Machine = t.Machine.WithBandwidth(scaled)
+	t.shares[longLag] *= old / scaled
 	if l := &t.Machine.Network; rate < scaled {
 		l.Rate, l.Burst = rate, max(l.Burst, 1)
 	}
 	return t
 }
 
-// Ideal makes every message free.
+// Ideal makes every message free, and ends the waits for cores.
 func (t Target) Ideal() Target {
-	t.Machine, t.shortLags, t.longLags, t.fitted = t.Machine.Ideal(), 0, 0, false
+	t.Machine, t.shares, t.fitted = t.Machine.Ideal(), elsewhere, false
 	return t
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -130,8 +131,17 @@ func (p *Prediction) notes() []string {
 	} else {
 		r.Notef("Computation takes its recorded time, divided by the CPU speed.")
 	}
-	if replay.Recorded(p.Trace).Crowded {
-		r.Notef("The ranks outnumbered the cores, and their waits for a core count as computation. Record with a core for each rank to predict a machine that has one.")
+	if p.Trace.Crowds() != nil {
+		const crowded, own = "The ranks outnumbered the cores. ", "each rank has a core, and an estimate of its waits for one is taken out."
+		if slices.ContainsFunc(p.Outcomes, func(o replay.Outcome) bool { return o.Crowded }) {
+			r.Notef(crowded + "On the recording machine they still do, and their waits for a core count as computation. With --machine, --ranks-per-host or --ideal, " + own)
+		} else {
+			r.Notef(crowded + "In the prediction " + own)
+		}
+	}
+	if running := p.Running(); running > 0 && running < 0.8 {
+		r.Notef("The ranks had a core for at most %.0f%% of what counts as computation. If they did not sleep or wait for a disk, "+
+			"other work took their cores, and every prediction is too slow: record again on an idle machine.", 100*running)
 	}
 	if p.Trace.Simulated != "" {
 		r.Notef("The trace's times are simulated, on %s.", p.Trace.Simulated)

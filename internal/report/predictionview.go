@@ -39,10 +39,11 @@ func (p *Prediction) recordingMachine() page.Figures {
 	signed := func(x float64) string { return strings.Replace(fmt.Sprintf("%+.1f%%", 100*x), "-0.0", "+0.0", 1) }
 	figures := page.Figures{
 		{Name: "Recorded time", Value: page.Quantity(p.Time, "s")},
-		{Name: "Replay error", Value: signed(p.Error()), Meaning: "of the replay on this machine, which takes " + page.Quantity(p.Replayed, "s")},
-		{Name: "Links alone", Value: signed(p.LinksAloneError()), Meaning: "the same without the packing, stalls and lags that calls keep"},
+		{Name: "Replay error", Value: signed(p.Error()), Meaning: "the replay here takes " + page.Quantity(p.Replayed, "s") + "; calls keep what the links do not explain"},
+		{Name: "Links alone", Value: signed(p.LinksAloneError()), Meaning: "without that (packing, stalls, lags): how well the model fits"},
 	}
 	if p.Profiled {
+		figures[1].Meaning = "the replay here takes " + page.Quantity(p.Replayed, "s")
 		return append(figures[:2], page.Figure{Name: "Profile", Value: shorten(p.Machine.Name), Meaning: "as it was simulated"})
 	}
 	add := func(name string, l *machine.Link, shown replay.Evidence) {

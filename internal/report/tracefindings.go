@@ -134,14 +134,14 @@ func traceNotes(a *analysis.Analysis) (notes []string) {
 	}
 	if len(a.Crowded) > 0 {
 		host, where := a.Crowded[0], ""
-		if host.Ranks < len(t.Ranks) {
+		if len(host.Ranks) < len(t.Ranks) {
 			where = " on " + shorten(host.Name)
 		}
 		if len(a.Crowded) > 1 {
 			where += ", and likewise on " + counted(len(a.Crowded)-1, "other host")
 		}
 		notes = append(notes, fmt.Sprintf("%s shared %s%s, so computation and latency include waiting for a core.",
-			counted(host.Ranks, "rank"), counted(host.Cores, "core"), where))
+			counted(len(host.Ranks), "rank"), counted(host.Cores, "core"), where))
 	}
 	if a.Assumed && a.Path.Bandwidth > a.Duration/20 {
 		notes = append(notes, "The trace shows too few lengths of message to tell latency from bandwidth, so their division is an estimate.")

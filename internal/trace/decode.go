@@ -145,6 +145,10 @@ func (d *decoder) record(code byte) {
 		default:
 			d.settle(v, &o, false)
 		}
+	case codeUsed:
+		if process, used := d.below(math.MaxInt32, "a process"), d.uint(); d.err == nil {
+			d.Process, d.Used = process, time.Duration(min(used, maxTicks))
+		}
 	case codeLeave:
 		if ticks := d.uint(); d.err == nil {
 			d.End, d.Finished = max(d.End, d.time(int64(min(ticks, maxTicks)))), true

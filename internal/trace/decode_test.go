@@ -54,13 +54,14 @@ func everything(e *Encoder) {
 	e.Step(&b, 45)
 	e.Do(&b, nil, VerbCollective, comm, 0, shape, 9, 0)
 	e.End(&b, 50)
+	e.Used(7, 33)
 	e.Leave(60)
 }
 
 func TestAStreamComesBack(t *testing.T) {
 	got, err := decoded(streamOf(everything), nil)
 	want := &Trace{
-		Ranks: []Rank{{End: 60, Finished: true, Calls: []Call{
+		Ranks: []Rank{{End: 60, Finished: true, Process: 7, Used: 33, Calls: []Call{
 			{Begin: 10, End: 45, Thread: 1}, {Begin: 20, End: 25}, {Begin: 30, End: 42, Polls: 5}, {Begin: 45, End: 50, Thread: 1, Continued: true},
 		}, Events: []Event{
 			{Kind: Receive, Call: 1, Tag: 5, Bytes: 64, Link: 1},

@@ -1,6 +1,9 @@
 package trace
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+	"time"
+)
 
 // An Encoder writes one rank's stream. It serves one goroutine at a time.
 type Encoder struct {
@@ -26,6 +29,11 @@ func NewEncoder(s *Spool) *Encoder {
 	e := &Encoder{spool: s}
 	e.write(binary.AppendUvarint([]byte{codeJoin}, uint64(s.Now())))
 	return e
+}
+
+// Used notes the rank's process, and how much of the processors that has had since the rank joined.
+func (e *Encoder) Used(process int, d time.Duration) {
+	e.write(binary.AppendUvarint(binary.AppendUvarint([]byte{codeUsed}, uint64(process)), uint64(d)))
 }
 
 // Leave ends the stream of a rank that leaves its job.

@@ -27,6 +27,7 @@ const (
 	codeAside    = 0xb0 // a verb on a slot, and its operands in full
 	codeJoin     = 0xc0 // ticks
 	codeLeave    = 0xd0 // ticks
+	codeUsed     = 0xe0 // a process, and the nanoseconds for which it has run
 )
 
 // A Verb is something that a call does.

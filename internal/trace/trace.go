@@ -41,6 +41,10 @@ type Rank struct {
 	Start, End time.Duration // from joining the job to leaving it, or to its last record
 	Finished   bool          // it left the job; otherwise the job ended first
 
+	// Used is the processor time of the rank's Process from Start to End, or 0 if that is unknown.
+	Used    time.Duration
+	Process int
+
 	Calls  []Call  // in order of Begin; they overlap only if several goroutines made them
 	Events []Event // in the order in which they happened
 }
