@@ -1,9 +1,6 @@
 package kernel
 
-import (
-	"cmp"
-	"sync"
-)
+import "sync"
 
 // A Pair is the type of the elements of MinLoc and MaxLoc. Value is an integer
 // or a float. Index is Int32, Int64, or a float like the value.
@@ -99,22 +96,3 @@ func withPair[V, I integer | float](all []location, value, index Kind) []locatio
 	}
 	return all
 }
-
-// locate is the twin of every pairLoop.
-func locate[V, I integer | float](dst, a, b []byte, indexAt, size int, greatest bool) {
-	for at := 0; at+size <= len(dst); at += size {
-		_, _ = a[at+size-1], b[at+size-1]
-		x, i := *first[V](a[at:]), *first[I](a[at+indexAt:])
-		y, j := *first[V](b[at:]), *first[I](b[at+indexAt:])
-		order := cmp.Compare(y, x) // which puts NaN first
-		if numbers := x == x && y == y; greatest && numbers {
-			order = -order
-		}
-		if order < 0 || order == 0 && j < i {
-			x, i = y, j
-		}
-		*first[V](dst[at:]), *first[I](dst[at+indexAt:]) = x, i
-	}
-}
-
-func first[T any](b []byte) *T { return &elements[T](b)[0] }

@@ -9,13 +9,3 @@ import "unsafe"
 func elements[T any](b []byte) []T {
 	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(b))), uintptr(len(b))/unsafe.Sizeof(*new(T)))
 }
-
-// structOf returns the offset of the index in a Go struct of a V and an I, and
-// the size of that struct.
-func structOf[V, I any]() (indexAt, size int) {
-	var pair struct {
-		value V
-		index I
-	}
-	return int(unsafe.Offsetof(pair.index)), int(unsafe.Sizeof(pair))
-}
