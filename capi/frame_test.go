@@ -35,11 +35,16 @@ var (
 	fileName       = []byte("data\x00")
 )
 
-func TestShortCallsDoNotAllocate(t *testing.T) {
+func initialize(t *testing.T) {
+	t.Helper()
 	if stage.Load() == fresh {
 		Link(uintptr(addressOf(noServices)), func(uintptr, [7]uintptr) int { return 0 })
 		prepare(t, "MPI_Init")()
 	}
+}
+
+func TestShortCallsDoNotAllocate(t *testing.T) {
+	initialize(t)
 	t.Chdir(t.TempDir())
 	const double, world = abi.DOUBLE, abi.COMM_WORLD
 	out, in, first, second := addressOf(sent), addressOf(received), addressOf(pair), addressOf(pair[1:])

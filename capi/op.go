@@ -87,7 +87,3 @@ func mpiOpFree(o *op) (*op, error) {
 	ops.free(o)
 	return nil, nil
 }
-
-func mpiReduceLocal(in, inout address, count int, t *datatype, o *op) error {
-	return mpi.ReduceLocal(t.operand(in, count), t.operand(inout, count), o.on(t))
-}
