@@ -3,42 +3,31 @@ package main
 import (
 	"math"
 
-	"github.com/mmcloughlin/avo/attr"
-	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/ir"
 	"github.com/mmcloughlin/avo/operand"
-	"github.com/mmcloughlin/avo/pass"
-	"github.com/mmcloughlin/avo/printer"
 	"github.com/mmcloughlin/avo/reg"
+	"github.com/parley-mpi/parley/internal/kernel/gen/emit"
 )
 
 func avx512() instructionSet { return instructionSet{name: "AVX512", step: 64} }
 func avx2() instructionSet   { return instructionSet{name: "AVX2", step: 32} }
 
 func assembleAMD64(sets []instructionSet) ([]byte, error) {
-	ctx := build.NewContext()
-	ctx.ConstraintExpr("!purego,!race")
-	for _, s := range sets {
-		for _, l := range s.loops() {
-			x86{ctx, l, s.step == 64}.function(s)
+	return emit.X86(generator, func(file emit.Avo) {
+		for _, s := range sets {
+			for _, l := range s.loops() {
+				x86{file, l, s.step == 64}.function(s)
+			}
+			for _, l := range pairLoops() {
+				x86{Avo: file, wide: s.step == 64}.pairFunction(s, l)
+			}
 		}
-		for _, l := range pairLoops() {
-			x86{Context: ctx, wide: s.step == 64}.pairFunction(s, l)
-		}
-	}
-	file, err := ctx.Result()
-	if err != nil {
-		return nil, err
-	}
-	if err := pass.Compile.Execute(file); err != nil {
-		return nil, err
-	}
-	return printer.NewGoAsm(printer.Config{Name: generator}).Print(file)
+	})
 }
 
 // x86 emits one loop, in AVX-512 if wide and otherwise in AVX2.
 type x86 struct {
-	*build.Context
+	emit.Avo
 	loop
 	wide bool
 }
@@ -53,8 +42,8 @@ type (
 )
 
 func (e x86) function(s instructionSet) {
-	e.begin(s.symbol(e.loop), signature)
-	dst, a, b, n := e.param("dst"), e.param("a"), e.param("b"), e.param("n")
+	e.Begin(s.symbol(e.loop), signature)
+	dst, a, b, n := e.Argument("dst"), e.Argument("a"), e.Argument("b"), e.Argument("n")
 	combine := e.body()
 	i := e.GP64()
 	e.XORQ(i, i)
@@ -65,14 +54,6 @@ func (e x86) function(s instructionSet) {
 	e.ADDQ(operand.U8(s.step), i)
 	e.endLoop(i, n)
 }
-
-func (e x86) begin(symbol, signature string) {
-	e.Function(symbol)
-	e.Attributes(attr.NOSPLIT)
-	e.SignatureExpr("func" + signature)
-}
-
-func (e x86) param(name string) reg.Register { return e.Load(e.Param(name), e.GP64()) }
 
 func (e x86) startLoop() {
 	e.Instruction(&ir.Instruction{Opcode: "PCALIGN", Operands: []operand.Op{operand.U8(64)}})

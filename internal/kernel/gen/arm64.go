@@ -3,13 +3,15 @@ package main
 import (
 	"bytes"
 	"fmt"
+
+	"github.com/parley-mpi/parley/internal/kernel/gen/emit"
 )
 
 func neon() instructionSet { return instructionSet{name: "NEON", step: 32} }
 
 // assembleARM64 writes text, because avo knows only x86.
 func assembleARM64(sets []instructionSet) ([]byte, error) {
-	w := bytes.NewBufferString(header + "#include \"textflag.h\"\n")
+	w := bytes.NewBufferString(emit.Header(generator) + "#include \"textflag.h\"\n")
 	for _, s := range sets {
 		for _, l := range s.loops() {
 			arm{w, l}.function(s)
@@ -120,7 +122,7 @@ func (e arm) integer64Prod(x, y int) {
 	e.unary(0x0ea12800, "VXTN V%d.D2, V%d.S2", x, xLow)
 	e.unary(0x0ea12800, "VXTN V%d.D2, V%d.S2", y, y)
 	e.line("VSHL $32, %s, %s", e.lanes(cross), e.lanes(x))
-	e.word(0x2ea08000|y<<16, xLow, x, fmt.Sprintf("VUMLAL V%d.S2, V%d.S2, %s", y, xLow, e.lanes(x)))
+	e.line("%s", emit.Word(0x2ea08000, y, xLow, x, fmt.Sprintf("VUMLAL V%d.S2, V%d.S2, %s", y, xLow, e.lanes(x))))
 }
 
 // complex128Prod multiplies the pair at x by the pair at y, rounding each
@@ -162,13 +164,7 @@ func (e arm) canonicalize(x int) {
 // Go's assembler lacks.
 func (e arm) do(name string, m, n, d int) {
 	text := fmt.Sprintf("%s %s, %s, %s", name, e.lanes(m), e.lanes(n), e.lanes(d))
-	opcode, ok := map[string]int{
-		"VMUL": 0x4e209c00, "VSMIN": 0x4e206c00, "VSMAX": 0x4e206400,
-		"VCMGT": 0x4e203400, "VCMHI": 0x6e203400, "VBIC": 0x4e601c00,
-		"VFADD": 0x4e20d400, "VFSUB": 0x4ea0d400, "VFMUL": 0x6e20dc00,
-		"VFMIN": 0x4ea0f400, "VFMAX": 0x4e20f400,
-		"VFCMEQ": 0x4e20e400, "VFCMGE": 0x6e20e400, "VFCMGT": 0x6ea0e400,
-	}[name]
+	opcode, ok := emit.Opcodes[name]
 	if !ok {
 		e.line("%s", text)
 		return
@@ -177,7 +173,7 @@ func (e arm) do(name string, m, n, d int) {
 	if e.inexact() {
 		size -= 2
 	}
-	e.word(opcode|size<<22|m<<16, n, d, text)
+	e.line("%s", emit.Word(opcode|size*emit.Wider, m, n, d, text))
 }
 
 // bitwise is do for the instructions that know no lanes.
@@ -189,14 +185,9 @@ func (e arm) on(k kind) arm {
 	return e
 }
 
-// unary is word for an instruction whose text has a place for n and for d.
+// unary emits an encoded instruction with one source, whose text has a place for n and for d.
 func (e arm) unary(opcode int, format string, n, d int) {
-	e.word(opcode, n, d, fmt.Sprintf(format, n, d))
-}
-
-// word emits an encoded instruction with source n and destination d.
-func (e arm) word(opcode, n, d int, text string) {
-	e.line("WORD $0x%08x // %s", opcode|n<<5|d, text)
+	e.line("%s", emit.Word(opcode, 0, n, d, fmt.Sprintf(format, n, d)))
 }
 
 // lanes spells vector register v as lanes of the loop's width.

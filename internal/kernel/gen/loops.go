@@ -3,9 +3,10 @@ package main
 import (
 	"bytes"
 	"fmt"
-	"go/format"
 	"math/bits"
 	"strings"
+
+	"github.com/parley-mpi/parley/internal/kernel/gen/emit"
 )
 
 // An op is spelled like the constant in package kernel.
@@ -137,8 +138,8 @@ func (s instructionSet) symbol(l loop) string {
 }
 
 // declare returns the Go side of the instruction sets.
-func declare(sets []instructionSet) ([]byte, error) {
-	w := bytes.NewBufferString(header + "package kernel\n")
+func declare(sets []instructionSet) []byte {
+	w := bytes.NewBufferString(emit.Header(generator) + "package kernel\n")
 	for _, s := range sets {
 		fmt.Fprintf(w, "\nfunc %s() instructionSet {\n", strings.ToLower(s.name))
 		fmt.Fprintf(w, "return instructionSet{name: %q, step: %d, loops: &loopTable{\n", s.name, s.step)
@@ -159,5 +160,5 @@ func declare(sets []instructionSet) ([]byte, error) {
 			fmt.Fprintf(w, "func %s%s\n", s.pairSymbol(l), pairSignature)
 		}
 	}
-	return format.Source(w.Bytes())
+	return w.Bytes()
 }

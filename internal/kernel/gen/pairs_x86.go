@@ -7,8 +7,8 @@ import (
 
 // pairFunction emits a loop that takes a group in each 128 bits of a vector.
 func (e x86) pairFunction(s instructionSet, l pairLoop) {
-	e.begin(s.pairSymbol(l), pairSignature)
-	dst, a, b, end, tables := e.param("dst"), e.param("a"), e.param("b"), e.param("n"), e.param("tables")
+	e.Begin(s.pairSymbol(l), pairSignature)
+	dst, a, b, end, tables := e.Argument("dst"), e.Argument("a"), e.Argument("b"), e.Argument("n"), e.Argument("tables")
 	e.ADDQ(dst, end)
 	row := func(i int) vector {
 		broadcast := func(ops ...operand.Op) { e.VBROADCASTI128(ops[0], ops[1]) }
@@ -66,7 +66,7 @@ func (e x86) wholeWindows(width int, padding vector) windows {
 
 // overlappingWindows moves the windows of so many groups one by one.
 func (e x86) overlappingWindows(groups int) windows {
-	starts := []reg.Register{nil, e.param("group")} // of each group, and of the next turn
+	starts := []reg.Register{nil, e.Argument("group")} // of each group, and of the next turn
 	for g := 1; g < groups; g++ {
 		next := e.GP64()
 		e.LEAQ(operand.Mem{Base: starts[g], Index: starts[1], Scale: 1}, next)

@@ -1,6 +1,10 @@
 package main
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/parley-mpi/parley/internal/kernel/gen/emit"
+)
 
 // arm emits NEON. A factor is the lowest lane of its register.
 type arm struct{ *output }
@@ -53,13 +57,17 @@ func (m arm) bitwise(name string, v, x, y vector) {
 	m.line("%s V%d.B16, V%d.B16, V%d.B16", name, y, x, v)
 }
 
-// encoded is typed for what Go's assembler lacks. The opcode is for float32, and bit 22 makes it float64.
+// encoded is typed for what Go's assembler lacks. The opcode is that for float32.
 func (m arm) encoded(name string, opcode int, v, x, y vector) {
-	m.word(opcode|m.size/8<<22, name, v, x, y)
+	m.word(opcode|m.size/8*emit.Wider, name, v, x, y)
+}
+
+func (m arm) arithmetic(name string, v, x, y vector) {
+	m.encoded(name, emit.Opcodes["V"+name], v, x, y)
 }
 
 func (m arm) word(opcode int, name string, v, x, y vector) {
-	m.line("WORD $0x%08x // %s V%d, V%d, V%d", opcode|int(y<<16|x<<5|v), name, y, x, v)
+	m.line("%s", emit.Word(opcode, int(y), int(x), int(v), fmt.Sprintf("%s V%d, V%d, V%d", name, y, x, v)))
 }
 
 func (m arm) vectorRegisters() int              { return 32 }
@@ -71,10 +79,10 @@ func (m arm) spread(v vector, bits scalar) {
 }
 func (m arm) andVectors(v, x, y vector)     { m.bitwise("VAND", v, x, y) }
 func (m arm) addIntegers(v, x vector)       { m.typed("VADD", v, v, x) }
-func (m arm) addVectors(v, x vector)        { m.encoded("FADD", 0x4e20d400, v, v, x) }
-func (m arm) keepMaximum(v, x vector)       { m.encoded("FMAX", 0x4e20f400, v, v, x) }
-func (m arm) multiplyVectors(v, x vector)   { m.encoded("FMUL", 0x6e20dc00, v, v, x) }
-func (m arm) subtractFrom(v, x vector)      { m.encoded("FSUB", 0x4ea0d400, v, x, v) }
+func (m arm) addVectors(v, x vector)        { m.arithmetic("FADD", v, v, x) }
+func (m arm) keepMaximum(v, x vector)       { m.arithmetic("FMAX", v, v, x) }
+func (m arm) multiplyVectors(v, x vector)   { m.arithmetic("FMUL", v, v, x) }
+func (m arm) subtractFrom(v, x vector)      { m.arithmetic("FSUB", v, x, v) }
 func (m arm) addProduct(v, x, y vector)     { m.typed("VFMLA", v, x, y) }
 func (m arm) scale(v, f vector)             { m.encoded("FMUL by element", 0x4f809000, v, v, f) }
 func (m arm) addScaled(v, x, f vector)      { m.encoded("FMLA by element", 0x4f801000, v, x, f) }

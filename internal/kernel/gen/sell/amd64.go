@@ -1,32 +1,21 @@
 package main
 
 import (
-	"github.com/mmcloughlin/avo/attr"
-	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
-	"github.com/mmcloughlin/avo/pass"
-	"github.com/mmcloughlin/avo/printer"
 	"github.com/mmcloughlin/avo/reg"
+	"github.com/parley-mpi/parley/internal/kernel/gen/emit"
 )
 
 func assembleAMD64() ([]byte, error) {
-	ctx := build.NewContext()
-	ctx.ConstraintExpr("!purego,!race")
-	(&x86{Context: ctx, width: 8}).function("sweepAVX512")
-	(&x86{Context: ctx, width: 4}).function("sweepAVX2")
-	file, err := ctx.Result()
-	if err != nil {
-		return nil, err
-	}
-	if err := pass.Compile.Execute(file); err != nil {
-		return nil, err
-	}
-	return printer.NewGoAsm(printer.Config{Name: generator}).Print(file)
+	return emit.X86(generator, func(file emit.Avo) {
+		(&x86{Avo: file, width: 8}).function("sweepAVX512")
+		(&x86{Avo: file, width: 4}).function("sweepAVX2")
+	})
 }
 
 // x86 emits the kernel for vectors of width numbers.
 type x86 struct {
-	*build.Context
+	emit.Avo
 	width         int
 	index, values reg.Register
 	zero          reg.VecVirtual
@@ -38,12 +27,9 @@ type column []reg.VecVirtual
 type label = operand.LabelRef
 
 func (e *x86) function(name string) {
-	e.Function(name)
-	e.Attributes(attr.NOSPLIT)
-	e.SignatureExpr("func" + signature)
-	param := func(name string) reg.Register { return e.Load(e.Param(name), e.GP64()) }
-	e.index, e.values = param("index"), param("values")
-	slices, y, b, x := param("slices"), param("y"), param("b"), param("x")
+	e.Begin(name, signature)
+	e.index, e.values = e.Argument("index"), e.Argument("values")
+	slices, y, b, x := e.Argument("slices"), e.Argument("y"), e.Argument("b"), e.Argument("x")
 	divide := e.Load(e.Param("divide"), e.GP8())
 	e.zero = e.vector()
 	e.VXORPD(e.zero, e.zero, e.zero)

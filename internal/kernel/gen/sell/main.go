@@ -5,8 +5,8 @@ package main
 import (
 	"flag"
 	"log"
-	"os"
-	"path/filepath"
+
+	"github.com/parley-mpi/parley/internal/kernel/gen/emit"
 )
 
 const (
@@ -32,7 +32,7 @@ func main() {
 		log.Fatal(err)
 	}
 	for name, text := range map[string][]byte{"sweep_amd64.s": amd64, "sweep_arm64.s": assembleARM64()} {
-		if err := os.WriteFile(filepath.Join(*dir, name), text, 0o666); err != nil {
+		if err := emit.File(*dir, name, text); err != nil {
 			log.Fatal(err)
 		}
 	}
