@@ -6,8 +6,8 @@ import (
 )
 
 type structPair[V any] struct {
-	value V
-	index int32
+	Value V
+	Index int32
 }
 
 // pairStructs has the predefined pairs of two types as the structs that C keeps them in.
