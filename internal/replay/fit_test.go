@@ -108,6 +108,16 @@ func TestLagsBelongToTheirNetwork(t *testing.T) {
 	near(t, "the time on another network", must(r.home.Run(On(simple()))).End.At, 1000*(30+80)*micro, 0.01)
 }
 
+// The rank that sends more waits for its send, which says nothing of the shorter message.
+func TestFitOfAnUnequalExchange(t *testing.T) {
+	sizes := []int{16e6, 9e6}
+	r := must(New(tracetest.Make(2, 1, func(rank int, s script) {
+		s.Wait(160*time.Millisecond, s.Irecv(1-rank, sizes[1-rank], us), s.Isend(1-rank, sizes[rank], us))
+	})))
+	near(t, "the bandwidth", r.Machine.Network.Bandwidth(), 100e6, 0.02)
+	checkReplay(t, r, 0.02)
+}
+
 func TestSlowerWireLeavesProcessorsAlone(t *testing.T) {
 	r := must(New(pingPong(1, rounds(100, 8, 3000, 100000), func(_, bytes int) time.Duration { return 10*us + time.Duration(bytes) })))
 	slow := r.Home().WithBandwidth(1e6).Machine.Network

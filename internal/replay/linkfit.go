@@ -65,8 +65,9 @@ func newMemoryFit() *linkFit {
 }
 
 func newNetworkFit(ranks int) *linkFit {
+	buffer := machine.Link{}.ParleyTCP().Buffer
 	return &linkFit{
-		assumed:  machine.Link{Pieces: []machine.Piece{{Alpha: 10e-6, Beta: 8 / 10e9}}, Eager: int64(engine.FarEagerLimit(ranks)), Buffer: machine.Unlimited},
+		assumed:  machine.Link{Pieces: []machine.Piece{{Alpha: 10e-6, Beta: 8 / 10e9}}, Eager: int64(engine.FarEagerLimit(ranks)), Buffer: buffer},
 		overhead: 2e-6, byteOverhead: 1 / 10e9,
 	}
 }
