@@ -443,6 +443,19 @@ func TestTraceHasTheProgramsLines(t *testing.T) {
 	}
 }
 
+func TestTraceOfASimulationHasComputationInItsPlace(t *testing.T) {
+	read := tracing(t)
+	simulate(t, mpi.Options{Simulation: mpi.Simulation{Machine: "hlan", CPUSpeed: 1}}, 1, func(c *mpi.Comm) {
+		for x := 0; x < 2e7; x++ {
+			runtime.KeepAlive(x)
+		}
+		must(mpi.Waitall(mpi.Irecv[int](c, nil, 0, 0), mpi.Isend[int](c, nil, 0, 0)))
+	})
+	if r := read().Ranks[0]; r.Calls[0].Begin == r.Start {
+		t.Errorf("the Irecv begins before the computation that leads to it: %+v", r.Calls)
+	}
+}
+
 func TestTraceOfDeadlock(t *testing.T) {
 	read := tracing(t)
 	err := mpi.Options{Strict: true}.Run(2, func(c *mpi.Comm) error {
