@@ -51,7 +51,7 @@ func ExampleFile_SetView() {
 		_, err := mpi.WriteAtAll(file, world.Rank(), []int16{int16(1 + world.Rank())})
 		return err
 	})
-	fmt.Println(data)
+	fmt.Printf("%d\n", data)
 	// Output: [0 1 0 2]
 }
 

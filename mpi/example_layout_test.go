@@ -126,6 +126,6 @@ func ExamplePackExternal() {
 	}
 	values := make([]int16, 2)
 	_, err = mpi.UnpackExternal(packed, mpi.Slice(values))
-	fmt.Println(packed, values, err)
+	fmt.Printf("%d %v %v\n", packed, values, err)
 	// Output: [0 1 1 2] [1 258] <nil>
 }
