@@ -195,3 +195,15 @@ func (m *meetings) synchronizes(e *trace.Event) bool {
 	}
 	return m.Shapes[e.Tag].Operation == "Barrier" || e.Bytes > 0 && m.Shapes[e.Tag].Offsets == nil
 }
+
+// Awaited returns the call for which a rank had to wait, given the Done of one of its
+// collectives: that of the last rank that it depends on, if that came later.
+func (a *Analysis) Awaited(rank int32, done *trace.Event) (peer, call int32, waited bool) {
+	r := &a.Trace.Ranks[rank]
+	e := &r.Events[done.Link]
+	if !attends(e) {
+		return 0, 0, false
+	}
+	last := a.meetings.lastNeeded(rank, e)
+	return last.rank, last.call, last.at > r.Calls[done.Call].Begin
+}

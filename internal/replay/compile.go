@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/parley-mpi/parley/internal/kernel/huge"
 	"github.com/parley-mpi/parley/internal/trace"
 )
 
@@ -48,11 +49,11 @@ func (c *compiler) number() {
 	for i := range t.Ranks {
 		calls, events = calls+len(t.Ranks[i].Calls)+2, events+len(t.Ranks[i].Events)
 	}
-	c.calls, c.ops, c.messages = make([]call, 0, calls), make([]op, 0, 2*calls+events), make([]message, 0, events/2)
+	c.calls, c.ops, c.messages = huge.List[call](calls)[:0], huge.List[op](2*calls + events)[:0], huge.List[message](events / 2)[:0]
 	c.meetings, c.adjourned = make([][]attendee, t.Meetings), make([]time.Duration, t.Meetings)
 	for rank := range int32(len(t.Ranks)) {
 		events := t.Ranks[rank].Events
-		c.ids[rank], c.sendEnds[rank] = make([]int32, len(events)), make([]time.Duration, len(events))
+		c.ids[rank], c.sendEnds[rank] = huge.List[int32](len(events)), huge.List[time.Duration](len(events))
 		for i := range events {
 			switch e := &events[i]; {
 			case e.Mode&trace.Failed != 0:
@@ -161,7 +162,7 @@ func (c *compiler) compileRank(rank int32, skew time.Duration) {
 // outline returns a rank's calls between two empty ones, for its start and its end,
 // each on a thread of its own. A rank that never left a call ends where that began.
 func outline(r *trace.Rank) []trace.Call {
-	calls := append(make([]trace.Call, 0, len(r.Calls)+2), trace.Call{Begin: r.Start, End: r.Start, Thread: -1})
+	calls := append(huge.List[trace.Call](len(r.Calls) + 2)[:0], trace.Call{Begin: r.Start, End: r.Start, Thread: -1})
 	calls = append(calls, r.Calls...)
 	last, open := r.Start, false
 	for i := 1; i < len(calls); i++ {
@@ -287,7 +288,7 @@ func (c *compiler) lackedCredit(send, done *trace.Event) bool {
 type byCall struct{ events, starts []int32 }
 
 func eventsByCall(r *trace.Rank, calls int) byCall {
-	b := byCall{make([]int32, len(r.Events)), make([]int32, calls+1)}
+	b := byCall{huge.List[int32](len(r.Events)), huge.List[int32](calls + 1)}
 	for i := range r.Events {
 		b.events[i] = int32(i)
 		b.starts[r.Events[i].Call+2]++

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"time"
 
+	"github.com/parley-mpi/parley/internal/kernel/huge"
 	"github.com/parley-mpi/parley/internal/trace"
 )
 
@@ -32,8 +33,8 @@ type place struct {
 // orderOf orders an outline.
 func orderOf(calls []trace.Call) []place {
 	const none = trace.None
-	order, byEnd := make([]place, len(calls)), make([]int32, len(calls))
-	previous, final := make([]int32, len(calls)), make([]bool, len(calls)) // in its goroutine
+	order, byEnd := huge.List[place](len(calls)), huge.List[int32](len(calls))
+	previous, final := huge.List[int32](len(calls)), make([]bool, len(calls)) // in its goroutine
 	latest := make(map[int32]int32)
 	for i := range int32(len(calls)) {
 		order[i], byEnd[i], previous[i], final[i] = place{none, none, none, none, none, none, false, false}, i, none, true

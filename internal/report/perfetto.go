@@ -77,7 +77,7 @@ func writePerfetto(w io.Writer, a *analysis.Analysis) error {
 	}
 	// Where times are equal, the end of an arrow must come after its slice.
 	for rank := range int32(len(a.Ranks)) {
-		p.messages(rank)
+		p.arrowsTo(rank)
 	}
 	p.criticalPath()
 	p.printf("\n]}\n")
@@ -171,22 +171,24 @@ func (p *perfetto) calls(rank int32) {
 	}
 }
 
-// messages draws an arrow for each message that a rank received.
-func (p *perfetto) messages(rank int32) {
+// arrowsTo draws an arrow for each message that a rank received, and for each
+// collective in which it waited, from the rank that it waited for.
+func (p *perfetto) arrowsTo(rank int32) {
 	r := &p.Trace.Ranks[rank]
 	marked := int32(trace.None)
 	for _, done := range r.Events {
 		if done.Kind != trace.Done {
 			continue
 		}
-		e := &r.Events[done.Link]
-		if e.Kind != trace.Receive || e.Link == trace.None {
+		e, name := &r.Events[done.Link], "collective"
+		peer, call, found := p.Awaited(rank, &done)
+		if e.Kind == trace.Receive && e.Link != trace.None {
+			peer, call, name = e.Peer, p.Trace.Ranks[e.Peer].Events[e.Link].Call, "message"
+		} else if !found {
 			continue
 		}
-		sender := &p.Trace.Ranks[e.Peer]
-		send := sender.Events[e.Link].Call
-		from, to := p.slots[e.Peer][send], p.slots[rank][done.Call]
-		left, _ := p.extent(&sender.Calls[send], from)
+		from, to := p.slots[peer][call], p.slots[rank][done.Call]
+		left, _ := p.extent(&p.Trace.Ranks[peer].Calls[call], from)
 		_, end := p.extent(&r.Calls[done.Call], to)
 		arrived := end - 2*mark
 		if left+apart >= arrived {
@@ -194,14 +196,17 @@ func (p *perfetto) messages(rank int32) {
 		}
 		process, thread := processOf(rank), to.thread
 		if marked != done.Call {
-			p.openSlice(process, thread, arrived, arrived+mark)
-			p.printf(`"cat":"mpi","name":"received","args":{"from":%d,"tag":%d,"bytes":%d}}`, e.Peer, e.Tag, e.Bytes)
+			if p.openSlice(process, thread, arrived, arrived+mark); found {
+				p.printf(`"cat":"mpi","name":"waited","args":{"for":%d}}`, peer)
+			} else {
+				p.printf(`"cat":"mpi","name":"received","args":{"from":%d,"tag":%d,"bytes":%d}}`, peer, e.Tag, e.Bytes)
+			}
 		}
 		p.arrows, marked = p.arrows+1, done.Call
-		p.open("s", processOf(e.Peer), from.thread, left)
-		p.printf(`"cat":"mpi","name":"message","id":%d}`, p.arrows)
+		p.open("s", processOf(peer), from.thread, left)
+		p.printf(`"cat":"mpi","name":%q,"id":%d}`, name, p.arrows)
 		p.open("f", process, thread, arrived)
-		p.printf(`"cat":"mpi","name":"message","id":%d,"bp":"e"}`, p.arrows)
+		p.printf(`"cat":"mpi","name":%q,"id":%d,"bp":"e"}`, name, p.arrows)
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/parley-mpi/parley/internal/trace"
+	"github.com/parley-mpi/parley/internal/trace/tracetest"
 )
 
 type viewerEvent struct {
@@ -76,7 +77,7 @@ func TestPerfetto(t *testing.T) {
 		}
 	}
 	for name, job := range map[string]*trace.Trace{"odd": odd, "overlapping": overlapping, "instant": instant} {
-		arrows := viewedArrows(t, job)
+		arrows := slices.DeleteFunc(viewedArrows(t, job), func(a [2]viewerEvent) bool { return a[0].Name == "Barrier" })
 		if len(arrows) != 12 {
 			t.Errorf("%s: %d arrows", name, len(arrows))
 		}
@@ -89,10 +90,20 @@ func TestPerfetto(t *testing.T) {
 
 	skewed := ring(3, 1)
 	skewed.Ranks[2].Calls[1].End = skewed.Ranks[1].Calls[0].Begin - time.Microsecond
-	if arrows := viewedArrows(t, renamed(skewed, "\"\x1b\xff")); len(arrows) != 2 {
+	if arrows := viewedArrows(t, renamed(skewed, "\"\x1b\xff")); len(arrows) != 2+2 { // two are the barrier's
 		t.Errorf("with a message that goes back in time, the arrows are %+v", arrows)
 	}
 	if arrows := viewedArrows(t, hung(3)); arrows != nil {
 		t.Errorf("with no message received, the arrows are %+v", arrows)
+	}
+}
+
+func TestPerfettoPointsFromTheRankThatCameLast(t *testing.T) {
+	arrows := viewedArrows(t, tracetest.Make(3, 3, func(rank int, s tracetest.Script) {
+		s.Compute(time.Duration(1+rank%2) * time.Millisecond)
+		s.Collective("Barrier", 0, 0, 3*time.Millisecond-s.End)
+	}))
+	if len(arrows) != 2 || slices.ContainsFunc(arrows, func(a [2]viewerEvent) bool { return a[0].Pid != int(processOf(1)) || a[1].Name != "Barrier" }) {
+		t.Errorf("the arrows are %+v, want two from rank 1", arrows)
 	}
 }

@@ -10,6 +10,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/parley-mpi/parley/internal/kernel/huge"
 )
 
 // decode fills in the ranks' histories, the sites, the communicators and the shapes from
@@ -230,7 +232,7 @@ func extend[T any](d *decoder, list *[]T) *T {
 	n := len(*list)
 	if n == cap(*list) {
 		guess := int(float64(n) * float64(len(d.stream)) / float64(d.at))
-		*list = slices.Grow(*list, min(max(guess+guess/16-n, n/8), 16*n)+16)
+		*list = append(huge.List[T](n + min(max(guess+guess/16-n, n/8), 16*n) + 16)[:0], *list...)
 	}
 	if *list = (*list)[:n+1]; n == math.MaxInt32-1 {
 		d.refuse("the rank has more than %d calls or events", n)
