@@ -11,7 +11,9 @@ linters:
   settings:
     errcheck:
       exclude-functions:
-        - (*github.com/parley-mpi/parley/sparse.Matrix).Free # deferred, as Close is
+        # These are deferred, as Close is.
+        - (*github.com/parley-mpi/parley/mpi.Comm).Free
+        - (*github.com/parley-mpi/parley/sparse.Matrix).Free
   exclusions:
     presets:
       - std-error-handling
