@@ -81,8 +81,8 @@ func TestTraceFindsPlantedWaits(t *testing.T) {
 	if path := total("path_computation") + total("path_latency") + total("path_bandwidth"); math.Abs(path-total("time")) > 1e-9 {
 		t.Errorf("the path takes %g s of %g", path, total("time"))
 	}
-	if text, err := os.ReadFile(perfetto); err != nil || !json.Valid(text) || strings.Count(string(text), `"ph":"f"`) != 5 {
-		t.Errorf("%v; want five arrows in\n%s", err, text)
+	if text, err := os.ReadFile(perfetto); err != nil || !json.Valid(text) || strings.Count(string(text), `"name":"message"`) != 2*5 {
+		t.Errorf("%v; want both ends of five messages in\n%s", err, text)
 	}
 	if text, err := os.ReadFile(html); err != nil || !strings.Contains(string(text), `class="timeline"`) {
 		t.Errorf("%v; the page lacks a timeline", err)
