@@ -132,7 +132,7 @@ func mpiIntercommCreateFromGroups(local *group, localLeader int, remote *group, 
 	if side == nil {
 		return furnish(nil, err, hints, h)
 	}
-	defer side.Free() //nolint:errcheck // it has no attributes
+	defer side.Free()
 	leader := mpi.Undefined
 	if ranks, err := remote.TranslateRanks([]int{remoteLeader}, world.Group()); err == nil { // only the leader's must be valid
 		leader = ranks[0]
