@@ -73,7 +73,9 @@ func TestWorkstationStudy(t *testing.T) {
 	if gain := rate("lu-network", "ethernet ×1000", 400) / rate("lu-network", "ethernet ×100", 400); gain < 1 || gain > 1.02 {
 		t.Errorf("the last factor of ten makes large LU %.3f times as fast", gain)
 	}
-	gain := func(n int) float64 { return rate("lu-network", "ethernet ×1000", n) / rate("lu-network", "ethernet", n) }
+	gain := func(n int) float64 {
+		return rate("lu-network", "ethernet ×1000", n) / rate("lu-network", "ethernet", n)
+	}
 	if gain(400) < 1.5 || gain(50) < 2*gain(400) {
 		t.Errorf("a network 1000 times as fast gains %.2f for small LU, and %.2f for large", gain(50), gain(400))
 	}
