@@ -11,9 +11,7 @@ import (
 // helper. The helper also takes over transfers that the program has started and
 // left alone, and drains the transport when a peer is stuck for room.
 const (
-	patience  = time.Millisecond      // how long the driver waits before it parks
-	minTurns  = 4                     // and how often at least, since one turn of a crowd may take that long
-	tact      = 50 * time.Microsecond // how long it waits before it rouses a peer
+	tact      = 50 * time.Microsecond // how long the driver waits before it rouses a peer
 	tick      = time.Millisecond      // how often to look for neglected transfers
 	pollSteps = 64                    // bounds the work of a call that must not wait
 )
@@ -27,11 +25,9 @@ type progress struct {
 	vain     int       // calls of poll in a row that found nothing
 	deferred int       // steps that have put off a direct copy
 
-	catches       uint   // calls of catchInTurn
-	served        bool   // a task has answered a peer
-	slowYield     bool   // the driver's latest was
-	framesAtYield uint64 // sent and received by then
-	restless      int    // waits that will park at once; see noteYield
+	catches uint // calls of catchInTurn
+	served  bool // a task has answered a peer
+	rivals
 
 	roused   bool // the helper was woken, and has left the matter to the driver
 	ticking  bool // look is due to be called
@@ -113,8 +109,7 @@ func (e *Engine) drive(w *wait) (idled bool) {
 					e.peer(int(r.key.peer)).wary.failed()
 				}
 			}
-			if turns++; now-since > e.patienceFor(w) && turns > minTurns || e.restless > 0 {
-				e.restless = max(e.restless-1, 0)
+			if turns++; e.losesPatience(w, now-since, turns) {
 				return idled
 			}
 			if now-since > tact && e.spins > 0 { // crowded peers are often this slow
@@ -128,37 +123,6 @@ func (e *Engine) drive(w *wait) (idled bool) {
 		}
 	}
 	return idled
-}
-
-// bulky reports whether a crowded rank waits for a long message. Each turn of its
-// crowd may then take a millisecond.
-func (e *Engine) bulky(w *wait) bool {
-	return e.crowded && len(e.stalled) == 0 && (e.offers+e.accepts > 0 || w.request != nil && w.request.data.Len() > EagerLimit)
-}
-
-// patienceFor is longer for a bulky wait, since to park and wake costs a process
-// dozens of switches.
-func (e *Engine) patienceFor(w *wait) time.Duration {
-	if e.bulky(w) {
-		return patience * time.Duration(min(e.Size, 32))
-	}
-	return patience
-}
-
-// noteYield learns from a yield that began at the given time. Where programs
-// compute on this core, each yield gives one a whole time slice, while a rank that
-// sleeps gets the core back as soon as it is woken. So after two slow yields in a
-// row, the next waits park at once: so many that they cost about a slice. Around
-// long or many messages it is the job's own ranks that take long, and parking only costs.
-func (e *Engine) noteYield(w *wait, start time.Duration) {
-	const manyFrames = 16
-	frames := e.sent + e.received
-	slow := e.Scheduler.Now()-start > patience && e.offers+e.accepts+len(e.stalled) == 0 && frames-e.framesAtYield < manyFrames && !e.bulky(w)
-	e.framesAtYield = frames
-	if slow && e.slowYield {
-		e.restless = 128
-	}
-	e.slowYield = slow
 }
 
 // yield lets go of the lock while others run.

@@ -112,7 +112,7 @@ func (e *Engine) account(r *request, n int) {
 
 func (e *Engine) complete(r *request) {
 	if r.data.Len() > EagerLimit { // see noteYield
-		e.slowYield, e.restless = false, 0
+		e.dismissRivals()
 	}
 	if e.Model != nil {
 		r.arrived = e.Model.Time()

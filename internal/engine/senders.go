@@ -32,24 +32,28 @@ func (s *senders) standAside() {
 	if now.Sub(s.latest) > lull {
 		s.start = now
 	}
-	if d := min(now.Sub(s.start)/8, longestAside); d > time.Microsecond && s.active() {
-		if d > lull {
-			nap(d)
-		}
-		for time.Since(now) < d {
-			yieldCore()
-		}
-		s.active()
+	if d := min(now.Sub(s.start)/8, longestAside); d > time.Microsecond && (!s.othersSend() || !s.othersSendAfter(now, d)) {
+		s.start = time.Now() // the meetings are over
 	}
 	s.latest = time.Now()
 }
 
-// active reports whether another goroutine is still sending. If not, the meetings are over.
-func (s *senders) active() bool {
+// othersSendAfter lets d pass from start, and reports whether another goroutine is still sending.
+func (s *senders) othersSendAfter(start time.Time, d time.Duration) bool {
+	if d > lull {
+		nap(d)
+	}
+	for time.Since(start) < d {
+		yieldCore()
+	}
+	return s.othersSend()
+}
+
+// othersSend watches for a moment, and reports whether another goroutine has sent.
+func (s *senders) othersSend() bool {
 	before := s.sends.Load()
 	for start := time.Now(); s.sends.Load() == before; yieldCore() {
 		if time.Since(start) > min(start.Sub(s.start)/8, lull) {
-			s.start = start
 			return false
 		}
 	}
