@@ -21,6 +21,8 @@ import (
 
 	"github.com/parley-mpi/parley/internal/bench/check/judge"
 	"github.com/parley-mpi/parley/internal/bench/check/probe"
+	"github.com/parley-mpi/parley/internal/hostlist"
+	"github.com/parley-mpi/parley/internal/launch"
 	"github.com/parley-mpi/parley/internal/report"
 )
 
@@ -337,5 +339,19 @@ func TestAHostsNameStaysText(t *testing.T) {
 	var html strings.Builder
 	if err := record.Page(nil).WriteHTML(&html); err != nil || strings.Contains(html.String(), "<script") || !strings.Contains(html.String(), "&lt;script&gt;") {
 		t.Errorf("the page is %.300s, %v", html.String(), err)
+	}
+}
+
+func TestAPortIsPartOfANameOnlyToTellHostsApart(t *testing.T) {
+	hosts, err := hostlist.Parse("a port=2222, gate port=1, gate port=2")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var got []string
+	for _, target := range Launch(nil, launch.Job{Hosts: hosts}) {
+		got = append(got, target.Name)
+	}
+	if want := []string{"a", "gate:1", "gate:2"}; !slices.Equal(got, want) {
+		t.Errorf("the names are %q, want %q", got, want)
 	}
 }

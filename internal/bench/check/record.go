@@ -95,7 +95,7 @@ func (r *run) record(v judge.Verdict) *Record {
 		}
 	}
 	for s := range rec.subjects {
-		if len(r.figures.Samples[measured(s)]) > 0 {
+		if len(r.figures.Samples(measured(s))) > 0 {
 			*rec.figure(s) = new(r.figures.Best(measured(s)))
 		}
 	}
@@ -151,7 +151,7 @@ func (r *run) report(rec *Record, v judge.Verdict) (*report.Report, error) {
 			if values := c.values(rec, i); len(values) > 0 {
 				samples := values
 				if c.metric.OfHost() {
-					samples = r.figures.Samples[judge.Subject{Metric: c.metric, Pair: judge.Pair{From: i, To: i}}]
+					samples = r.figures.Samples(judge.Subject{Metric: c.metric, Pair: judge.Pair{From: i, To: i}})
 				}
 				add(report.Params{"index": i}, c.name, report.SpreadOf(values).Median, c.metric.Unit(), samples)
 				out.Results[len(out.Results)-1].Host = rec.Hosts[i].Name
@@ -175,7 +175,7 @@ func (r *run) addNotes(out *report.Report, rec *Record) {
 		machines[h.Machine] = true
 	}
 	for s := range r.figures.Failures {
-		if r.figures.Best(s) > 0 {
+		if s.Metric < judge.Bisection && r.figures.Best(s) > 0 { // a crowd's pairs have no samples
 			passing++
 		}
 	}
@@ -250,10 +250,10 @@ func (rec *Record) fault() string {
 }
 
 func (rec *Record) figures() *judge.Figures {
-	f := judge.NewFigures(nil)
+	f := judge.NewFigures(make([]judge.Host, len(rec.Hosts)))
 	f.Bisected = rec.Bisection
-	for _, h := range rec.Hosts {
-		f.Hosts = append(f.Hosts, h.Host)
+	for i, h := range rec.Hosts {
+		f.Hosts[i] = h.Host
 	}
 	for s := range rec.subjects {
 		if value := *rec.figure(s); value != nil && s == measured(s) {

@@ -37,6 +37,10 @@ func inProcess(p *probe.Probe) Target {
 // of its own in the fleet, and so fails alone.
 func Launch(fleet *launch.Fleet, job launch.Job) (targets []Target) {
 	hosts := slices.DeleteFunc(slices.Clone(job.Hosts), func(h hostlist.Host) bool { return h.Slots == 0 })
+	namesakes := make(map[string]int)
+	for _, h := range hosts {
+		namesakes[h.Name]++
+	}
 	for _, h := range hosts {
 		t := Target{Name: h.Name, Entry: h.Name, Local: launch.IsLocal(h), Rank: len(targets)}
 		if t.Local && slices.ContainsFunc(targets, func(t Target) bool { return t.Local }) {
@@ -46,7 +50,10 @@ func Launch(fleet *launch.Fleet, job launch.Job) (targets []Target) {
 			t.Entry = h.User + "@" + t.Entry
 		}
 		if h.Port != 0 {
-			t.Name, t.Entry = net.JoinHostPort(h.Name, strconv.Itoa(h.Port)), fmt.Sprint(t.Entry, " port=", h.Port)
+			t.Entry = fmt.Sprint(t.Entry, " port=", h.Port)
+		}
+		if h.Port != 0 && namesakes[h.Name] > 1 { // otherwise the name stays one that a scheduler can drain
+			t.Name = net.JoinHostPort(h.Name, strconv.Itoa(h.Port))
 		}
 		if len(job.SSH) == 0 && !t.Local { // another command may take any route
 			t.Door = net.JoinHostPort(h.Name, strconv.Itoa(cmp.Or(h.Port, 22)))

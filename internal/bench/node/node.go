@@ -7,8 +7,18 @@ import (
 	"runtime"
 	"time"
 
+	"github.com/shirou/gopsutil/v4/cpu"
+
 	"github.com/parley-mpi/parley/internal/kernel/probe"
 )
+
+// CPUName returns the processor's model, or "" if the system does not tell it.
+func CPUName() string {
+	if cpus, _ := cpu.Info(); len(cpus) > 0 {
+		return cpus[0].ModelName
+	}
+	return ""
+}
 
 // A Timer times work that is too brief for one reading of the clock.
 type Timer struct {

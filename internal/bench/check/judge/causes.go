@@ -11,9 +11,9 @@ func (n *network) blackout() {
 		return
 	}
 	c := Case{OnUplink, Subject{n.metric, Pair{noHost, noHost}}}
-	if links := slices.Clone(n.suspects); n.tryLinks(c, links, noHost) == convicted {
+	if n.tryLinks(c, n.suspects, noHost) == convicted {
 		n.find(OnCluster, n.metric.String(), nil, n.witnesses(c), "every link %s", n.showing(c))
-		n.cover(n.latest(), pairs(links)...)
+		n.cover(n.latest(), pairs(n.suspects)...)
 	}
 }
 
@@ -38,9 +38,11 @@ func (n *network) islands() {
 	}
 	for _, island := range islands {
 		if len(island) > 1 && island[0] != main[0] {
-			n.tryUplink(island, main, n.selectSuspects(func(l *link) bool {
-				return (label[l.From] == island[0]) != (label[l.To] == island[0]) && size[l.From] > 1 && size[l.To] > 1
-			}))
+			var links []*link
+			for _, host := range island {
+				links = append(links, n.troubles(host, func(partner int) bool { return label[partner] != island[0] && size[partner] > 1 })...)
+			}
+			n.tryUplink(island, main, links)
 		}
 	}
 }
@@ -70,27 +72,20 @@ func (n *network) components() (sets [][]int) {
 // tryHost tries a host on its suspect links with fit partners, if it has so many
 // of those.
 func (n *network) tryHost(host, least int, fit func(partner int) bool) {
-	partners := make(map[int]bool)
-	var sends, receives bool
-	links := n.selectSuspects(func(l *link) bool {
-		partner := l.From + l.To - host
-		if l.From != host && l.To != host || !fit(partner) {
-			return false
-		}
-		partners[partner], sends, receives = true, sends || l.From == host, receives || l.To == host
-		return true
-	})
+	links := n.troubles(host, fit)
 	c := Case{OnHost, Subject{n.metric, Pair{host, host}}}
-	if len(partners) < least || n.tryLinks(c, links, host) != convicted {
+	if partners(links) < least || n.tryLinks(c, links, host) != convicted {
 		return
 	}
 	what := "its " + noun(n.metric)
+	sends := slices.ContainsFunc(links, func(l *link) bool { return l.From == host })
+	receives := slices.ContainsFunc(links, func(l *link) bool { return l.To == host })
 	if n.metric == Bandwidth && sends != receives {
 		what += map[bool]string{true: " in sending", false: " in receiving"}[sends]
 	}
 	n.blame(host, n.metric.String(), n.witnesses(c), "%s", n.complaint(c, what))
 	n.cover(n.latest(), pairs(links)...)
-	n.suspects = n.selectSuspects(func(l *link) bool { return l.From != host && l.To != host })
+	explain(n.troubles(host, anyPartner))
 }
 
 func (n *network) tryUplink(island, main []int, links []*link) {
@@ -112,20 +107,14 @@ func (n *network) tryUplink(island, main []int, links []*link) {
 // stars finds hosts that do badly with half of the others, which have hardly any
 // other trouble. A bond with one bad member looks like that.
 func (n *network) stars() {
-	partners := make([]map[int]bool, len(n.Hosts))
-	for _, l := range n.suspects {
-		for _, p := range []Pair{l.Pair, {l.To, l.From}} {
-			if partners[p.From] == nil {
-				partners[p.From] = make(map[int]bool)
-			}
-			partners[p.From][p.To] = true
-		}
+	standing, troubled := n.standing(), make([]int, len(n.Hosts))
+	for _, host := range standing {
+		troubled[host] = partners(n.troubles(host, anyPartner))
 	}
-	standing := n.standing()
 	least := max(3, len(standing)/2)
 	for _, host := range standing {
-		if len(partners[host]) >= least {
-			n.tryHost(host, least, func(partner int) bool { return len(partners[partner]) == 1 })
+		if troubled[host] >= least {
+			n.tryHost(host, least, func(partner int) bool { return troubled[partner] == 1 })
 		}
 	}
 }

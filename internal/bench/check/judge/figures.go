@@ -120,7 +120,6 @@ type NIC struct {
 // Figures are all that has been measured. A value of 0 stands for a failure.
 type Figures struct {
 	Hosts    []Host
-	Samples  map[Subject][]float64
 	Failures map[Subject]string // the cause of the latest
 	Damaged  map[Pair]bool      // the links that have altered data
 	Trials   map[Case][]Trial
@@ -130,22 +129,44 @@ type Figures struct {
 	Baseline  *Figures        // may be nil
 	// Bisected is, in a baseline, the bisection bandwidth. It is 0 if unknown.
 	Bisected float64
+
+	// samples has a table for each metric. A judge reads all of a million pairs in each
+	// of dozens of calls, for which a map is too slow.
+	samples [Bisection][][]float64
 }
 
 // NewFigures returns those of hosts on which nothing has been measured.
 func NewFigures(hosts []Host) *Figures {
-	return &Figures{
-		Hosts: hosts, Samples: make(map[Subject][]float64), Failures: make(map[Subject]string),
-		Damaged: make(map[Pair]bool), Trials: make(map[Case][]Trial),
+	f := &Figures{Hosts: hosts, Failures: make(map[Subject]string), Damaged: make(map[Pair]bool), Trials: make(map[Case][]Trial)}
+	for m := range Bisection {
+		size := len(hosts)
+		if !m.OfHost() {
+			size *= size
+		}
+		f.samples[m] = make([][]float64, size)
 	}
+	return f
 }
 
+// cell returns a pair's place in a table of them all.
+func (f *Figures) cell(p Pair) int { return p.From*len(f.Hosts) + p.To }
+
+func (f *Figures) samplesOf(s Subject) *[]float64 {
+	if s.Metric.OfHost() {
+		return &f.samples[s.Metric][s.From]
+	}
+	return &f.samples[s.Metric][f.cell(s.Pair)]
+}
+
+// Samples returns the values of a host or of one pair, the oldest first.
+func (f *Figures) Samples(s Subject) []float64 { return *f.samplesOf(s) }
+
 // Add records a sample.
-func (f *Figures) Add(s Subject, value float64) { f.Samples[s] = append(f.Samples[s], value) }
+func (f *Figures) Add(s Subject, value float64) { *f.samplesOf(s) = append(f.Samples(s), value) }
 
 // Best returns a subject's best value. Noise only ever makes a figure worse.
 func (f *Figures) Best(s Subject) (best float64) {
-	for _, value := range f.Samples[s] {
+	for _, value := range f.Samples(s) {
 		if s.Metric.score(value) > s.Metric.score(best) {
 			best = value
 		}
@@ -159,7 +180,9 @@ func quantile(values []float64, q float64) float64 {
 	if len(values) == 0 {
 		return 0
 	}
-	return slices.Sorted(slices.Values(values))[min(int(q*float64(len(values))), len(values)-1)]
+	sorted := slices.Clone(values)
+	slices.Sort(sorted)
+	return sorted[min(int(q*float64(len(values))), len(values)-1)]
 }
 
 // median returns the lower of two middle values, so that half of them are at

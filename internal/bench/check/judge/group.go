@@ -68,16 +68,17 @@ func (g *group) typical(scores []float64) float64 {
 func (h *hearing) groups(m Metric) []*group {
 	var groups []*group
 	byClass := make(map[class]*group)
+	var g *group
 	add := func(s Subject) {
-		samples := h.Samples[s]
+		samples := h.Samples(s)
 		if len(samples) == 0 {
 			return
 		}
-		c := h.class(s)
-		g := byClass[c]
-		if g == nil {
-			g = &group{class: c, tolerance: tolerances[m]}
-			byClass[c], groups = g, append(groups, g)
+		if c := h.class(s); g == nil || g.class != c { // it is mostly that of the last
+			if g = byClass[c]; g == nil {
+				g = &group{class: c, tolerance: tolerances[m]}
+				byClass[c], groups = g, append(groups, g)
+			}
 		}
 		g.subjects, g.best, g.first = append(g.subjects, s), append(g.best, m.score(h.Best(s))), append(g.first, m.score(samples[0]))
 		if h.shared[s.From] || h.shared[s.To] {
@@ -108,18 +109,19 @@ func (h *hearing) groups(m Metric) []*group {
 			}
 		}
 		if i := slices.IndexFunc(groups, func(g *group) bool { return g.baseline == 0 }); i >= 0 {
-			h.notef("The baseline has no %s figure for hardware like that of %s.", m, h.list(groups[i].hosts()))
+			h.notef("The baseline has no %s figure for hardware like that of %s.", m, h.list(h.members(groups[i])))
 		}
 	}
 	return groups
 }
 
-func (g *group) hosts() (hosts []int) {
+// members returns the hosts that have a part in a group, in order.
+func (h *hearing) members(g *group) []int {
+	has := make([]bool, len(h.Hosts))
 	for _, s := range g.subjects {
-		hosts = append(hosts, s.From, s.To)
+		has[s.From], has[s.To] = true, true
 	}
-	slices.Sort(hosts)
-	return slices.Compact(hosts)
+	return h.selectHosts(func(i int) bool { return has[i] })
 }
 
 // wire returns the speed of a group's links, and the part of it that they must carry.
@@ -142,16 +144,19 @@ const loopbackFactor = 3
 // wholeGroup compares a group's typical figure with the baseline and the wire,
 // which shows what no comparison among its members can.
 func (h *hearing) wholeGroup(all *group) {
-	g := &group{class: all.class, tolerance: all.tolerance, baseline: all.baseline}
+	m := all.metric
+	speed, part := h.wire(all)
+	saved := all.tolerance * all.baseline
+	floor := max(saved, part*speed)
+	if !slices.ContainsFunc(all.best, func(best float64) bool { return best < floor }) {
+		return
+	}
+	g := &group{class: all.class, subjects: make([]Subject, 0, len(all.best)), best: make([]float64, 0, len(all.best))}
 	for i, s := range all.subjects {
-		if all.best[i] > 0 && !h.out[s.From] && !h.out[s.To] && !h.guilty[s.Pair] { // the others have findings of their own
+		if all.best[i] > 0 && !h.out[s.From] && !h.out[s.To] && !h.guilty[h.cell(s.Pair)] { // the others have findings of their own
 			g.subjects, g.best = append(g.subjects, s), append(g.best, all.best[i])
 		}
 	}
-	m := g.metric
-	speed, part := h.wire(g)
-	saved := g.tolerance * g.baseline
-	floor := max(saved, part*speed)
 	if len(g.subjects) == 0 || g.typical(g.best) >= floor {
 		return
 	}
@@ -178,11 +183,11 @@ func (h *hearing) wholeGroup(all *group) {
 		return
 	}
 	got := h.bestTrial(c).Got
-	showing := fmt.Sprintf("is %s, against %s in the baseline", m.Format(got), m.Format(m.value(g.baseline)))
+	showing := fmt.Sprintf("is %s, against %s in the baseline", m.Format(got), m.Format(m.value(all.baseline)))
 	if m.score(got) >= saved {
 		showing = fmt.Sprintf("is %s, on links of %s", m.Format(got), m.Format(speed))
 	}
-	switch hosts := g.hosts(); {
+	switch hosts := h.members(g); {
 	case len(hosts) == 1:
 		h.blame(hosts[0], m.String(), hosts, "is slow: its %s %s", noun(m), showing)
 	case len(hosts) == len(h.standing()):

@@ -8,8 +8,9 @@ func (h *hearing) hosts(m Metric) {
 	var peerless []int
 	for _, g := range groups {
 		var suspects, healthy []Subject
+		sorted := slices.Sorted(slices.Values(g.best))
 		for i, s := range g.subjects {
-			if g.best[i] == 0 || g.best[i] < g.tolerance*g.expected(i) {
+			if g.best[i] == 0 || g.best[i] < g.tolerance*g.expected(g.best[i], sorted) {
 				suspects = append(suspects, s)
 			} else {
 				healthy = append(healthy, s)
@@ -54,11 +55,12 @@ func (h *hearing) tryFigure(s Subject, tolerance float64, controls []Subject) {
 	}
 }
 
-// expected returns the score that the i'th member should have: the median of the
-// others. Most of those may be slow too. Then the best of them counts, as far as the
+// expected returns the score that a member should have, given its own and those of all: the
+// median of the others. Most of those may be slow too. Then the best of them counts, as far as the
 // baseline bears it out, or half of it, since no processor is twice as fast as its twin.
-func (g *group) expected(i int) float64 {
-	others := slices.Delete(slices.Clone(g.best), i, i+1)
+func (g *group) expected(own float64, sorted []float64) float64 {
+	i, _ := slices.BinarySearch(sorted, own)
+	others := slices.Concat(sorted[:i], sorted[i+1:])
 	if len(others) == 0 {
 		return 0
 	}

@@ -63,10 +63,10 @@ func (v Verdict) Final() bool { return len(v.Looks)+len(v.Retests) == 0 }
 type hearing struct {
 	*Figures
 	Verdict
-	out    []bool        // by host: it is lost or blamed, so its other figures mean nothing
-	shared []bool        // by host: another is on its machine
-	models []string      // by host: its CPU, or the commonest if no other host has that
-	guilty map[Pair]bool // the links that a finding covers
+	out    []bool   // by host: it is lost or blamed, so its other figures mean nothing
+	shared []bool   // by host: another is on its machine
+	models []string // by host: its CPU, or the commonest if no other host has that
+	guilty []bool   // by cell: a finding covers the link
 }
 
 // Judge returns the verdict on the figures, which it does not change. Adding what
@@ -90,7 +90,7 @@ func Judge(f *Figures) Verdict {
 }
 
 func newHearing(f *Figures) *hearing {
-	h := &hearing{Figures: f, out: make([]bool, len(f.Hosts)), shared: make([]bool, len(f.Hosts)), guilty: make(map[Pair]bool)}
+	h := &hearing{Figures: f, out: make([]bool, len(f.Hosts)), shared: make([]bool, len(f.Hosts)), guilty: make([]bool, len(f.Hosts)*len(f.Hosts))}
 	tenants, owners, commonest := make(map[string]int), make(map[string]int), ""
 	for _, host := range f.Hosts {
 		tenants[host.Machine]++
@@ -109,9 +109,11 @@ func newHearing(f *Figures) *hearing {
 }
 
 // standing returns the hosts that are neither lost nor blamed.
-func (h *hearing) standing() (hosts []int) {
-	for i, out := range h.out {
-		if !out {
+func (h *hearing) standing() []int { return h.selectHosts(func(i int) bool { return !h.out[i] }) }
+
+func (h *hearing) selectHosts(keep func(host int) bool) (hosts []int) {
+	for i := range h.Hosts {
+		if keep(i) {
 			hosts = append(hosts, i)
 		}
 	}
@@ -134,7 +136,7 @@ func (h *hearing) find(scope Scope, test string, hosts, among []int, format stri
 func (h *hearing) cover(finding int, links ...Pair) {
 	h.Findings[finding].Links = append(h.Findings[finding].Links, links...)
 	for _, p := range links {
-		h.guilty[p] = true
+		h.guilty[h.cell(p)] = true
 	}
 }
 

@@ -27,15 +27,15 @@ type link struct {
 type network struct {
 	*hearing
 	metric   Metric
-	links    map[Pair]*link
+	links    []link // by cell; one that is not to be judged has no group
 	healthy  map[*group][]*link
-	suspects []*link // that no case explains yet
+	suspects []*link // that no case had explained when the step began
 }
 
 // links judges bandwidth or latency. It looks for the smallest cause that explains
 // the suspect links: a host, then an uplink, and only then each link by itself.
 func (h *hearing) links(m Metric) {
-	n := &network{hearing: h, metric: m, links: make(map[Pair]*link), healthy: make(map[*group][]*link)}
+	n := &network{hearing: h, metric: m, links: make([]link, len(h.guilty)), healthy: make(map[*group][]*link)}
 	groups := h.groups(m)
 	for _, g := range groups {
 		// Only first samples set the mark, or each retest would raise it.
@@ -44,26 +44,31 @@ func (h *hearing) links(m Metric) {
 			// A link that is faster than it should be, as within a hypervisor, proves nothing.
 			typical = max(typical, min(slices.Max(g.first)/4, max(part*speed, g.baseline)))
 		}
+		var healthy []*link
 		for i, s := range g.subjects {
-			if h.guilty[s.Pair] || m == Latency && h.troubled(s.Pair) {
+			if h.guilty[h.cell(s.Pair)] || m == Latency && h.troubled(s.Pair) {
 				continue
 			}
-			l := &link{Subject: s, group: g, tolerance: g.tolerance}
+			l := &n.links[h.cell(s.Pair)]
+			*l = link{Subject: s, group: g, tolerance: g.tolerance}
 			if g.hardware[1] != "" && (h.models[s.From] != h.Hosts[s.From].CPU || h.models[s.To] != h.Hosts[s.To].CPU) {
 				l.tolerance *= unlike
 			}
-			l.suspect = g.best[i] == 0 || g.best[i] < l.tolerance*typical
-			if n.links[s.Pair] = l; l.suspect {
+			if l.suspect = g.best[i] == 0 || g.best[i] < l.tolerance*typical; l.suspect {
 				l.merit = g.best[i] / cmp.Or(typical, 1)
 				n.suspects = append(n.suspects, l)
 			} else {
-				n.healthy[g] = append(n.healthy[g], l)
+				healthy = append(healthy, l)
 			}
+		}
+		if healthy != nil {
+			n.healthy[g] = healthy
 		}
 	}
 	for _, step := range []func(){n.blackout, n.islands, n.stars, n.secondLooks, n.singles} {
 		if len(n.suspects) > 0 && h.Final() {
 			step()
+			n.suspects = slices.DeleteFunc(n.suspects, func(l *link) bool { return l.explained })
 		}
 	}
 	for _, g := range groups {
@@ -80,7 +85,7 @@ func (h *hearing) links(m Metric) {
 func (h *hearing) troubled(p Pair) bool {
 	for _, p := range []Pair{p, {p.To, p.From}} {
 		s := Subject{Bandwidth, p}
-		if len(h.Samples[s]) > 0 && h.Best(s) == 0 || h.guilty[p] {
+		if len(h.Samples(s)) > 0 && h.Best(s) == 0 || h.guilty[h.cell(p)] {
 			return true
 		}
 	}
@@ -99,12 +104,15 @@ func (n *network) tryLinks(c Case, links []*link, avoid int) outcome {
 		return l.test(), nil
 	})
 	if o != cleared {
-		for _, l := range links {
-			l.explained = true
-		}
-		n.suspects = slices.DeleteFunc(n.suspects, func(l *link) bool { return l.explained })
+		explain(links)
 	}
 	return o
+}
+
+func explain(links []*link) {
+	for _, l := range links {
+		l.explained = true
+	}
 }
 
 // control returns a healthy link like l, or nil. If it can, it keeps the two ends of
@@ -136,11 +144,34 @@ func (n *network) link(p Pair) *link {
 	if n.metric == Latency {
 		p = Pair{min(p.From, p.To), max(p.From, p.To)}
 	}
-	return n.links[p]
+	if l := &n.links[n.cell(p)]; l.group != nil {
+		return l
+	}
+	return nil
 }
 
-func (n *network) selectSuspects(keep func(*link) bool) []*link {
-	return slices.DeleteFunc(slices.Clone(n.suspects), func(l *link) bool { return !keep(l) })
+// troubles returns the suspect links that no case explains, between a host and the partners that fit.
+func (n *network) troubles(host int, fit func(partner int) bool) (links []*link) {
+	for partner := range n.Hosts {
+		for _, p := range [...]Pair{{host, partner}, {partner, host}} {
+			if l := &n.links[n.cell(p)]; l.suspect && !l.explained && fit(partner) {
+				links = append(links, l)
+			}
+		}
+	}
+	return links
+}
+
+func anyPartner(int) bool { return true }
+
+// partners counts the other ends of links that troubles has returned.
+func partners(links []*link) (count int) {
+	for i, l := range links {
+		if i == 0 || l.From+l.To != links[i-1].From+links[i-1].To {
+			count++
+		}
+	}
+	return count
 }
 
 const noHost = -1
@@ -161,7 +192,7 @@ func (n *network) secondLooks() {
 	hosts := len(n.Hosts)
 	for samples, width := range []int{1: hosts / 8, 2: hosts / 32} {
 		width = max(width, 1)
-		links := n.selectSuspects(func(l *link) bool { return len(n.Samples[l.Subject]) == samples })
+		links := slices.DeleteFunc(slices.Clone(n.suspects), func(l *link) bool { return len(n.Samples(l.Subject)) != samples })
 		if len(links) > 0 && len(links)/width <= 2*hosts+4*maxLinkCases { // about as long as the survey
 			for _, l := range links {
 				n.Looks = append(n.Looks, l.Subject)

@@ -13,19 +13,17 @@ import (
 	"github.com/shirou/gopsutil/v4/mem"
 
 	"github.com/parley-mpi/parley/internal/bench/check/judge"
+	"github.com/parley-mpi/parley/internal/bench/node"
 	"github.com/parley-mpi/parley/internal/connect"
 	"github.com/parley-mpi/parley/internal/wireup"
 )
 
 // describe returns what the system tells of this host. What it does not tell stays empty.
 func describe(dir string) *judge.Host {
-	h := &judge.Host{Cores: wireup.UsableCores()}
+	h := &judge.Host{CPU: node.CPUName(), Cores: wireup.UsableCores()}
 	h.Name, _ = os.Hostname()
 	boot, _ := os.ReadFile("/proc/sys/kernel/random/boot_id")
 	h.Machine = strings.TrimSpace(string(boot))
-	if cpus, _ := cpu.Info(); len(cpus) > 0 {
-		h.CPU = cpus[0].ModelName
-	}
 	h.CPUs, _ = cpu.Counts(true)
 	if memory, err := mem.VirtualMemory(); err == nil {
 		h.Memory = int64(memory.Total)
