@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"slices"
 
+	"github.com/parley-mpi/parley/internal/bench/node"
 	"github.com/parley-mpi/parley/internal/report"
 	"github.com/parley-mpi/parley/mpi"
 )
@@ -31,7 +32,10 @@ func describeJob(world *mpi.Comm) (*report.Report, error) {
 	}
 	own := load{Ranks: machine.Size()}
 	own.Cores, err = countCores(machine)
-	r.Machine = report.Machine{Host: host, CPU: cpuName(), Cores: own.Cores, Ranks: own.Ranks, OS: runtime.GOOS, Arch: runtime.GOARCH}
+	r.Machine = report.Machine{Host: host, Cores: own.Cores, Ranks: own.Ranks, OS: runtime.GOOS, Arch: runtime.GOARCH}
+	if world.Rank() == 0 {
+		r.Machine.CPU = node.CPUName()
+	}
 	if machine.Rank() != 0 {
 		own = load{}
 	}

@@ -3,24 +3,12 @@ package bench
 import (
 	"os"
 	"runtime"
-	"strings"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/parley-mpi/parley/internal/wireup"
 	"github.com/parley-mpi/parley/mpi"
 )
-
-// cpuName returns the processor's model, or "" where the kernel does not name it.
-func cpuName() string {
-	info, _ := os.ReadFile("/proc/cpuinfo")
-	for line := range strings.Lines(string(info)) {
-		if key, value, _ := strings.Cut(line, ":"); strings.TrimSpace(key) == "model name" {
-			return strings.TrimSpace(value)
-		}
-	}
-	return ""
-}
 
 // countCores returns, on rank 0, how many cores the ranks can use between them. A rank that is
 // bound sees only its own.

@@ -54,6 +54,13 @@ func All(c *mpi.Comm, largest int) []*Call {
 	add("scan", 1, 1, inclusive, func(int) error { return mpi.Scan(c, d.send, d.recv, mpi.Sum) })
 	add("exscan", 1, 1, exclusive, func(int) error { return mpi.Exscan(c, d.send, d.recv, mpi.Sum) })
 	add("neighbor_allgather", 1, 2, neighborsOwn, func(int) error { return c.NeighborAllgather(mpi.Slice(d.send), mpi.Slice(d.recv)) })
+	add("neighbor_allgatherv", 1, 2, neighborsOwn, func(int) error {
+		return c.NeighborAllgatherv(mpi.Slice(d.send), mpi.Slice(d.recv), d.counts[:2], d.displs[:2])
+	})
 	add("neighbor_alltoall", 2, 2, neighborsFacing, func(int) error { return c.NeighborAlltoall(mpi.Slice(d.send), mpi.Slice(d.recv)) })
+	add("neighbor_alltoallv", 2, 2, neighborsFacing, func(int) error {
+		return c.NeighborAlltoallv(mpi.Slice(d.send), d.counts[:2], d.displs[:2], mpi.Slice(d.recv), d.counts[:2], d.displs[:2])
+	})
+	add("neighbor_alltoallw", 2, 2, neighborsFacing, func(int) error { return c.NeighborAlltoallw(d.sendBlocks[:2], d.recvBlocks[:2]) })
 	return calls
 }
