@@ -63,9 +63,9 @@ func flagValues(cmd *cobra.Command, flag *pflag.Flag) cobra.CompletionFunc {
 		return listOf(check.Tests)
 	case "kernel":
 		if cmd.Name() == "measure" {
-			return listOf(measure.KernelNames)
+			return listOf(measure.BuiltIns().Names)
 		}
-		return nameOrFile(conflict.KernelNames)
+		return nameOrFile(conflict.BuiltIns().Names)
 	case "html", "csv", "json":
 		return filesEnding(flag.Name)
 	case "baseline":

@@ -28,7 +28,7 @@ within the noise, it says so and gives no ratio.
 The program gets no input, its output is dropped, and it must succeed each time.
 With no program, measure takes these kernels:
 
-` + measure.KernelHelp(),
+` + measure.BuiltIns().Help(),
 		Example: `  parley conflict measure
   parley conflict measure --kernel sparse,gemm
   parley conflict measure --cores 4 --html solver.html parley run -n 4 ./solver`,
@@ -47,7 +47,7 @@ With no program, measure takes these kernels:
 			return errors.New("name a program or --kernel, not both")
 		}
 		if len(*kernels) == 0 {
-			*kernels = measure.KernelNames()
+			*kernels = measure.BuiltIns().Names()
 		}
 		self, err := os.Executable()
 		if err != nil {

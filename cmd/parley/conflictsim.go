@@ -67,7 +67,7 @@ which accesses are on the critical path.
 A kernel is a file in a small assembly language, or one of these, whose text
 "parley conflict show NAME" prints:
 
-` + conflict.KernelHelp(),
+` + conflict.BuiltIns().Help(),
 		Example: `  parley conflict simulate --kernel mul2 --processors 16 --banks 128
   parley conflict simulate --kernel mul3-backward --html stride.html
   parley conflict simulate --kernel mine.cal --set bank_busy=8 --print Y`,
@@ -82,7 +82,7 @@ A kernel is a file in a small assembly language, or one of these, whose text
 	arrays := set.StringSlice("print", nil, "also print the kernel's data of this `NAME` after one execution")
 	cmd.RunE = func(*cobra.Command, []string) error {
 		if *kernel == "" {
-			return fmt.Errorf("--kernel needs a file, or one of %s", strings.Join(conflict.KernelNames(), ", "))
+			return fmt.Errorf("--kernel needs a file, or one of %s", strings.Join(conflict.BuiltIns().Names(), ", "))
 		}
 		if !set.Changed("banks") {
 			*banks = usualBanks * *processors
@@ -150,7 +150,7 @@ func newShowCommand() *cobra.Command {
 		Use:       "show KERNEL|machine",
 		Short:     "Print a built-in kernel, or the simulated machine's parameters",
 		Example:   "  parley conflict show mul3 > mine.cal\n  parley conflict show machine",
-		ValidArgs: append(conflict.KernelNames(), "machine"),
+		ValidArgs: append(conflict.BuiltIns().Names(), "machine"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) != 1 {
 				return fmt.Errorf("want one of %s", strings.Join(cmd.ValidArgs, ", "))

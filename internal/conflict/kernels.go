@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/parley-mpi/parley/internal/conflict/cal"
@@ -17,49 +16,34 @@ import (
 //go:embed kernels/*.cal
 var kernelFiles embed.FS
 
-// A builtIn is a kernel that comes with Parley: a file, with other values for some of its names.
-type builtIn struct {
-	name, file string
-	values     map[string]int
-	about      string
+// A BuiltIn is a kernel that comes with Parley: a file, with other values for some of its names.
+type BuiltIn struct {
+	file   string
+	values map[string]int
 }
 
-var builtIns = []builtIn{
-	{"fft", "fft", nil, "64 Fourier transforms of 8 points"},
-	{"cfd", "cfd", nil, "a fluids loop of 32 statements"},
-	{"mul1", "mul", nil, "four matrix-vector products of 64 x 3, as compiled"},
-	{"mul2", "mul", map[string]int{"ROWS": 512, "COLS": 2}, "the same code on 512 x 2"},
-	{"mul3", "mul3", nil, "a product of 64 x 16 that prefetches, and so resists conflicts"},
-	{"mul3-backward", "mul3", map[string]int{"COLS": 64}, "the same code on 64 x 64; it loads x with stride -1"},
-	{"mul3-forward", "mul3", map[string]int{"COLS": 64, "STEP": 1}, "the same with stride +1"},
-}
-
-// KernelNames returns the names of the built-in kernels.
-func KernelNames() []string {
-	var names []string
-	for _, k := range builtIns {
-		names = append(names, k.name)
+// BuiltIns returns the kernels that come with Parley.
+func BuiltIns() suggest.Menu[BuiltIn] {
+	type values = map[string]int
+	return suggest.Menu[BuiltIn]{
+		{Name: "fft", Value: BuiltIn{"fft", nil}, About: "64 Fourier transforms of 8 points"},
+		{Name: "cfd", Value: BuiltIn{"cfd", nil}, About: "a fluids loop of 32 statements"},
+		{Name: "mul1", Value: BuiltIn{"mul", nil}, About: "four matrix-vector products of 64 x 3, as compiled"},
+		{Name: "mul2", Value: BuiltIn{"mul", values{"ROWS": 512, "COLS": 2}}, About: "the same code on 512 x 2"},
+		{Name: "mul3", Value: BuiltIn{"mul3", nil}, About: "a product of 64 x 16 that prefetches, and so resists conflicts"},
+		{Name: "mul3-backward", Value: BuiltIn{"mul3", values{"COLS": 64}}, About: "the same code on 64 x 64; it loads x with stride -1"},
+		{Name: "mul3-forward", Value: BuiltIn{"mul3", values{"COLS": 64, "STEP": 1}}, About: "the same with stride +1"},
 	}
-	return names
-}
-
-// KernelHelp describes the built-in kernels, one to a line.
-func KernelHelp() string {
-	var help strings.Builder
-	for _, k := range builtIns {
-		fmt.Fprintf(&help, "  %-15s%s\n", k.name, k.about)
-	}
-	return help.String()
 }
 
 // Source returns the text of a built-in kernel.
 func Source(name string) (string, error) {
-	i := slices.IndexFunc(builtIns, func(k builtIn) bool { return strings.EqualFold(k.name, name) })
-	if i < 0 {
-		return "", fmt.Errorf("there is no built-in kernel %q: %s", name, suggest.Choices(name, KernelNames()))
+	k, err := BuiltIns().Find("built-in kernel", strings.ToLower(name))
+	if err != nil {
+		return "", err
 	}
-	text, err := kernelFiles.ReadFile("kernels/" + builtIns[i].file + ".cal")
-	for symbol, value := range builtIns[i].values {
+	text, err := kernelFiles.ReadFile("kernels/" + k.file + ".cal")
+	for symbol, value := range k.values {
 		text = regexp.MustCompile(`(?m)^(`+symbol+` += +)\S+`).ReplaceAll(text, fmt.Appendf(nil, "${1}%d", value))
 	}
 	return string(text), err

@@ -89,7 +89,7 @@ func TestKernelsCompute(t *testing.T) {
 		"fft": transforms, "cfd": fluxes, "mul1": products(64, 3), "mul2": products(512, 2),
 		"mul3": products(64, 16), "mul3-backward": products(64, 64), "mul3-forward": products(64, 64),
 	}
-	for _, name := range KernelNames() {
+	for _, name := range BuiltIns().Names() {
 		p := must(Load(name))
 		setup := xmp.Setup{Machine: xmp.Standard(), Program: p, Processors: 1, Banks: 8, Executions: 1, MaxClocks: 1e6}
 		tallies := must(xmp.Run(setup))

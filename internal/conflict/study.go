@@ -13,6 +13,7 @@ import (
 	"math"
 	"runtime"
 	"slices"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 	"gonum.org/v1/gonum/floats"
@@ -157,25 +158,35 @@ func (s Study) contend(b baseline, processors, banks int) (outcome, error) {
 		return outcome{}, err
 	}
 	trials := make([]outcome, max(minTrials, (s.Samples-1)/processors+1))
-	group, failed := errgroup.WithContext(context.Background())
-	group.SetLimit(min(runtime.GOMAXPROCS(0), 1+maxLiveWords/(1+processors*len(b.Data))))
-	for i := range trials {
-		group.Go(func() error {
-			if failed.Err() != nil {
-				return nil
-			}
-			tallies, err := xmp.Run(s.trial(b, processors, banks, i))
-			if err == nil {
-				trials[i] = b.compare(tallies)
-			}
+	var reporting sync.Mutex
+	done := 0
+	err := b.inParallel(len(trials), processors, func(i int) error {
+		tallies, err := xmp.Run(s.trial(b, processors, banks, i))
+		if err != nil {
 			return err
-		})
-		s.progress(i, len(trials))
-	}
-	if err := group.Wait(); err != nil {
+		}
+		trials[i] = b.compare(tallies)
+		reporting.Lock()
+		defer reporting.Unlock()
+		done++
+		s.progress(done, len(trials))
+		return nil
+	})
+	if err != nil {
 		return outcome{}, onlyWith("conflicts", err)
 	}
 	return average(trials), nil
+}
+
+// inParallel makes runs of the kernel on so many processors, as many at once as the cores and the
+// memory allow. It starts none after an error.
+func (b baseline) inParallel(runs, processors int, run func(i int) error) error {
+	group, failed := errgroup.WithContext(context.Background())
+	group.SetLimit(min(runtime.GOMAXPROCS(0), 1+maxLiveWords/(1+processors*len(b.Data))))
+	for i := 0; i < runs && failed.Err() == nil; i++ {
+		group.Go(func() error { return run(i) })
+	}
+	return group.Wait()
 }
 
 // compare returns the outcome of one trial.

@@ -31,7 +31,7 @@ func experiments() []printed {
 
 func (s Study) replicate(rows []printed) (replica, error) {
 	r := replica{make(map[string]baseline), make(map[string]response), make(map[cell]outcome)}
-	for _, name := range KernelNames() {
+	for _, name := range BuiltIns().Names() {
 		program, err := Load(name)
 		if err != nil {
 			return r, err
@@ -76,7 +76,7 @@ func (s Study) Tables() (*report.Report, *page.Page, error) {
 	}
 
 	results := s.newReport(table1[0].processors)
-	for _, name := range KernelNames() {
+	for _, name := range BuiltIns().Names() {
 		r.baselines[name].record(results, "conflict-"+name, r.responses[name])
 	}
 	for _, row := range experiments() {

@@ -71,14 +71,11 @@ func (b baseline) criticalPath() ([]float64, error) {
 		return nil, nil
 	}
 	shares := make([]float64, len(b.Accesses))
-	for _, i := range accesses {
-		setup := b.setup
+	return shares, b.inParallel(len(accesses), 1, func(n int) error {
+		i, setup := accesses[n], b.setup
 		setup.Late = &setup.Program.Code[i]
 		lost, err := b.delayed(setup)
-		if err != nil {
-			return nil, err
-		}
 		shares[i] = ratio(lost, b.Accesses[i].Count)
-	}
-	return shares, nil
+		return err
+	})
 }

@@ -1,4 +1,4 @@
-// Package suggest finds the name that a mistyped word was meant to be.
+// Package suggest lists the names that a user can choose, and finds the one that a mistyped word was meant to be.
 package suggest
 
 import (

@@ -3,9 +3,7 @@ package measure
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/parley-mpi/parley/fft"
 	"github.com/parley-mpi/parley/internal/kernel/huge"
@@ -18,45 +16,27 @@ import (
 	"github.com/parley-mpi/parley/sparse"
 )
 
-// A builtIn is a kernel that takes about ten milliseconds on one core.
-type builtIn struct {
-	name, about string
-	prepare     func(self *mpi.Comm) (run func() error, err error)
-}
+// A BuiltIn prepares a kernel that takes about ten milliseconds on one core.
+type BuiltIn func(self *mpi.Comm) (run func() error, err error)
 
-var builtIns = []builtIn{
-	{"matvec-stream", "y += A*x a column at a time, with two loads and a store like mul2", prepareMatVec(streamingProduct)},
-	{"matvec-blocked", "the same in blocks that stay in the cache, prefetching like mul3", prepareMatVec(blockedProduct)},
-	{"stride-unit", "a sum along the rows of a matrix", prepareSum(sumRows)},
-	{"stride-hostile", "a sum down some of its columns, 4 KiB at a step", prepareSum(sumColumns)},
-	{"gemm", "package dense's matrix product, of order 384", prepareGEMM},
-	{"fft", "package fft's transform of 2^20 points", prepareFFT},
-	{"sparse", "package sparse's product with a five-point stencil of 2^20 rows", prepareSparse},
-}
-
-// KernelNames returns the names of the built-in kernels.
-func KernelNames() []string {
-	var names []string
-	for _, k := range builtIns {
-		names = append(names, k.name)
+// BuiltIns returns the kernels that come with Parley.
+func BuiltIns() suggest.Menu[BuiltIn] {
+	return suggest.Menu[BuiltIn]{
+		{Name: "matvec-stream", Value: prepareMatVec(streamingProduct), About: "y += A*x a column at a time, with two loads and a store like mul2"},
+		{Name: "matvec-blocked", Value: prepareMatVec(blockedProduct), About: "the same in blocks that stay in the cache, prefetching like mul3"},
+		{Name: "stride-unit", Value: prepareSum(sumRows), About: "a sum along the rows of a matrix"},
+		{Name: "stride-hostile", Value: prepareSum(sumColumns), About: "a sum down some of its columns, 4 KiB at a step"},
+		{Name: "gemm", Value: prepareGEMM, About: "package dense's matrix product, of order 384"},
+		{Name: "fft", Value: prepareFFT, About: "package fft's transform of 2^20 points"},
+		{Name: "sparse", Value: prepareSparse, About: "package sparse's product with a five-point stencil of 2^20 rows"},
 	}
-	return names
-}
-
-// KernelHelp describes the built-in kernels, one to a line.
-func KernelHelp() string {
-	var help strings.Builder
-	for _, k := range builtIns {
-		fmt.Fprintf(&help, "  %-16s%s\n", k.name, k.about)
-	}
-	return help.String()
 }
 
 // Kernels measures the named built-in kernels.
 func Kernels(ctx context.Context, o Options, names []string) (r *report.Report, p *page.Page, err error) {
 	for _, name := range names {
-		if !slices.Contains(KernelNames(), name) {
-			return nil, nil, fmt.Errorf("there is no built-in kernel %q to measure: %s", name, suggest.Choices(name, KernelNames()))
+		if _, err := BuiltIns().Find("built-in kernel", name); err != nil {
+			return nil, nil, err
 		}
 	}
 	var failure error // not the rank's, whose number would mean nothing to the user
@@ -69,17 +49,17 @@ func Kernels(ctx context.Context, o Options, names []string) (r *report.Report, 
 
 func prepare(self *mpi.Comm, names []string) ([]subject, error) {
 	var subjects []subject
-	for _, k := range builtIns {
-		if !slices.Contains(names, k.name) {
+	for _, k := range BuiltIns() {
+		if !slices.Contains(names, k.Name) {
 			continue
 		}
-		run, err := k.prepare(self)
+		run, err := k.Value(self)
 		if err != nil {
 			return nil, err
 		}
-		s := subject{name: k.name, test: programTest, run: timed(run)}
+		s := subject{name: k.Name, test: programTest, run: timed(run)}
 		if len(names) > 1 {
-			s.test += "-" + k.name
+			s.test += "-" + k.Name
 		}
 		subjects = append(subjects, s)
 	}
@@ -105,7 +85,7 @@ func repeat(times int, f func() error) func() error {
 	}
 }
 
-func prepareMatVec(product func(y, a, x []float64)) func(*mpi.Comm) (func() error, error) {
+func prepareMatVec(product func(y, a, x []float64)) BuiltIn {
 	return func(*mpi.Comm) (func() error, error) {
 		const rows, cols = 1 << 20, 16
 		y, a, x := filled(rows), filled(rows*cols), filled(cols)
@@ -113,7 +93,7 @@ func prepareMatVec(product func(y, a, x []float64)) func(*mpi.Comm) (func() erro
 	}
 }
 
-func prepareSum(sum func(totals, a []float64)) func(*mpi.Comm) (func() error, error) {
+func prepareSum(sum func(totals, a []float64)) BuiltIn {
 	return func(*mpi.Comm) (func() error, error) {
 		const rows = 1 << 15
 		totals, a := filled(rows), filled(rows*rowWords)

@@ -132,9 +132,9 @@ func TestBuiltInKernelsRun(t *testing.T) {
 		t.Skip("too slow under the race detector")
 	}
 	if err := mpi.Run(1, func(self *mpi.Comm) error {
-		subjects, err := prepare(self, KernelNames())
-		if len(subjects) != len(builtIns) {
-			t.Errorf("%d of %d kernels are prepared", len(subjects), len(builtIns))
+		subjects, err := prepare(self, BuiltIns().Names())
+		if len(subjects) != len(BuiltIns()) {
+			t.Errorf("%d of %d kernels are prepared", len(subjects), len(BuiltIns()))
 		}
 		return errors.Join(err, new(Options).warmUp(subjects))
 	}); err != nil {
