@@ -14,7 +14,15 @@ type Comparison struct {
 	Compared []string   `json:"compared"`
 	Results  []Compared `json:"results"`
 
-	sides []*Runs
+	sides []side
+}
+
+// A side is one set of runs in a comparison.
+type side struct {
+	name    string
+	report  *Report  // of the runs together
+	results []Result // the report's, with spreads
+	runs    int      // how often the most repeated figure was measured
 }
 
 // Compared is a result of one side of a comparison.
@@ -26,6 +34,7 @@ type Compared struct {
 	Verdict Verdict `json:"verdict,omitempty"`
 
 	report *Report
+	side   int
 }
 
 // A Verdict says what a change amounts to. It is empty for a figure that the first side lacks.
@@ -58,26 +67,32 @@ func (x Result) isComparable() bool {
 
 // Compare compares the other sides with the first.
 func Compare(sides []*Runs) *Comparison {
-	c := &Comparison{Format: Format, sides: sides}
+	c := &Comparison{Format: Format}
 	var runs []*Report
-	for _, side := range sides {
-		runs = append(runs, side.reports...)
+	for _, r := range sides {
+		runs = append(runs, r.reports...)
 	}
 	// A job should match its like in a list of rank counts.
 	if slices.ContainsFunc(runs, func(r *Report) bool { return slices.Contains(paramNames(r.Results), "ranks") }) {
 		nameRanks(runs)
 	}
-	base := sides[0].samples()
-	for i, side := range sides {
-		c.Compared = append(c.Compared, side.Name)
-		r, own := side.Report(), side.samples()
-		for _, x := range withSpreads(r.Results) {
-			compared := Compared{Result: x, Source: side.Name, report: r}
-			if a, b := base[x.id()], own[x.id()]; i > 0 && a != nil && b != nil {
+	var base map[figureID]*sample
+	for i, r := range sides {
+		s, own := side{name: r.Name, report: r.Report(), runs: 1}, r.samples()
+		if s.results = withSpreads(s.report.Results); i == 0 {
+			base = own
+		}
+		for _, figure := range own {
+			s.runs = max(s.runs, len(figure.logs))
+		}
+		for _, x := range s.results {
+			compared, id := Compared{Result: x, Source: s.name, report: s.report, side: i}, x.id()
+			if a, b := base[id], own[id]; i > 0 && a != nil && b != nil {
 				compared.judge(difference(a, b))
 			}
 			c.Results = append(c.Results, compared)
 		}
+		c.Compared, c.sides = append(c.Compared, s.name), append(c.sides, s)
 	}
 	return c
 }

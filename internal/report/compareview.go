@@ -18,11 +18,11 @@ func (c *Comparison) Page() *page.Page {
 	var sources []source
 	var remarks []remark
 	for _, side := range c.sides {
-		r := side.Report()
-		sides.Rows = append(sides.Rows, []string{side.Name, strconv.Itoa(side.count()), r.Machine.Host, r.Machine.describe()})
-		sources = append(sources, source{side.Name, withSpreads(r.Results)})
+		r := side.report
+		sides.Rows = append(sides.Rows, []string{side.name, strconv.Itoa(side.runs), r.Machine.Host, r.Machine.describe()})
+		sources = append(sources, source{side.name, side.results})
 		for _, note := range r.Notes {
-			remarks = append(remarks, remark{side.Name, note})
+			remarks = append(remarks, remark{side.name, note})
 		}
 	}
 	verdict := c.verdict()
@@ -81,15 +81,6 @@ func (c *Comparison) sentences(remarks []remark) []string {
 	return all
 }
 
-// count is how often the most repeated figure was measured.
-func (r *Runs) count() int {
-	most := 1
-	for _, s := range r.samples() {
-		most = max(most, len(s.logs))
-	}
-	return most
-}
-
 // table has a row for each figure, given as its results on the sides that have it.
 func (c *Comparison) table(figures [][]Compared) page.Table {
 	t := page.Table{Header: []string{"figure"}}
@@ -101,9 +92,9 @@ func (c *Comparison) table(figures [][]Compared) page.Table {
 	}
 	for _, figure := range figures {
 		row := []string{figure[0].name()}
-		for i, name := range c.Compared {
+		for i := range c.sides {
 			cells := []string{"-", "", "", ""}
-			if j := slices.IndexFunc(figure, func(x Compared) bool { return x.Source == name }); j >= 0 {
+			if j, found := slices.BinarySearchFunc(figure, i, Compared.compareSide); found {
 				x := figure[j]
 				cells = []string{x.quantity(), x.briefSpread(), x.change(), string(x.Verdict)}
 			}
@@ -117,6 +108,9 @@ func (c *Comparison) table(figures [][]Compared) page.Table {
 	t.Tone = func(i, j int) page.Tone { return Verdict(t.Rows[i][j]).tone() }
 	return t
 }
+
+// compareSide is for searching results, which are in the order of their sides.
+func (x Compared) compareSide(side int) int { return x.side - side }
 
 func (x Compared) name() string {
 	return strings.TrimSpace(x.Metric + " " + x.id().params)
@@ -153,17 +147,16 @@ func (c *Comparison) verdict() []page.Block {
 	const longestList = 10
 	var blocks []page.Block
 	few := false
+	rest := c.Results[len(c.sides[0].results):]
 	for _, side := range c.sides[1:] {
 		counts := map[Verdict]int{}
 		var changes []Compared
-		for _, x := range c.Results {
-			if x.Source == side.Name {
-				counts[x.Verdict]++
-				if x.Verdict != "" && x.Verdict != Same {
-					changes = append(changes, x)
-				}
+		for _, x := range rest[:len(side.results)] {
+			if counts[x.Verdict]++; x.Verdict != "" && x.Verdict != Same {
+				changes = append(changes, x)
 			}
 		}
+		rest = rest[len(side.results):]
 		var parts []string
 		for _, v := range []Verdict{Worse, Better, Changed, Same, Unsure} {
 			if counts[v] > 0 {
@@ -172,14 +165,14 @@ func (c *Comparison) verdict() []page.Block {
 		}
 		if parts == nil {
 			blocks = append(blocks, page.Note(fmt.Sprintf(
-				"%s has no figure in common with %s. To show files as one machine's, join their names with a comma.", side.Name, c.Compared[0])))
+				"%s has no figure in common with %s. To show files as one machine's, join their names with a comma.", side.name, c.Compared[0])))
 			continue
 		}
 		if len(blocks) > 0 {
 			blocks = append(blocks, page.OnlyText{Block: page.Text("")})
 		}
-		blocks = append(blocks, page.Text(fmt.Sprintf("Of the figures of %s, against %s: %s.", side.Name, c.Compared[0], strings.Join(parts, ", "))))
-		few = few || side.count()+c.sides[0].count() < enoughRuns
+		blocks = append(blocks, page.Text(fmt.Sprintf("Of the figures of %s, against %s: %s.", side.name, c.Compared[0], strings.Join(parts, ", "))))
+		few = few || side.runs+c.sides[0].runs < enoughRuns
 
 		size := func(x Compared) float64 { return math.Abs(math.Log1p(x.Change)) }
 		slices.SortStableFunc(changes, func(a, b Compared) int { return cmp.Compare(size(b), size(a)) })

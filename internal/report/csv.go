@@ -5,7 +5,6 @@ import (
 	"encoding/csv"
 	"io"
 	"maps"
-	"slices"
 	"strconv"
 	"strings"
 )
@@ -27,7 +26,7 @@ func paramNames(results []Result) []string {
 	for _, x := range results {
 		maps.Copy(all, x.Params)
 	}
-	return slices.Sorted(maps.Keys(all))
+	return all.names()
 }
 
 // csvHeader puts the parameters last, so that the other columns are always in the same place.
@@ -40,7 +39,11 @@ func csvHeader(params []string) []string {
 }
 
 func (r *Report) csvRow(x Result, params []string) []string {
-	row := []string{csvText(cmp.Or(x.Host, r.Machine.Host)), csvText(r.pathOf(x)), csvText(x.Test), csvText(x.Metric), csvNumber(x.Value), csvText(x.Unit)}
+	path := r.pathOf(x)
+	if path == unknownPath {
+		path = ""
+	}
+	row := []string{csvText(cmp.Or(x.Host, r.Machine.Host)), csvText(path), csvText(x.Test), csvText(x.Metric), csvNumber(x.Value), csvText(x.Unit)}
 	for _, figure := range []float64{x.Min, x.Median, x.P99, float64(x.Samples)} {
 		row = append(row, csvOptional(figure))
 	}

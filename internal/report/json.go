@@ -19,36 +19,43 @@ func writeJSON(w io.Writer, data Data) error {
 
 // parseJSON reads what writeJSON wrote. It ignores fields that it does not know.
 func parseJSON(text []byte) (*Report, error) {
-	// The version is read alone, since the rest of a newer file may have any shape.
-	var head struct {
+	// The outer fields hide those of the same names, to tell what is absent from what is zero.
+	var file struct {
+		Report
 		Format   *int `json:"format"`
 		Compared json.RawMessage
+		Results  []struct {
+			Result
+			Value *float64 `json:"value"`
+		} `json:"results"`
 	}
-	switch err := json.Unmarshal(text, &head); {
+	// A field of the wrong type does not end the decoding, so a newer file of any shape shows its version.
+	err := json.Unmarshal(text, &file)
+	mistyped, decoded := errors.AsType[*json.UnmarshalTypeError](err)
+	switch {
+	case err != nil && (!decoded || mistyped.Field == "format"):
+		return nil, damage(text, err)
+	case file.Format == nil || *file.Format < 1:
+		return nil, errors.New(`this JSON is not Parley's: it lacks a "format" of 1 or more`)
+	case *file.Format > Format:
+		return nil, fmt.Errorf("its format is %d, and this parley reads %d: use a newer parley", *file.Format, Format)
+	case file.Compared != nil:
+		return nil, errors.New("this is a comparison: name the files that it was made from")
 	case err != nil:
 		return nil, damage(text, err)
-	case head.Format == nil || *head.Format < 1:
-		return nil, errors.New(`this JSON is not Parley's: it lacks a "format" of 1 or more`)
-	case *head.Format > Format:
-		return nil, fmt.Errorf("its format is %d, and this parley reads %d: use a newer parley", *head.Format, Format)
-	case head.Compared != nil:
-		return nil, errors.New("this is a comparison: name the files that it was made from")
-	}
-
-	var r Report
-	if err := json.Unmarshal(text, &r); err != nil {
-		return nil, damage(text, err)
-	}
-	var given struct{ Results []struct{ Value *float64 } }
-	if err := json.Unmarshal(text, &given); err != nil || len(given.Results) == 0 {
+	case len(file.Results) == 0:
 		return nil, errors.New("it holds no results")
 	}
-	for i := range r.Results {
+	r := file.Report
+	r.Format, r.Results = *file.Format, make([]Result, len(file.Results))
+	for i, given := range file.Results {
 		x := &r.Results[i]
+		*x = given.Result
 		x.Test, x.Metric, x.Unit = strings.ToLower(strings.TrimSpace(x.Test)), strings.TrimSpace(x.Metric), strings.TrimSpace(x.Unit)
-		fault := x.fault()
-		if given.Results[i].Value == nil {
-			fault = "has no value"
+		fault := "has no value"
+		if given.Value != nil {
+			x.Value = *given.Value
+			fault = x.fault()
 		}
 		if fault != "" {
 			return nil, fmt.Errorf("it is damaged: result %d (%q, %q) %s", i+1, x.Test, x.Metric, fault)
@@ -85,7 +92,8 @@ func damage(text []byte, err error) error {
 		return fmt.Errorf("it is damaged at line %d: %w", line(e.Offset), err)
 	}
 	if e, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return fmt.Errorf("it is damaged at line %d: %q cannot be the %s that stands there", line(e.Offset), e.Field, e.Value)
+		field := e.Field[strings.LastIndexByte(e.Field, '.')+1:] // the path to it has the names of Go's types
+		return fmt.Errorf("it is damaged at line %d: %q cannot be the %s that stands there", line(e.Offset), field, e.Value)
 	}
 	return fmt.Errorf("it is damaged: %w", err)
 }

@@ -38,10 +38,11 @@ func (r *Runs) samples() map[figureID]*sample {
 				if x.hasSpread() {
 					noise = max(x.noise(), typical)
 				}
-				s := samples[x.id()]
+				id := x.id()
+				s := samples[id]
 				if s == nil {
 					s = &sample{within: noise}
-					samples[x.id()] = s
+					samples[id] = s
 				}
 				s.logs, s.within = append(s.logs, math.Log(x.Value)), max(s.within, noise)
 			}

@@ -149,7 +149,7 @@ func (o *osuReader) runs(name string) ([]*Report, error) {
 		r := runs[seen[t.test]]
 		seen[t.test]++
 		r.Results = append(r.Results, t.rows...)
-		r.Notef("The %s figures are from %s, which gives means and no spread.", t.test, t.title)
+		r.Notef("The %s figures are from %s, which gives means, but no spread or transport.", t.test, t.title)
 		if t.test == "echo" {
 			r.Results = append(r.Results, osuHeadlines(t.rows)...)
 		}

@@ -46,11 +46,11 @@ func read(input io.Reader, name string) ([]*Report, error) {
 		return nil, fmt.Errorf("it is larger than %d MiB", maxFileSize>>20)
 	case len(start) == 0:
 		return nil, errors.New("it is empty")
-	case machine.IsProfile(text):
-		return nil, profileError{text: text}
 	case start[0] == '{':
 		r, err := parseJSON(text)
-		if err != nil {
+		if err != nil && machine.IsProfile(text) {
+			return nil, profileError{text: text}
+		} else if err != nil {
 			return nil, err
 		}
 		if r.Machine.Host == "" {

@@ -72,11 +72,21 @@ type Params map[string]int
 
 // String lists the parameters by name.
 func (p Params) String() string {
-	var pairs []string
-	for _, name := range slices.Sorted(maps.Keys(p)) {
-		pairs = append(pairs, p.describe(name))
+	pairs := p.names()
+	for i, name := range pairs {
+		pairs[i] = p.describe(name)
 	}
 	return strings.Join(pairs, ", ")
+}
+
+// names returns those of the parameters, sorted.
+func (p Params) names() []string {
+	names := make([]string, 0, len(p))
+	for name := range p {
+		names = append(names, name)
+	}
+	slices.Sort(names)
+	return names
 }
 
 // describe formats one parameter with its name, which a plain size does not need.
@@ -149,10 +159,11 @@ func (r *Report) Select(test, metric string) []Result {
 	return filter(r.Results, func(x Result) bool { return x.Test == test && x.Metric == metric })
 }
 
+// unknownPath is that of OSU's output, which does not tell, and of work that sends no messages.
+const unknownPath = "an unknown transport"
+
 // path says what carried the job's messages.
-func (r *Report) path() string {
-	return r.Network.Describe(cmp.Or(r.Transport, "an unknown transport"))
-}
+func (r *Report) path() string { return r.Network.Describe(cmp.Or(r.Transport, unknownPath)) }
 
 // Describe adds the interface and the encryption to the name of a path, unless n is nil.
 func (n *Network) Describe(path string) string {

@@ -1,7 +1,6 @@
 package report
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/parley-mpi/parley/internal/report/page"
@@ -14,7 +13,7 @@ const RatePerRank = "rate_per_rank"
 // studySection has a chart and a table for the rate, and the same for the ratio.
 func (r *Report) studySection(results []Result) page.Section {
 	s := page.Section{Title: r.About[results[0].Test] + ": simulated"}
-	param := slices.Sorted(maps.Keys(results[0].Params))[0]
+	param := results[0].Params.names()[0]
 	var tables []page.Block
 	for _, figure := range []struct {
 		metric string

@@ -18,7 +18,7 @@ type column []Result
 func columns(results []Result) []column {
 	var all []column
 	for _, c := range groups(results, func(x Result) [4]string {
-		return [4]string{x.Metric, x.Unit, x.Transport, strings.Join(slices.Sorted(maps.Keys(x.Params)), ",")}
+		return [4]string{x.Metric, x.Unit, x.Transport, strings.Join(x.Params.names(), ",")}
 	}) {
 		all = append(all, c)
 	}

@@ -59,7 +59,7 @@ func (r *Report) section(results []Result, view func([]Result) []page.Block) pag
 	onePath := len(groups(results, r.pathOf)) == 1
 	results = slices.Clone(results)
 	for i, x := range results {
-		results[i].Params = x.Params.without(slices.Collect(maps.Keys(common))...)
+		results[i].Params = x.Params.without(common.names()...)
 		if onePath {
 			results[i].Transport = ""
 		}
@@ -125,10 +125,13 @@ func (r *Report) job(results []Result) string {
 	} else if 0 < active && active < most {
 		ranks = fmt.Sprintf("%d of %s", active, ranks)
 	}
-	if paths := groups(results, r.pathOf); len(paths) == 1 {
-		return ranks + " over " + r.pathOf(results[0])
+	switch path := r.pathOf(results[0]); {
+	case len(groups(results, r.pathOf)) > 1:
+		return ranks + " over " + r.path() + ", unless stated"
+	case path != unknownPath:
+		return ranks + " over " + path
 	}
-	return ranks + " over " + r.path() + ", unless stated"
+	return ranks
 }
 
 func notes(sentences []string, spreads bool) page.Block {

@@ -35,6 +35,21 @@ func Example() {
 	//    page   4 KiB   90.0 ns
 }
 
+func TestNotesFitATerminal(t *testing.T) {
+	long := strings.Repeat("it takes 12 ms ", 30)
+	p := Page{}
+	p.Add("", Note(long), List{long}, Findings{long})
+	var out strings.Builder
+	if err := p.WriteText(&out); err != nil || strings.Count(out.String(), "takes 12 ms") != 90 {
+		t.Errorf("got %v and\n%s", err, &out)
+	}
+	for line := range strings.SplitSeq(out.String(), "\n") {
+		if len(line) > maxWidth {
+			t.Errorf("a line has %d columns", len(line))
+		}
+	}
+}
+
 func TestQuantity(t *testing.T) {
 	for _, test := range []struct {
 		x          float64

@@ -18,7 +18,7 @@ func (t Text) text(out *bytes.Buffer) { line(out, string(t)) }
 type Note string
 
 func (n Note) html() markup           { return el("p", "class", "note").text(string(n)) }
-func (n Note) text(out *bytes.Buffer) { line(out, "Note: "+string(n)) }
+func (n Note) text(out *bytes.Buffer) { wrap(out, "Note: ", gap, string(n)) }
 
 // A List is sentences of equal standing.
 type List []string
@@ -36,12 +36,11 @@ func (l List) html() markup {
 
 func (l List) text(out *bytes.Buffer) {
 	for _, s := range l {
-		line(out, gap+"- "+s)
+		wrap(out, gap+"- ", gap+"  ", s)
 	}
 }
 
-// Findings are the conclusions of a page. A terminal gets them in lines that fit
-// it. Empty ones are left out.
+// Findings are the conclusions of a page. Empty ones are left out.
 type Findings []string
 
 func (f Findings) html() markup {
@@ -54,21 +53,26 @@ func (f Findings) html() markup {
 
 func (f Findings) text(out *bytes.Buffer) {
 	for _, s := range f {
-		var text string
-		for _, word := range unbroken(s) {
-			switch {
-			case text == "":
-				text = word
-			case runewidth.StringWidth(text+" "+word) <= maxWidth:
-				text += " " + word
-			default:
-				line(out, text)
-				text = gap + word
-			}
-		}
-		if text != "" {
+		wrap(out, "", gap, s)
+	}
+}
+
+// wrap writes s in lines that fit a terminal. The first starts with lead, and the others with indent.
+func wrap(out *bytes.Buffer, lead, indent, s string) {
+	var text string
+	for _, word := range unbroken(s) {
+		switch {
+		case text == "":
+			text = lead + word
+		case runewidth.StringWidth(text+" "+word) <= maxWidth:
+			text += " " + word
+		default:
 			line(out, text)
+			text = indent + word
 		}
+	}
+	if text != "" {
+		line(out, text)
 	}
 }
 

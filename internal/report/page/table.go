@@ -91,17 +91,17 @@ func (t Table) text(out *bytes.Buffer) {
 		line(out, t.Title)
 	}
 	for _, row := range rows {
-		var s string
+		var s strings.Builder
 		for i, cell := range row {
 			fill := runewidth.FillRight
 			if numeric[i] {
 				fill = runewidth.FillLeft
 			}
 			if widths[i] > 0 {
-				s += gap + fill(printable(cell), widths[i])
+				s.WriteString(gap + fill(printable(cell), widths[i]))
 			}
 		}
-		line(out, s)
+		line(out, s.String())
 	}
 }
 
