@@ -20,10 +20,7 @@ func (job Job) describe(sites []*site) error {
 		}
 		fmt.Fprintf(&text, "%s: %s\n", cmp.Or(s.Name, "localhost"), route)
 		for i, program := range job.Programs {
-			ranks := placement.Select(s.Size, func(rank int) bool {
-				process := s.process(rank)
-				return process >= 0 && s.Programs[process] == i
-			})
+			ranks := s.ranksOf(i)
 			if len(ranks) == 0 {
 				continue
 			}

@@ -11,6 +11,9 @@ import (
 // memory that one stream takes.
 const maxLine = 4 << 20
 
+// maxKept is the most memory that a stream keeps once a long line has ended.
+const maxKept = 128 << 10
+
 const forever time.Duration = -1
 
 // A lineWriter passes one stream of one rank to a sink in whole lines.
@@ -20,8 +23,8 @@ type lineWriter struct {
 	patience time.Duration // how long half a line is held back
 
 	mu    sync.Mutex
-	held  []byte      // the start of a line
-	timer *time.Timer // runs while held is not empty, unless patience is forever
+	held  bytes.Buffer // the start of a line
+	timer *time.Timer  // runs while held is not empty, unless patience is forever
 }
 
 // Write never fails: the sink reports its own errors.
@@ -29,14 +32,14 @@ func (l *lineWriter) Write(p []byte) (int, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	end := bytes.LastIndexByte(p, '\n') + 1
-	if l.patience == 0 || len(l.held)+len(p) > maxLine && end == 0 {
+	if l.patience == 0 || l.held.Len()+len(p) > maxLine && end == 0 {
 		end = len(p)
 	}
 	if end > 0 {
 		l.emitLocked(p[:end])
 	}
-	l.held = append(l.held, p[end:]...)
-	if len(l.held) > 0 && l.timer == nil && l.patience != forever {
+	l.held.Write(p[end:])
+	if l.held.Len() > 0 && l.timer == nil && l.patience != forever {
 		var timer *time.Timer
 		timer = time.AfterFunc(l.patience, func() {
 			l.mu.Lock()
@@ -64,12 +67,16 @@ func (l *lineWriter) emitLocked(more []byte) {
 		l.timer.Stop()
 		l.timer = nil
 	}
-	if len(l.held) > 0 {
-		more = append(l.held, more...)
-		l.held = nil
+	if l.held.Len() > 0 {
+		l.held.Write(more)
+		more = l.held.Bytes()
 	}
-	if len(more) > 0 {
-		l.sink.write(l, more)
+	if len(more) == 0 {
+		return
+	}
+	l.sink.write(l, more)
+	if l.held.Reset(); l.held.Cap() > maxKept && more[len(more)-1] == '\n' {
+		l.held = bytes.Buffer{}
 	}
 }
 
@@ -79,9 +86,10 @@ type sink struct {
 	w    io.Writer
 	errs chan<- error // gets the first error, after which output is discarded
 
-	mu     sync.Mutex
-	open   *lineWriter // whose line is unfinished, if anyone's
-	broken bool
+	mu       sync.Mutex
+	open     *lineWriter // whose line is unfinished, if anyone's
+	broken   bool
+	labelled []byte // is used again for each write
 }
 
 func newSink(w io.Writer, errs chan<- error) *sink {
@@ -98,7 +106,8 @@ func (s *sink) write(from *lineWriter, text []byte) {
 		s.endLineLocked()
 	}
 	if from.label != "" {
-		text = labelLines(text, from.label, s.open == from)
+		s.labelled = appendLabelled(s.labelled[:0], text, from.label, s.open == from)
+		text = s.labelled
 	}
 	s.putLocked(text)
 	s.open = nil
@@ -107,9 +116,8 @@ func (s *sink) write(from *lineWriter, text []byte) {
 	}
 }
 
-// labelLines starts each line with label, except one that is continued.
-func labelLines(text []byte, label string, continued bool) []byte {
-	var labelled []byte
+// appendLabelled starts each line with label, except one that is continued.
+func appendLabelled(labelled, text []byte, label string, continued bool) []byte {
 	for line := range bytes.Lines(text) {
 		if !continued {
 			labelled = append(labelled, label...)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/parley-mpi/parley/internal/hostlist"
 	"github.com/parley-mpi/parley/internal/wireup"
+	"github.com/parley-mpi/parley/internal/wireup/placement"
 )
 
 // A site is a host that has ranks, and its part of the job.
@@ -31,6 +32,19 @@ type plan struct {
 }
 
 func (p plan) runs(program int) bool { return slices.Contains(p.Programs, program) }
+
+// ranksOf returns those that run the program here.
+func (p plan) ranksOf(program int) (ranks []int) {
+	if p.Goroutines {
+		return placement.Select(p.Size, func(int) bool { return true })
+	}
+	for process, rank := range p.Ranks {
+		if p.Programs[process] == program {
+			ranks = append(ranks, rank)
+		}
+	}
+	return ranks
+}
 
 // process returns the index of the process that runs the rank, or -1.
 func (p plan) process(rank int) int {
