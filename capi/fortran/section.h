@@ -28,28 +28,52 @@ static size_t bytes_of(const struct descriptor *d)
 	return bytes;
 }
 
-static bool contiguous(const struct descriptor *d)
+/* Returns how many of the first dimensions have no gaps, and the bytes that they span. */
+static int dense_dimensions(const struct descriptor *d, intptr_t *width)
 {
-	intptr_t dense = d->element;
-	for (int k = 0; k < d->rank; dense *= extent_of(d, k++))
-		if (extent_of(d, k) != 1 && step_of(d, k) != dense)
-			return bytes_of(d) == 0;
-	return true;
+	int k = 0;
+	for (*width = d->element; k < d->rank && (extent_of(d, k) == 1 || step_of(d, k) == *width); k++)
+		*width *= extent_of(d, k);
+	return k;
 }
 
-/* Copies the first dimensions of a section to or from a run of bytes, and returns its end. */
-static char *copy_section(const struct descriptor *d, int dimensions, char *section, char *run, bool back)
+static bool contiguous(const struct descriptor *d)
 {
-	size_t bytes = d->element;
-	if (dimensions == 1 && step_of(d, 0) == (intptr_t)bytes)
-		bytes *= extent_of(d, --dimensions);
-	if (dimensions == 0) {
-		memcpy(back ? section : run, back ? run : section, bytes);
-		return run + bytes;
+	intptr_t width;
+	return dense_dimensions(d, &width) == d->rank || bytes_of(d) == 0;
+}
+
+/* Copies n pieces, each a step after the last. With a constant width, a piece takes an instruction or two. */
+static inline void copy_pieces(char *to, intptr_t to_step, const char *from, intptr_t from_step, intptr_t n, size_t width)
+{
+	for (; n > 0; n--, to += to_step, from += from_step)
+		memcpy(to, from, width);
+}
+
+static void copy_strided(char *to, intptr_t to_step, const char *from, intptr_t from_step, intptr_t n, size_t width)
+{
+	switch (width) {
+	case 4: copy_pieces(to, to_step, from, from_step, n, 4); break;
+	case 8: copy_pieces(to, to_step, from, from_step, n, 8); break;
+	case 16: copy_pieces(to, to_step, from, from_step, n, 16); break;
+	default: copy_pieces(to, to_step, from, from_step, n, width);
 	}
-	for (intptr_t i = 0, k = dimensions - 1; i < extent_of(d, k); i++)
-		run = copy_section(d, k, section + i * step_of(d, k), run, back);
-	return run;
+}
+
+/* Copies the dimensions up to k of a section with gaps to or from a run of bytes, and returns the run's end. */
+static char *copy_section(const struct descriptor *d, int k, char *section, char *run, bool back)
+{
+	intptr_t width, n = extent_of(d, k), step = step_of(d, k);
+	if (k > dense_dimensions(d, &width)) {
+		for (intptr_t i = 0; i < n; i++)
+			run = copy_section(d, k - 1, section + i * step, run, back);
+		return run;
+	}
+	if (back)
+		copy_strided(section, step, run, width, n, width);
+	else
+		copy_strided(run, width, section, step, n, width);
+	return run + n * width;
 }
 
 /* Returns the elements side by side, until scatter. */
@@ -58,7 +82,7 @@ static void *gather(const struct descriptor *d)
 	if (contiguous(d))
 		return d->base;
 	char *copy = allocate(bytes_of(d));
-	copy_section(d, d->rank, d->base, copy, false);
+	copy_section(d, d->rank - 1, d->base, copy, false);
 	return copy;
 }
 
@@ -67,7 +91,7 @@ static void scatter(const struct descriptor *d, void *copy, bool written)
 	if (copy == d->base)
 		return;
 	if (written)
-		copy_section(d, d->rank, d->base, copy, true);
+		copy_section(d, d->rank - 1, d->base, copy, true);
 	free(copy);
 }
 
@@ -80,31 +104,39 @@ struct view {
 };
 
 /* Returns a datatype for the first count items of a section, where an element is a whole
- * number of items. Written in the mixed radix of the extents, count has a digit for each
- * dimension, and that many whole slices of it make one block. */
+ * number of items. The dense dimensions make a piece, and each other one repeats what is below it.
+ * Written in the mixed radix of those lengths, count has a digit for each, and that many whole
+ * slices make one block. Most counts have a single block, which then needs no struct. */
 static MPI_Datatype describe(const struct descriptor *d, MPI_Count count, MPI_Datatype item, MPI_Aint size)
 {
-	MPI_Datatype slices[MAX_RANK + 1] = {item}, blocks[MAX_RANK + 1], all;
-	MPI_Count items[MAX_RANK + 1] = {1}, steps[MAX_RANK + 1] = {size}, ones[MAX_RANK + 1], starts[MAX_RANK + 1], start = 0;
-	for (int k = 0; k < d->rank; k++) {
-		MPI_Count n = k ? extent_of(d, k - 1) : (MPI_Count)d->element / size;
-		PMPI_Type_create_hvector_c(n, 1, steps[k], slices[k], &slices[k + 1]);
+	intptr_t width;
+	int dense = dense_dimensions(d, &width), top = d->rank - dense;
+	MPI_Datatype slices[MAX_RANK + 1] = {item}, blocks[MAX_RANK + 1] = {0}, all;
+	MPI_Count items[MAX_RANK + 1] = {1}, steps[MAX_RANK + 1] = {size}, ones[MAX_RANK + 1] = {0}, starts[MAX_RANK + 1] = {0}, start = 0;
+	for (int k = 0; k < top; k++) {
+		MPI_Count n = k ? extent_of(d, dense + k - 1) : width / size;
+		if (slices[k + 1] = slices[k], n > 1)
+			PMPI_Type_create_hvector_c(n, 1, steps[k], slices[k], &slices[k + 1]);
 		items[k + 1] = items[k] * n;
-		steps[k + 1] = step_of(d, k);
+		steps[k + 1] = step_of(d, dense + k);
 	}
 	int n = 0;
-	for (int k = d->rank; k >= 0; count %= items[k--])
+	for (int k = top; k >= 0; count %= items[k--])
 		if (count >= items[k]) {
 			PMPI_Type_create_hvector_c(count / items[k], 1, steps[k], slices[k], &blocks[n]);
 			ones[n] = 1, starts[n++] = start;
 			start += count / items[k] * steps[k];
 		}
-	PMPI_Type_create_struct_c(n, ones, starts, blocks, &all);
+	if (n == 1)
+		all = blocks[--n];
+	else
+		PMPI_Type_create_struct_c(n, ones, starts, blocks, &all);
 	PMPI_Type_commit(&all);
 	while (n)
 		PMPI_Type_free(&blocks[--n]);
-	for (int k = 1; k <= d->rank; k++)
-		PMPI_Type_free(&slices[k]);
+	for (int k = top; k > 0; k--)
+		if (slices[k] != slices[k - 1])
+			PMPI_Type_free(&slices[k]);
 	return all;
 }
 

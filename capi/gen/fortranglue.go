@@ -174,7 +174,7 @@ func (r *bridge) text(p table.Param) {
 	r.add(&r.lengths, "size_t @_length")
 	r.pass("@_")
 	if !p.Out {
-		r.first("char *@_ = trim(@, @_length, %t);", r.Chapter == "Info")
+		r.first("char *@_ = trim(@, @_length, %t);", r.Chapter == "Info" || r.Chapter == "Files")
 		r.then("free(@_);")
 		return
 	}

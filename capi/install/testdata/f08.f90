@@ -51,6 +51,7 @@ program with_f08
   call generalized()
   call blocking_sections()
   call nonblocking_sections()
+  call shapes()
   call refused_sections()
   call MPI_Finalize()
   if (rank == 0) print '(a)', 'ok'
@@ -143,6 +144,30 @@ contains
       call MPI_Wait(request, status)
       call MPI_Get_count(status, MPI_REAL, got)
       call expect(all(z == wanted) .and. got == n, 'a section that a request fills')
+    end do
+  end
+
+  ! Sections whose first dimensions have no gaps, or a single index, by copy and by datatype.
+  subroutine shapes()
+    integer, asynchronous :: a(5, 4, 3)
+    integer :: rows, columns, n, m, got(60), wanted(60)
+    type(MPI_Request) :: request
+    a = reshape([(i, i = 1, size(a))], shape(a))
+    do rows = 1, 5
+      do columns = 1, 4
+        m = 2 * rows * columns
+        wanted(:m) = reshape(a(:rows, :columns, 3:1:-2), [m])
+        do n = m / 2, m
+          got = 0
+          call MPI_Isend(a(:rows, :columns, 3:1:-2), n, MPI_INTEGER, 0, 0, self, request)
+          call MPI_Recv(got, n, MPI_INTEGER, 0, 0, self, MPI_STATUS_IGNORE)
+          call MPI_Wait(request, MPI_STATUS_IGNORE)
+          call expect(all(got(:n) == wanted(:n)), 'a described section')
+        end do
+        got = 0
+        call MPI_Allgather(a(:rows, :columns, 3:1:-2), m, MPI_INTEGER, got, m, MPI_INTEGER, self)
+        call expect(all(got(:m) == wanted(:m)), 'a copied section')
+      end do
     end do
   end
 

@@ -128,7 +128,7 @@ contains
   subroutine files()
     character(len=40) :: name = 'ranks'
     integer :: file, got(3)
-    call MPI_File_open(world, name, MPI_MODE_CREATE + MPI_MODE_RDWR, MPI_INFO_NULL, file, e)
+    call MPI_File_open(world, ' ' // name, MPI_MODE_CREATE + MPI_MODE_RDWR, MPI_INFO_NULL, file, e)
     call MPI_File_write_ordered(file, rank, 1, MPI_INTEGER, MPI_STATUS_IGNORE, e)
     call MPI_File_close(file, e)
     call MPI_Barrier(world, e)
