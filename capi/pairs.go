@@ -2,34 +2,53 @@ package capi
 
 import (
 	"github.com/parley-mpi/parley/capi/internal/abi"
+	"github.com/parley-mpi/parley/internal/kernel"
 	"github.com/parley-mpi/parley/mpi"
 )
 
-type structPair[V any] struct {
-	Value V
-	Index int32
+// pairKinds describes the predefined pairs that Go can compare, from MPI_FLOAT_INT on.
+var pairKinds = [...]kernel.Pair{
+	abi.FLOAT_INT - abi.FLOAT_INT:            {Value: kernel.Float32, Index: kernel.Int32},
+	abi.DOUBLE_INT - abi.FLOAT_INT:           {Value: kernel.Float64, Index: kernel.Int32},
+	abi.LONG_INT - abi.FLOAT_INT:             {Value: kernel.Int64, Index: kernel.Int32},
+	abi.TWO_INT - abi.FLOAT_INT:              {Value: kernel.Int32, Index: kernel.Int32},
+	abi.SHORT_INT - abi.FLOAT_INT:            {Value: kernel.Int16, Index: kernel.Int32},
+	abi.TWO_REAL - abi.FLOAT_INT:             {Value: kernel.Float32, Index: kernel.Float32},
+	abi.TWO_DOUBLE_PRECISION - abi.FLOAT_INT: {Value: kernel.Float64, Index: kernel.Float64},
+	abi.TWO_INTEGER - abi.FLOAT_INT:          {Value: kernel.Int32, Index: kernel.Int32},
 }
-
-// pairStructs has the predefined pairs of two types as the structs that C keeps them in.
-var pairStructs = map[handle]mpi.Layout{
-	abi.FLOAT_INT: mpi.TypeOf[structPair[float32]](), abi.DOUBLE_INT: mpi.TypeOf[structPair[float64]](),
-	abi.SHORT_INT: mpi.TypeOf[structPair[int16]](), abi.LONG_INT: mpi.TypeOf[structPair[int64]](),
-}
-
-// manyPairs is the count from which packing costs more than a second call.
-const manyPairs = 32
 
 func mpiReduceLocal(in, inout address, count int, t *datatype, o *op) error {
-	if count >= manyPairs && (o.handle == abi.MINLOC || o.handle == abi.MAXLOC) && t.plain(min(in, inout), count) {
-		// These operations keep a struct's padding, so pairs can stay where they lie.
-		// Only the last one's padding may be outside the buffer.
-		if l, ok := pairStructs[t.handle]; ok {
-			n := count - 1
-			if err := mpi.ReduceLocal(mpi.UnsafeView(in.pointer(), n, l), mpi.UnsafeView(inout.pointer(), n, l), o.builtin); err != nil {
-				return err
-			}
-			in, inout, count = in+address(n*t.Extent), inout+address(n*t.Extent), 1
-		}
+	if locatePairs(in, inout, count, t, o) {
+		return nil
 	}
 	return mpi.ReduceLocal(t.operand(in, count), t.operand(inout, count), o.on(t))
+}
+
+// locatePairs does a valid MPI_MINLOC or MPI_MAXLOC on predefined pairs, and reports whether the
+// call is one. The kernels keep a struct's padding, so the pairs need not be packed for them.
+func locatePairs(in, inout address, count int, t *datatype, o *op) bool {
+	i, op := t.handle-abi.FLOAT_INT, kernel.MinLoc
+	if o.handle == abi.MAXLOC {
+		op = kernel.MaxLoc
+	} else if o.handle != abi.MINLOC {
+		return false
+	}
+	low, high := min(in, inout), max(in, inout)
+	if i >= handle(len(pairKinds)) || !t.plain(low, count) || count == 0 || count > int(high-low)/t.Extent {
+		return false
+	}
+	pair := pairKinds[i]
+	locate, _ := kernel.Locator(op, pair)
+	if locate == nil {
+		return false
+	}
+	a, b := array[byte](in, (count-1)*t.Extent+t.TrueExtent), array[byte](inout, (count-1)*t.Extent+t.TrueExtent)
+	whole := len(a) / t.Extent * t.Extent
+	if locate(b[:whole], a[:whole], b[:whole]); whole < len(a) { // the last one's padding is outside the buffer
+		pair.Packed = true
+		locate, _ = kernel.Locator(op, pair)
+		locate(b[whole:], a[whole:], b[whole:])
+	}
+	return true
 }

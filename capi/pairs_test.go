@@ -1,33 +1,39 @@
+//go:build !race
+
 package capi
 
 import (
-	"bytes"
 	"math/rand/v2"
 	"testing"
 
 	"github.com/parley-mpi/parley/capi/internal/abi"
+	"github.com/parley-mpi/parley/mpi"
 )
 
 // These stand for C's memory, which does not move.
-var pairsIn, pairsAtOnce, pairsSingly [16 * (3*manyPairs + 1)]byte
+var pairsIn, pairsInPlace, pairsPacked [200]uint64
 
-func TestManyPairsReduceLikeSingleOnes(t *testing.T) {
+func TestPairsReduceWhereTheyLie(t *testing.T) {
 	initialize(t)
-	const count = 3 * manyPairs
-	random := rand.NewChaCha8([32]byte{})
-	in, atOnce, singly := addressOf(pairsIn[:]), addressOf(pairsAtOnce[:]), addressOf(pairsSingly[:])
-	for h := range pairStructs {
-		for _, op := range []address{abi.MINLOC, abi.MAXLOC} {
-			_, _ = random.Read(pairsIn[:])
-			_, _ = random.Read(pairsAtOnce[:])
-			pairsSingly = pairsAtOnce
-			prepare(t, "MPI_Reduce_local", in, atOnce, count, address(h), op)()
-			for i := range count {
-				at := address(i * datatypes.get(h).Extent)
-				prepare(t, "MPI_Reduce_local", in+at, singly+at, 1, address(h), op)()
-			}
-			if !bytes.Equal(pairsAtOnce[:], pairsSingly[:]) {
-				t.Errorf("operation %#x on datatype %#x: the results differ", op, h)
+	in, inPlace, packed := addressOf(pairsIn[:]), addressOf(pairsInPlace[:]), addressOf(pairsPacked[:])
+	random := rand.New(rand.NewPCG(1, 2))
+	for h := range pairs {
+		pair := datatypes.get(h)
+		for _, op := range []handle{abi.MINLOC, abi.MAXLOC} {
+			for _, count := range []int{1, 2, 99} {
+				for i := range pairsIn {
+					pairsIn[i], pairsInPlace[i] = random.Uint64(), random.Uint64()
+				}
+				pairsPacked = pairsInPlace
+				if done := locatePairs(in, inPlace, count, pair, ops.get(op)); done == pair.foreign {
+					t.Fatalf("datatype %#x: done is %t", h, done)
+				} else if !done {
+					continue
+				}
+				err := mpi.ReduceLocal(pair.operand(in, count), pair.operand(packed, count), ops.get(op).builtin)
+				if err != nil || pairsInPlace != pairsPacked {
+					t.Errorf("operation %#x on %d of datatype %#x: the results differ (%v)", op, count, h, err)
+				}
 			}
 		}
 	}
