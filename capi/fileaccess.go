@@ -20,7 +20,11 @@ func (f *file) access(move func(mpi.Buffer) (mpi.Status, error), base address, c
 
 func (f *file) launch(start func(mpi.Buffer) mpi.Request, base address, count int, t *datatype) (*request, error) {
 	buf, unit := f.data(base, count, t)
-	return launched(f, start(buf), unit)
+	r, err := launched(f, start(buf), unit)
+	if err == nil {
+		r.peculiar = true
+	}
+	return r, err
 }
 
 func (f *file) accessAt(move func(int, mpi.Buffer) (mpi.Status, error), offset int, base address, count int, t *datatype, s *status) error {

@@ -12,7 +12,7 @@ type request struct {
 	object
 	mpi.Request
 	state    state
-	peculiar bool    // it is persistent or generalized, or may have been cancelled
+	peculiar bool    // it is persistent, generalized or a file's, or may have been cancelled
 	unit     int     // the bytes in an element of its count
 	subject  subject // whose handler gets its error
 
@@ -101,6 +101,13 @@ func (r *request) recycle(h *handle) {
 	r.next, requests.spares = requests.spares, r
 	if threaded {
 		requests.mu.Unlock()
+	}
+}
+
+// assist does the work of r, if it is a file's, for a caller that would only wait for it.
+func (r *request) assist() {
+	if f, ok := r.subject.(*file); ok {
+		f.Assist(r.Request)
 	}
 }
 

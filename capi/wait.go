@@ -16,6 +16,7 @@ func mpiWait(p handles, s *status) error {
 		s.empty()
 		return err
 	}
+	r.assist()
 	outcome, err := r.Wait()
 	return r.end(h, outcome, err, s)
 }
@@ -73,7 +74,9 @@ func (b *batch) complete(goal mpi.Goal, m manner, n int, all handles) (done bool
 	}
 	for i, h := range b.handles {
 		if r := requests.get(h); r != nil && r.state == active {
-			b.started, b.active = append(b.started, r.Request), b.active+1
+			if b.started, b.active = append(b.started, r.Request), b.active+1; m == waiting && goal == mpi.All {
+				r.assist()
+			}
 		} else if b.started = append(b.started, mpi.Request{}); r == nil && h != abi.REQUEST_NULL {
 			return false, errorf(abi.ERR_REQUEST, "handle %d of the array is freed or no handle at all", i)
 		}

@@ -94,8 +94,9 @@ type File struct {
 	mode   FileMode
 	shared sharedPointer
 
-	turns   turns          // of collective calls
-	pending sync.WaitGroup // accesses that have begun
+	turns     turns          // of collective calls
+	pending   sync.WaitGroup // accesses that have begun
+	delegated sync.Map       // by Request, the rest of each nonblocking access that no goroutine has taken up
 
 	mu       sync.Mutex
 	closed   bool
@@ -246,11 +247,7 @@ func (f *File) resize(call string, size int, change func() error) error {
 // mix. It is collective.
 func (f *File) SetAtomicity(atomic bool) error {
 	return f.together("SetAtomicity", func() error {
-		setting := 0
-		if atomic {
-			setting = 1
-		}
-		err := f.peers.agreeOn("atomicity", setting, nil)
+		err := f.peers.agreeOn("atomicity", int(bit(atomic)), nil)
 		if err == nil {
 			f.mu.Lock()
 			f.atomic = atomic

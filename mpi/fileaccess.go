@@ -57,14 +57,45 @@ func (f *File) startAccess(call string, manner fileManner, offset int, buf Buffe
 		return f.communicator().finished(err)
 	}
 	request, keep := f.comm.promise()
+	if a.brief() {
+		status, err := a.finish()
+		keep(status.Count, err)
+	} else {
+		f.delegate(request, a, keep)
+	}
+	return request
+}
+
+// brief reports whether the access takes less time than handing it to another thread.
+func (a *fileAccess) brief() bool {
+	const bytes = 32 << 10
+	return a.manner&fileAll == 0 && !a.atomic && a.file.io.Local() && a.buf.memory.Len() <= bytes && a.view.solid()
+}
+
+// delegate leaves the rest of an access to a new goroutine, unless [File.Assist] is quicker.
+func (f *File) delegate(r Request, a fileAccess, keep func(count int, err error)) {
+	f.delegated.Store(r, func() {
+		status, err := a.finish()
+		keep(status.Count, err)
+	})
 	site := f.comm.site()
 	f.comm.member.spawn(func() {
-		f.comm.inBackground((*record.Thread).Continue, site, func() {
-			status, err := a.finish()
-			keep(status.Count, err)
-		})
+		f.comm.inBackground((*record.Thread).Continue, site, func() { f.claim(r) })
 	})
-	return request
+}
+
+func (f *File) claim(r Request) {
+	if finish, ok := f.delegated.LoadAndDelete(r); ok {
+		finish.(func())()
+	}
+}
+
+// Assist carries out a nonblocking access on the calling goroutine, unless it is under way.
+// A goroutine that is locked to its thread so spares its Wait two switches of thread.
+func (f *File) Assist(r Request) {
+	if f != nil && !f.observed() {
+		f.claim(r)
+	}
 }
 
 // begin does what must happen in the order of the calls: it moves the pointer,
@@ -174,7 +205,7 @@ func (a *fileAccess) move(x fileio.Access) (n int, err error) {
 			n, err = f.io.Independent(x)
 			return err
 		})
-	case collective:
+	case collective && a.view.gapped:
 		n, err = f.io.Collective(&f.peers, x)
 	default:
 		n, err = f.io.Independent(x)

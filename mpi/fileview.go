@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/parley-mpi/parley/internal/fileio"
 	"github.com/parley-mpi/parley/internal/layout"
@@ -29,6 +30,7 @@ type fileView struct {
 	unit            int          // the size of etype in the file
 	etype, filetype Layout
 	representation  Representation
+	gapped          bool // some rank's view is not solid, so collective accesses may have pieces to merge
 }
 
 func newFileView(disp int, etype, filetype Layout, representation Representation) (*fileView, error) {
@@ -54,7 +56,7 @@ func newFileView(disp int, etype, filetype Layout, representation Representation
 	case unit.Size == 0 || plan.Size%unit.Size != 0 || plan.Size > 0 && !unit.Elem.MayHold(plan.Elem):
 		return nil, fmt.Errorf("%w: the filetype, %v, does not consist of the etype, %v", ErrType, filetype, etype)
 	}
-	v := &fileView{fileio.View{Disp: disp, Plan: plan}, unit.Elem, unit.Size, etype, filetype, representation}
+	v := &fileView{fileio.View{Disp: disp, Plan: plan}, unit.Elem, unit.Size, etype, filetype, representation, false}
 	if representation == External32 {
 		v.unit = unit.Elem.ExternalSize(unit.Size)
 		if v.Plan, err = tile.layout.External(open).Compile(open); err != nil {
@@ -66,6 +68,9 @@ func newFileView(disp int, etype, filetype Layout, representation Representation
 	}
 	return v, checkOffset("displacement", disp)
 }
+
+// solid reports whether every access is one piece of the file.
+func (v *fileView) solid() bool { return v.Plan.Size == 0 || v.Plan.Dense(v.Plan.Size+1) }
 
 // bytes returns the position in the view of an offset in etypes.
 func (v *fileView) bytes(offset int) (int, error) {
@@ -113,10 +118,15 @@ func (f *File) SetView(disp int, etype, filetype Layout, representation Represen
 		if err := f.peers.agreeOn("representation", int(representation), nil); err != nil {
 			return err
 		}
+		if f.peers.rank == 0 {
+			err = f.shared.set(0)
+		}
+		err = f.peers.vote(int(bit(!view.solid())), err)
+		view.gapped = slices.ContainsFunc(f.peers.votes, func(v fileVote) bool { return v.value != 0 })
 		f.mu.Lock()
 		f.view, f.position = view, 0
 		f.mu.Unlock()
-		return f.peers.atRoot(func() error { return f.shared.set(0) })
+		return err
 	})
 }
 

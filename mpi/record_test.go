@@ -360,8 +360,8 @@ func TestTraceOfFiles(t *testing.T) {
 			steps[call] += "."
 		}
 	}
-	// The time at the disk is a step of its own, between the ranks' meetings.
-	if steps["WriteAt"] != "." || !strings.Contains(steps["WriteAtAll"], "m.m") || !strings.Contains(steps["IwriteAtAll"], "m.m") {
+	// The time at the disk is a step of its own, before the ranks meet to agree on errors.
+	if steps["WriteAt"] != "." || !strings.Contains(steps["WriteAtAll"], ".m") || !strings.Contains(steps["IwriteAtAll"], ".m") {
 		t.Errorf("the steps are %v", steps)
 	}
 }

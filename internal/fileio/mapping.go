@@ -14,6 +14,9 @@ func (f *File) Use(file *os.File, spread, writeOnly bool) {
 	}
 }
 
+// Local reports whether the file is known to be on a file system of this host.
+func (f *File) Local() bool { return f.mappable != nil }
+
 // worthMapping reports whether so many pieces within span bytes take longer to
 // write one by one than through a mapping.
 func (f *File) worthMapping(pieces, span int) bool {

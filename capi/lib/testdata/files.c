@@ -101,6 +101,24 @@ static void shared(void)
 	MPI_File_close(&file);
 }
 
+/* A wait may do the work of its request, and in whatever order the requests come. */
+static void nonblocking(void)
+{
+	int mine[4], got[4];
+	MPI_File file;
+	MPI_Request requests[4];
+	MPI_File_open(WORLD, "nonblocking", SCRATCH, MPI_INFO_NULL, &file);
+	for (int i = 0; i < 4; i++) {
+		mine[i] = 4 * rank + i;
+		MPI_File_iwrite_at_all(file, mine[i] * sizeof(int), &mine[i], 1, MPI_INT, &requests[(i + rank) % 4]);
+	}
+	MPI_Waitall(4, requests, MPI_STATUSES_IGNORE);
+	MPI_File_iread_at(file, rank * sizeof got, got, 4, MPI_INT, requests);
+	MPI_Wait(requests, MPI_STATUS_IGNORE);
+	CHECK(!memcmp(got, mine, sizeof got));
+	MPI_File_close(&file);
+}
+
 int main(void)
 {
 	MPI_Init(NULL, NULL);
@@ -110,5 +128,6 @@ int main(void)
 	views("native", sizeof(long));
 	views("external32", 4);
 	shared();
+	nonblocking();
 	return MPI_Finalize();
 }
