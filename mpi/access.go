@@ -92,9 +92,11 @@ func (x *access) types() string {
 	return cmp.Or(x.origin.elem, x.result.elem).Signature.String()
 }
 
+func swappable(elem *layout.Type) bool { return elem.Go.Kind() <= reflect.Uintptr }
+
 func (x *access) checkCompare() error {
 	switch elem := x.plan.Elem; {
-	case elem.Go.Kind() > reflect.Uintptr:
+	case !swappable(elem):
 		return fmt.Errorf("%w: %v is neither an integer nor a bool", ErrType, elem.Go)
 	case !x.compare.usable(false):
 		return x.compare.check(false)

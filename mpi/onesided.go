@@ -177,7 +177,58 @@ func (w *Win) request(call string, x *access) Request {
 }
 
 // perform checks and starts an access.
-func (w *Win) perform(call string, x *access) (err error) {
+func (w *Win) perform(call string, x *access) error {
+	if x.fetch || x.request { // the other calls have tried a shortcut of their own
+		if done, err := w.shortcut(x); done {
+			return w.failed(call, err)
+		}
+	}
+	return w.performChecked(call, x)
+}
+
+// shortcut does an access of plain elements in mapped memory, and reports whether x is one.
+func (w *Win) shortcut(x *access) (done bool, err error) {
+	buf := x.origin
+	if x.fetch || x.verb == rma.Get {
+		buf = x.result
+	}
+	if x.request && !w.locked(x.target) {
+		return false, nil
+	}
+	memory := w.mapped(buf, x.target, x.disp, x.count, x.layout)
+	switch {
+	case memory == nil:
+		return false, nil
+	case x.verb == rma.Put:
+		buf.data().Pack(memory)
+		return true, nil
+	case x.verb == rma.Get:
+		buf.data().Unpack(memory)
+		return true, nil
+	}
+	a := rma.Access{Verb: x.verb, Operator: rma.Operator{Op: x.op.builtin}, Result: x.result.data()}
+	if x.sends() {
+		a.Operand = x.origin.data()
+	}
+	plain := !x.sends() && x.fetch || x.sends() && x.origin.like(buf) && !a.Result.Overlaps(a.Operand)
+	if x.verb == rma.CompareAndSwap {
+		a.Compare, plain = x.compare.data().Bytes(), plain && x.compare.like(buf) && swappable(buf.elem)
+	} else if op := x.op.builtin; op != kernel.Replace && op != kernel.NoOp {
+		a.Combine = kernel.Reducer(op, buf.elem.Kind)
+		plain = plain && a.Combine != nil
+	}
+	if !plain || buf.elem.Kind == 0 {
+		return false, nil
+	}
+	return w.parts[x.target].Update(&a, memory)
+}
+
+// like reports whether b is contiguous, with as many of the same elements as other.
+func (b Buffer) like(other Buffer) bool {
+	return b.elem == other.elem && b.memory.Len() == other.memory.Len() && b.memory.Contiguous()
+}
+
+func (w *Win) performChecked(call string, x *access) (err error) {
 	if w.observed() {
 		defer w.comm.observeAs(record.Starting, call, x.target, Undefined, cmp.Or(x.origin.data().Len(), x.result.data().Len())).end(&err)
 	}

@@ -147,6 +147,15 @@ func (t *Target) update(a *Access, memory, operand []byte) error {
 	return nil
 }
 
+// Update is the shortcut of Do for a short atomic access with contiguous data to
+// mapped memory. It reports whether it applies.
+func (t *Target) Update(a *Access, memory []byte) (done bool, err error) {
+	if t.control == nil || len(memory) > piece {
+		return false, nil
+	}
+	return true, t.update(a, memory, a.Operand.Bytes())
+}
+
 // Combine is the shortcut of Do for an Accumulate into mapped memory. It reports
 // whether it applies.
 func (t *Target) Combine(memory, operand []byte, combine kernel.ReduceFunc) (done bool, err error) {
