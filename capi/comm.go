@@ -28,6 +28,8 @@ var comms = table[comm, *comm]{kind: kind{abi.COMM_NULL, abi.ERR_COMM}}
 func defineComms() {
 	comms.define(abi.COMM_WORLD, newComm(world))
 	comms.define(abi.COMM_SELF, newComm(world.Self()))
+	host.answers.ranks.tell(abi.COMM_WORLD, world.Rank()) // which the child of a fork may then ask
+	host.answers.sizes.tell(abi.COMM_WORLD, world.Size())
 	facts[abi.UNIVERSE_SIZE] = int32(world.Size())
 	infos.get(abi.INFO_ENV).set("maxprocs", strconv.Itoa(world.Size()))
 }
@@ -67,11 +69,13 @@ func (c *comm) duplicate(made *mpi.Comm, err error) (*comm, error) {
 
 func (c *comm) forget() {
 	c.guard.drop()
+	host.answers.ranks.forget(c.handle)
+	host.answers.sizes.forget(c.handle)
 	comms.free(c)
 }
 
-func mpiCommSize(c *comm) (int, error)       { return c.Size(), nil }
-func mpiCommRank(c *comm) (int, error)       { return c.Rank(), nil }
+func mpiCommSize(c *comm) (int, error)       { return host.answers.sizes.tell(c.handle, c.Size()), nil }
+func mpiCommRank(c *comm) (int, error)       { return host.answers.ranks.tell(c.handle, c.Rank()), nil }
 func mpiCommTestInter(c *comm) (bool, error) { return c.IsInter(), nil }
 func mpiCommGroup(c *comm) (*group, error)   { return newGroup(c.Group(), nil) }
 func mpiCommDup(c *comm) (*comm, error)      { return c.duplicate(c.Dup()) }

@@ -115,7 +115,7 @@ func (t *datatype) view(base address, count int, typed bool) mpi.Buffer {
 }
 
 func mpiTypeCommit(t *datatype) (*datatype, error) {
-	if !t.committed {
+	if !t.committed { // other threads may be using one that is
 		t.committed = true
 	}
 	return t, nil
@@ -128,8 +128,13 @@ func mpiTypeFree(t *datatype) (*datatype, error) {
 	if err := mpi.DeleteAttributes(&t.holder); err != nil {
 		return t, err
 	}
-	datatypes.free(t)
+	t.forget()
 	return nil, nil
+}
+
+func (t *datatype) forget() {
+	host.answers.typeSizes.forget(t.handle)
+	datatypes.free(t)
 }
 
 func mpiTypeDup(t *datatype) (*datatype, error) {
@@ -137,7 +142,7 @@ func mpiTypeDup(t *datatype) (*datatype, error) {
 	d.recipe = &recipe{combiner: abi.COMBINER_DUP, types: []*datatype{t}}
 	datatypes.handleOf(d) // for the callbacks
 	if err := mpi.CopyAttributes(&d.holder, &t.holder); err != nil {
-		datatypes.free(d)
+		d.forget()
 		return nil, err
 	}
 	return d, nil
@@ -147,7 +152,7 @@ func mpiTypeSize(t *datatype) (int, error) {
 	if t.handle == abi.REAL2 || t.handle == abi.COMPLEX4 { // so the ABI marks those that the Fortran compiler lacks
 		return mpi.Undefined, nil
 	}
-	return t.Size, nil
+	return host.answers.typeSizes.tell(t.handle, t.Size), nil
 }
 
 func mpiTypeGetExtent(t *datatype) (lb, extent int, err error) { return t.LB, t.Extent, nil }

@@ -39,7 +39,9 @@ func Serve(a uintptr) {
 			f.crash(recover())
 		}
 	}()
-	present = address(a)
+	if present = address(a); host.answers.settledWin != 0 {
+		host.answers.settledWin = 0
+	}
 	if c := &calls[f.function]; recorder == nil {
 		c.serve(f)
 	} else {

@@ -30,7 +30,7 @@ var (
 	counts, displs = []int32{1}, []int32{0}
 	pair, outcomes = make([]handle, 2), make([]status, 2)
 	window, opened = make([]handle, 1), make([]handle, 1)
-	noServices     = make([]services, 1)
+	noServices     = []services{{answers: new(answers)}}
 	fetched        = []float64{0}
 	fileName       = []byte("data\x00")
 )

@@ -11,6 +11,7 @@ type services struct {
 	affords function // whether the system would grant so many bytes; Go cannot survive a refusal
 	reduce  function // applies an operation to a foreign datatype, if it is defined on that
 	environ address  // of C's variable
+	answers *answers
 }
 
 var (

@@ -43,33 +43,33 @@ func (t *datatype) aimed(b mpi.Buffer, count int) mpi.Buffer {
 // In these, n instances of t are at the origin, and count of there at the target.
 
 func mpiPut(origin address, n int, t *datatype, rank, disp, count int, there *datatype, w *win) error {
-	return w.Put(there.aimed(t.buffer(origin, n), count), rank, disp, count, there.wire)
+	return w.accessed(rank, w.Put(there.aimed(t.buffer(origin, n), count), rank, disp, count, there.wire))
 }
 
 func mpiGet(origin address, n int, t *datatype, rank, disp, count int, there *datatype, w *win) error {
-	return w.Get(there.aimed(t.buffer(origin, n), count), rank, disp, count, there.wire)
+	return w.accessed(rank, w.Get(there.aimed(t.buffer(origin, n), count), rank, disp, count, there.wire))
 }
 
 func mpiAccumulate(origin address, n int, t *datatype, rank, disp, count int, there *datatype, o *op, w *win) error {
-	return w.Accumulate(there.aimed(t.operand(origin, n), count), rank, disp, count, there.typed, o.accumulating(there))
+	return w.accessed(rank, w.Accumulate(there.aimed(t.operand(origin, n), count), rank, disp, count, there.typed, o.accumulating(there)))
 }
 
 func mpiGetAccumulate(origin address, n int, t *datatype, result address, room int, fetched *datatype, rank, disp, count int, there *datatype, o *op, w *win) error {
-	return w.GetAccumulate(t.operand(origin, n), there.aimed(fetched.operand(result, room), count), rank, disp, count, there.typed, o.accumulating(there))
+	return w.accessed(rank, w.GetAccumulate(t.operand(origin, n), there.aimed(fetched.operand(result, room), count), rank, disp, count, there.typed, o.accumulating(there)))
 }
 
 func mpiFetchAndOp(origin, result address, t *datatype, rank, disp int, o *op, w *win) error {
 	if t.recipe != nil || abi.FLOAT_INT <= t.handle && t.handle <= abi.LONG_DOUBLE_INT { // the target needs its layout
 		return mpiGetAccumulate(origin, 1, t, result, 1, t, rank, disp, 1, t, o, w)
 	}
-	return w.FetchAndOp(t.operand(origin, 1), t.operand(result, 1), rank, disp, o.accumulating(t))
+	return w.accessed(rank, w.FetchAndOp(t.operand(origin, 1), t.operand(result, 1), rank, disp, o.accumulating(t)))
 }
 
 func mpiCompareAndSwap(origin, compare, result address, t *datatype, rank, disp int, w *win) error {
 	if !t.predefined() {
 		return errorf(abi.ERR_TYPE, "it is not predefined")
 	}
-	return w.CompareAndSwap(t.operand(origin, 1), t.operand(compare, 1), t.operand(result, 1), rank, disp)
+	return w.accessed(rank, w.CompareAndSwap(t.operand(origin, 1), t.operand(compare, 1), t.operand(result, 1), rank, disp))
 }
 
 func mpiRput(origin address, n int, t *datatype, rank, disp, count int, there *datatype, w *win) (*request, error) {

@@ -178,8 +178,18 @@ func (w *Win) Flush(target int) error { return w.flush("Flush", target, false) }
 // buffers are then its own again.
 func (w *Win) FlushLocal(target int) error { return w.flush("FlushLocal", target, true) }
 
+// Settled reports whether a [Win.Flush] of the target would be only a memory barrier, so that
+// the caller may use one of its own. Now and then it says no regardless: programs poll with
+// flushes, and some of those must let other ranks run.
+func (w *Win) Settled(target int) bool { return w.idle(target) && w.rma.SkipSync() }
+
+// idle reports whether a flush is valid, unobserved, and has nothing to wait for.
+func (w *Win) idle(target int) bool {
+	return !race.Enabled && w.locked(target) && !w.observed() && w.parts[target].Settled()
+}
+
 func (w *Win) flush(call string, target int, local bool) error {
-	if race.Enabled || !w.locked(target) || w.observed() || !w.parts[target].Settled() {
+	if !w.idle(target) {
 		return w.flushChecked(call, target, local)
 	} else if w.rma.MemoryBarrier() {
 		return w.failed(call, w.rma.Engine.Relax())

@@ -4,6 +4,7 @@
 #include <dirent.h>
 #include <fenv.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdio_ext.h>
 #include <stdlib.h>
@@ -99,11 +100,28 @@ static int affords(size_t bytes)
 	return trial != MAP_FAILED && munmap(trial, bytes) == 0;
 }
 
+/* What Go has answered ahead, to spare a crossing; see answers.go. */
+enum { ANSWERED = 8192 };
+typedef _Atomic int by_handle[ANSWERED]; /* one more than the answer, or 0 */
+static struct {
+	MPI_Win settled_win;
+	intptr_t settled_rank;
+	by_handle ranks, sizes, type_sizes;
+} answers;
+
+static inline int recall(by_handle known, const void *handle, int *answer)
+{
+	int entry = (uintptr_t)handle < ANSWERED && answer ? known[(uintptr_t)handle] : 0;
+	if (entry > 0)
+		*answer = entry - 1;
+	return entry > 0;
+}
+
 /* What Go needs of C; see host.go. */
-void *const parley_services[] = {flush, affords, reduce, &environ};
+void *const parley_services[] = {flush, affords, reduce, &environ, &answers};
 
 static pthread_t main_thread;
-static int world_rank, world_size; /* the size is 0 until it is known */
+static int started;
 
 enum { UNBUFFERED = 1 }; /* the size of such a stream's buffer */
 
@@ -125,8 +143,7 @@ static int initialized(int code)
 {
 	if (code == MPI_SUCCESS) {
 		main_thread = pthread_self();
-		go_Comm_rank(MPI_COMM_WORLD, &world_rank);
-		go_Comm_size(MPI_COMM_WORLD, &world_size);
+		started = 1;
 	}
 	return code;
 }
@@ -148,7 +165,7 @@ int PMPI_Initialized(int *flag)
 {
 	if (obstacle != FORK)
 		return go_Initialized(flag);
-	*flag = world_size > 0;
+	*flag = started;
 	return MPI_SUCCESS;
 }
 
@@ -156,45 +173,36 @@ int PMPI_Finalized(int *flag)
 {
 	if (obstacle != FORK)
 		return go_Finalized(flag);
-	*flag = world_size > 0;
+	*flag = started;
 	return MPI_SUCCESS;
 }
 
 int PMPI_Is_thread_main(int *flag)
 {
-	*flag = world_size && pthread_equal(main_thread, pthread_self());
+	*flag = started && pthread_equal(main_thread, pthread_self());
 	return MPI_SUCCESS;
 }
 
-int PMPI_Comm_rank(MPI_Comm comm, int *rank)
-{
-	if (comm != MPI_COMM_WORLD || !world_size || !rank)
-		return go_Comm_rank(comm, rank);
-	*rank = world_rank;
-	return MPI_SUCCESS;
-}
+int PMPI_Comm_rank(MPI_Comm comm, int *rank) { return recall(answers.ranks, comm, rank) ? MPI_SUCCESS : go_Comm_rank(comm, rank); }
+int PMPI_Comm_size(MPI_Comm comm, int *size) { return recall(answers.sizes, comm, size) ? MPI_SUCCESS : go_Comm_size(comm, size); }
 
-int PMPI_Comm_size(MPI_Comm comm, int *size)
-{
-	if (comm != MPI_COMM_WORLD || !world_size || !size)
-		return go_Comm_size(comm, size);
-	*size = world_size;
-	return MPI_SUCCESS;
-}
-
-/* Programs ask this for each element, so the answers for the predefined datatypes are kept. */
 int PMPI_Type_size(MPI_Datatype datatype, int *size)
 {
-	static _Atomic int known[256];
-	uintptr_t i = (uintptr_t)datatype - (uintptr_t)MPI_DATATYPE_NULL;
-	if (i >= sizeof known / sizeof *known || !size)
-		return go_Type_size(datatype, size);
-	if ((*size = known[i]) > 0)
-		return MPI_SUCCESS;
-	int code = go_Type_size(datatype, size);
-	known[i] = *size;
-	return code;
+	return recall(answers.type_sizes, datatype, size) ? MPI_SUCCESS : go_Type_size(datatype, size);
 }
+
+/* Does a flush that is only a memory barrier, and returns whether it is one. */
+static inline int flushed(int rank, MPI_Win win)
+{
+	if (!win || answers.settled_win != win || answers.settled_rank != rank)
+		return 0;
+	answers.settled_win = NULL;
+	atomic_thread_fence(memory_order_seq_cst);
+	return 1;
+}
+
+int PMPI_Win_flush(int rank, MPI_Win win) { return flushed(rank, win) ? MPI_SUCCESS : go_Win_flush(rank, win); }
+int PMPI_Win_flush_local(int rank, MPI_Win win) { return flushed(rank, win) ? MPI_SUCCESS : go_Win_flush_local(rank, win); }
 
 static time_t epoch; /* keeps times small, so that a double has their nanoseconds */
 

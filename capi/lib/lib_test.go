@@ -35,7 +35,7 @@ func TestCPrograms(t *testing.T) {
 		failure []string // parts of the output; without any, the job must succeed in silence
 	}{
 		{command: "cases errors"}, {command: "cases requests"}, {command: "cases collectives"},
-		{command: "cases callbacks"}, {command: "cases threads"}, {command: "cases types"},
+		{command: "cases callbacks"}, {command: "cases threads"}, {command: "cases types"}, {command: "cases answers"},
 		{command: "cases collectives", strict: true},
 		{command: "windows"}, {command: "windows", strict: true}, {command: "files"}, {command: "files", strict: true},
 		{"cases types", true, []string{"MPI_Sendrecv", "holds int32, not float32"}},

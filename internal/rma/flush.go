@@ -3,6 +3,8 @@ package rma
 import (
 	"cmp"
 	"runtime"
+
+	"github.com/parley-mpi/parley/internal/kernel"
 )
 
 // Flush returns when the caller's accesses to t are complete, there too unless
@@ -87,10 +89,22 @@ func (w *Window) Sync() error {
 	return nil
 }
 
+const relaxEvery = 1024
+
+// SkipSync counts a Sync that the caller does without, unless it is one that must
+// relax. It is no barrier, so goroutines may lose some of each other's counts.
+func (w *Window) SkipSync() bool {
+	syncs := w.syncs.Load() + 1
+	if syncs%relaxEvery == 0 {
+		return false
+	}
+	kernel.StoreRelease(&w.syncs, syncs)
+	return true
+}
+
 // MemoryBarrier is the part of Sync that can be inlined. It reports whether the time
 // has come to relax.
 func (w *Window) MemoryBarrier() (relax bool) {
-	const relaxEvery = 1024
 	syncs := w.syncs.Add(1) // on amd64, a full fence
 	if runtime.GOARCH != "amd64" {
 		syncs = w.syncs.Load() // and elsewhere, with this

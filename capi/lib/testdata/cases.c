@@ -156,6 +156,29 @@ static void types(void)
 	}
 }
 
+/* Handles are used again, and must not bring along what was said of their last objects. */
+static void answers(void)
+{
+	MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
+	for (int n = 1; n <= size; n++) {
+		int x;
+		MPI_Comm comm, freed_comm;
+		MPI_Datatype type, freed_type;
+		MPI_Comm_split(WORLD, rank >= n, -rank, &comm);
+		MPI_Type_contiguous(n - 1, MPI_CHAR, &type);
+		for (int again = 0; again < 2; again++) {
+			CHECK(MPI_Comm_size(comm, &x) == MPI_SUCCESS && x == (rank < n ? n : size - n));
+			CHECK(MPI_Comm_rank(comm, &x) == MPI_SUCCESS && x == (rank < n ? n : size) - 1 - rank);
+			CHECK(MPI_Type_size(type, &x) == MPI_SUCCESS && x == n - 1);
+		}
+		freed_comm = comm, freed_type = type;
+		MPI_Comm_free(&comm);
+		MPI_Type_free(&type);
+		CHECK(MPI_Comm_size(freed_comm, &x) == MPI_ERR_COMM && MPI_Comm_rank(freed_comm, &x) == MPI_ERR_COMM);
+		CHECK(MPI_Type_size(freed_type, &x) == MPI_ERR_TYPE);
+	}
+}
+
 static void fatal(void)
 {
 	printf("still in the buffer");
@@ -175,7 +198,7 @@ int main(int argc, char **argv)
 	MPI_Comm_rank(WORLD, &rank);
 	MPI_Comm_size(WORLD, &size);
 #define CASE(name) if (!strcmp(argv[1], #name)) name(), found = 1;
-	CASE(errors) CASE(requests) CASE(collectives) CASE(callbacks) CASE(threads) CASE(types) CASE(fatal) CASE(deadlock)
+	CASE(errors) CASE(requests) CASE(collectives) CASE(callbacks) CASE(threads) CASE(types) CASE(answers) CASE(fatal) CASE(deadlock)
 	CHECK(found);
 	return MPI_Finalize();
 }

@@ -132,6 +132,31 @@ static void atomics(void)
 	MPI_Win_free(&win);
 }
 
+/* The ranks take turns at a counter, which they poll. A flush that stays in C must be a valid one. */
+static void flushes(void)
+{
+	long one = 1, seen, *counter;
+	MPI_Win win;
+	MPI_Win_allocate(sizeof one, sizeof one, MPI_INFO_NULL, WORLD, &counter, &win);
+	MPI_Win_set_errhandler(win, MPI_ERRORS_RETURN);
+	*counter = 0;
+	MPI_Barrier(WORLD);
+	MPI_Win_lock(MPI_LOCK_SHARED, 0, 0, win);
+	for (long turn = rank; turn < 3 * size; turn += size) {
+		do {
+			MPI_Fetch_and_op(NULL, &seen, MPI_LONG, 0, 0, MPI_NO_OP, win);
+			CHECK(MPI_Win_flush(0, win) == MPI_SUCCESS);
+		} while (seen != turn);
+		MPI_Fetch_and_op(&one, &seen, MPI_LONG, 0, 0, MPI_SUM, win);
+		CHECK(MPI_Win_flush(1, win) == MPI_ERR_RMA_SYNC);
+		CHECK(MPI_Win_flush_local(0, win) == MPI_SUCCESS && seen == turn);
+	}
+	MPI_Fetch_and_op(NULL, &seen, MPI_LONG, 0, 0, MPI_NO_OP, win);
+	MPI_Win_unlock(0, win);
+	CHECK(MPI_Win_flush(0, win) == MPI_ERR_RMA_SYNC);
+	MPI_Win_free(&win);
+}
+
 /* The parts of a shared window lie side by side. */
 static void shared(void)
 {
@@ -160,6 +185,7 @@ int main(void)
 	errors();
 	strided();
 	atomics();
+	flushes();
 	shared();
 	return MPI_Finalize();
 }
