@@ -2,6 +2,8 @@
 
 #define HANDLE(kind, integer) ((MPI_##kind)(intptr_t)(integer))
 
+enum { FIRST_HANDLE = 4096 }; /* handles and keys below it are predefined; see handle.go */
+
 static void *allocate(size_t bytes)
 {
 	void *memory = malloc(bytes);

@@ -20,14 +20,14 @@
 
 void parley_fortran_keyval(int keyval, int bytes);
 
-enum { FIRST_KEY = 4096, INTEGER_KEY = 1 << 30 };
+enum { INTEGER_KEY = 1 << 30 };
 
-static int integer_key(int keyval) { return keyval < FIRST_KEY ? keyval : keyval | INTEGER_KEY; }
+static int integer_key(int keyval) { return keyval < FIRST_HANDLE ? keyval : keyval | INTEGER_KEY; }
 
 /* C gets most predefined attributes by reference. */
 static MPI_Aint attribute(int keyval, void *value)
 {
-	if (keyval >= FIRST_KEY || keyval == MPI_WIN_BASE)
+	if (keyval >= FIRST_HANDLE || keyval == MPI_WIN_BASE)
 		return (MPI_Aint)value;
 	return keyval == MPI_WIN_SIZE ? *(MPI_Aint *)value : *(int *)value;
 }

@@ -1,5 +1,5 @@
-/* Array sections, as module mpi_f08 passes them. A blocking call works on a copy. A call
- * that outlasts its return needs a datatype that describes the section where it lies. */
+/* Array sections, as module mpi_f08 passes them. A call that outlasts its return needs a datatype
+ * that describes the section where it lies. Others may work on a copy. */
 
 enum { MAX_RANK = 15 };
 
@@ -95,14 +95,6 @@ static void scatter(const struct descriptor *d, void *copy, bool written)
 	free(copy);
 }
 
-/* The arguments for C that stand for a section, a count and a datatype. */
-struct view {
-	void *base;
-	MPI_Count count;
-	MPI_Datatype datatype;
-	bool made, refused;
-};
-
 /* Returns a datatype for the first count items of a section, where an element is a whole
  * number of items. The dense dimensions make a piece, and each other one repeats what is below it.
  * Written in the mixed radix of those lengths, count has a digit for each, and that many whole
@@ -140,21 +132,75 @@ static MPI_Datatype describe(const struct descriptor *d, MPI_Count count, MPI_Da
 	return all;
 }
 
-static struct view view(const struct descriptor *d, MPI_Count count, MPI_Datatype datatype)
+/* Returns the datatype of describe, or MPI_DATATYPE_NULL if there can be none. */
+static MPI_Datatype try_to_describe(const struct descriptor *d, MPI_Count count, MPI_Datatype item)
 {
-	struct view v = {choice(d->base), count, datatype, false, false};
-	if (count <= 0 || contiguous(d))
-		return v;
 	MPI_Aint lb, size, first, length;
-	v.refused = PMPI_Type_get_extent(datatype, &lb, &size) || PMPI_Type_get_true_extent(datatype, &first, &length) ||
-		size <= 0 || d->element % size || first < 0 || first + length > size || (size_t)count > bytes_of(d) / size;
-	return v.refused ? v : (struct view){v.base, 1, describe(d, count, datatype, size), true, false};
+	if (PMPI_Type_get_extent(item, &lb, &size) || PMPI_Type_get_true_extent(item, &first, &length) ||
+		size <= 0 || d->element % size || first < 0 || first + length > size || (size_t)count > bytes_of(d) / size)
+		return MPI_DATATYPE_NULL;
+	return describe(d, count, item, size);
 }
 
-static void drop_view(struct view *v)
+/* A loop passes the same few shapes again and again, and a datatype takes microseconds to make.
+ * So each thread keeps its latest. The item must be predefined, since other handles are used again. */
+static MPI_Datatype remembered(const struct descriptor *d, MPI_Count count, MPI_Datatype item)
 {
-	if (v->made)
+	enum { KEPT = 16 };
+	static _Thread_local struct {
+		intptr_t shape[4 + 2 * MAX_RANK];
+		MPI_Datatype datatype;
+	} kept[KEPT];
+	static _Thread_local unsigned made;
+	intptr_t shape[4 + 2 * MAX_RANK] = {count, (intptr_t)item, d->element, d->rank};
+	for (int k = 0; k < d->rank; k++)
+		shape[4 + 2 * k] = extent_of(d, k), shape[5 + 2 * k] = step_of(d, k);
+	for (int i = 0; i < KEPT; i++)
+		if (kept[i].shape[0] == count && !memcmp(kept[i].shape, shape, sizeof shape))
+			return kept[i].datatype;
+	MPI_Datatype datatype = try_to_describe(d, count, item);
+	if (datatype != MPI_DATATYPE_NULL) {
+		int i = made++ % KEPT;
+		if (kept[i].datatype)
+			PMPI_Type_free(&kept[i].datatype);
+		memcpy(kept[i].shape, shape, sizeof shape);
+		kept[i].datatype = datatype;
+	}
+	return datatype;
+}
+
+/* The arguments for C that stand for a section, a count and a datatype. */
+struct view {
+	void *base;
+	MPI_Count count;
+	MPI_Datatype datatype;
+	enum { AS_IT_LIES, OWN_DATATYPE, COPIED, REFUSED } how;
+};
+
+enum { WORTH_DESCRIBING = 32 << 10 }; /* below so many bytes, a copy is as quick */
+
+static struct view view_with_gaps(const struct descriptor *d, MPI_Count count, MPI_Datatype item, bool lasting)
+{
+	if (lasting || bytes_of(d) >= WORTH_DESCRIBING) {
+		bool predefined = (uintptr_t)item < FIRST_HANDLE;
+		MPI_Datatype datatype = (predefined ? remembered : try_to_describe)(d, count, item);
+		if (datatype != MPI_DATATYPE_NULL)
+			return (struct view){d->base, 1, datatype, predefined ? AS_IT_LIES : OWN_DATATYPE};
+	}
+	return lasting ? (struct view){.how = REFUSED} : (struct view){gather(d), count, item, COPIED};
+}
+
+static inline struct view view(const struct descriptor *d, MPI_Count count, MPI_Datatype item, bool lasting)
+{
+	return count <= 0 || contiguous(d) ? (struct view){choice(d->base), count, item, AS_IT_LIES} : view_with_gaps(d, count, item, lasting);
+}
+
+static inline void drop_view(const struct descriptor *d, struct view *v, bool written)
+{
+	if (v->how == OWN_DATATYPE)
 		PMPI_Type_free(&v->datatype);
+	else if (v->how == COPIED)
+		scatter(d, v->base, written);
 }
 
 /* Returns a new error code, whose text names the call. */

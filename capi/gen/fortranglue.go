@@ -114,12 +114,14 @@ func (r *bridge) buffer(p table.Param, next []table.Param) int {
 	switch {
 	case r.Name == "Get_address" || strings.HasSuffix(r.Name, "_end") || r.Chapter == "One-sided" && !counted && p.Kind == "buffer":
 		r.pass("choice(@->base)") // at most the first element matters
-	case r.lasting() && counted:
+	case counted:
 		r.types[next[1].Name] = "int"
-		r.first("struct view @_ = view(@, *%s, HANDLE(Datatype, *%s));", next[0].Name, next[1].Name)
-		r.add(&r.refusals, "@_.refused")
+		r.first("struct view @_ = view(@, *%s, HANDLE(Datatype, *%s), %t);", next[0].Name, next[1].Name, r.lasting())
+		if r.lasting() {
+			r.add(&r.refusals, "@_.how == REFUSED")
+		}
 		r.pass("@_.base, @_.count, @_.datatype")
-		r.then("drop_view(&@_);")
+		r.then("drop_view(@, &@_, %t);", p.Out)
 		return 2
 	case r.lasting() || p.Kind == "address":
 		r.add(&r.refusals, "!contiguous(@)")

@@ -52,6 +52,7 @@ program with_f08
   call blocking_sections()
   call nonblocking_sections()
   call shapes()
+  call long_sections()
   call refused_sections()
   call MPI_Finalize()
   if (rank == 0) print '(a)', 'ok'
@@ -169,6 +170,25 @@ contains
         call expect(all(got(:m) == wanted(:m)), 'a copied section')
       end do
     end do
+  end
+
+  ! A blocking call describes these, unless its datatype spans several elements.
+  subroutine long_sections()
+    integer, parameter :: n = 9000
+    integer, allocatable :: a(:, :)
+    type(MPI_Datatype) :: one, two
+    type(MPI_Status) :: status
+    integer :: got
+    allocate(a(4, n), source=0)
+    a(1, :) = [(i, i = 1, n)]
+    call MPI_Type_dup(MPI_INTEGER, one)
+    call MPI_Type_contiguous(2, MPI_INTEGER, two)
+    call MPI_Type_commit(two)
+    call MPI_Sendrecv(a(1, :), n - 1, one, 0, 0, a(2, :), n, MPI_INTEGER, 0, 0, self, status)
+    call MPI_Get_count(status, MPI_INTEGER, got)
+    call expect(got == n - 1 .and. all(a(2, :got) == a(1, :got)) .and. a(2, n) == 0, 'a long row')
+    call MPI_Sendrecv(a(1, :), n, MPI_INTEGER, 0, 0, a(3, :), n / 2, two, 0, 0, self, status)
+    call expect(all(a(3, :) == a(1, :)) .and. all(a(4, :) == 0), 'a long row of pairs')
   end
 
   subroutine refused_sections()
