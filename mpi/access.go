@@ -184,15 +184,35 @@ func (x *access) strided(p *part, r *rma.Region, a *rma.Access, base int) (err e
 		}
 		return err
 	}
+	if r.Mapped == nil && x.sends() {
+		a.Scattered = x.scatters()
+	}
 	runs := make([]rma.Run, 0, rma.MaxRuns)
-	for at, n := range x.plan.Runs(0, x.bytes) {
-		if runs = append(runs, rma.Run{Offset: base + at, Len: n}); len(runs) == cap(runs) {
+	for s := range x.plan.Strips(0, x.bytes) {
+		if s.At += base; p.Sweeps(r, a, s) {
 			if err, runs = p.Do(r, a, runs), runs[:0]; err != nil {
 				return err
+			} else if s, err = p.Sweep(r, a, s); err != nil {
+				return err
+			}
+		}
+		for i := range s.Count {
+			if runs = append(runs, rma.Run{Offset: s.At + i*s.Stride, Len: s.Width}); len(runs) == cap(runs) {
+				if err, runs = p.Do(r, a, runs), runs[:0]; err != nil {
+					return err
+				}
 			}
 		}
 	}
 	return p.Do(r, a, runs)
+}
+
+func (x *access) scatters() bool {
+	runs := 0
+	for s := range x.plan.Strips(0, x.bytes) {
+		runs += s.Count
+	}
+	return rma.Scatters(runs, x.bytes)
 }
 
 // scatter is do for a layout that spans several pieces of attached memory. It

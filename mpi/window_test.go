@@ -17,6 +17,7 @@ func init() {
 	conform("WinRandom", winRandom, 1, 3)
 	conform("WinFences", winFences, 3)
 	conform("WinAtomic", winAtomic, 4)
+	conform("WinOrder", winOrder, 2)
 	conform("WinLocks", winLocks, 4)
 	conform("WinPassive", winPassive, 3)
 	conform("WinShared", winShared, 1, 4)
@@ -127,6 +128,21 @@ func randomPlaces(random *rand.Rand, count, n int) (instances int, l mpi.Layout,
 		}
 	}
 	return count, mpi.Layout{}, places
+}
+
+// winOrder follows an accumulate that may go in messages with one that need not.
+func winOrder(r rank) {
+	const n = 300
+	ones, other := slices.Repeat([]int64{1}, n), 1-r.Rank()
+	r.eachWindow(2*n, func(w window) {
+		for k := range 3 {
+			w.epoch(r, k, func() {
+				must(w.Accumulate(mpi.Slice(ones), other, w.at(other, 0), 1, mpi.Vector(n, 1, 2), mpi.Sum))
+				equal(value(mpi.FetchAndOp(w.Win, int64(0), other, w.at(other, 2*n-2), mpi.Replace)), 1)
+			})
+			equalSlices(w.memory[2*n-4:], []int64{int64(k + 1), 0, 0, 0})
+		}
+	})
 }
 
 // winRandom gives each origin a share of each target in each epoch, and checks

@@ -28,6 +28,9 @@ type Access struct {
 	Combine  kernel.ReduceFunc // what it stands for, unless that is Replace or NoOp
 	// Fenced means that the access need not complete before [Window.Fence].
 	Fenced bool
+	// Scattered means that it writes so many short runs that the target stores them sooner
+	// than a copier would, even if it has to be woken.
+	Scattered bool
 
 	// Operand goes to the target, and Result takes what was there. Each is
 	// empty or as long as the sequence.
@@ -104,14 +107,11 @@ func (t *Target) direct(r *Region, a *Access, runs []Run) (int, error) {
 	if n = min(n, longestCopy); !straight {
 		n = min(n, piece)
 	}
-	if t.inbox != nil && t != t.window.self {
-		if a.Fenced && t.deposit(a, at, n) {
-			return n, nil
-		} else if err := t.awaitDrain(); err != nil {
-			return 0, err
-		}
-	}
-	if t.control == nil || r.Mapped == nil && (r.copier == nil || t.denied.Load()) {
+	if a.Fenced && t.hasInbox() && t.deposit(a, at, n) {
+		return n, nil
+	} else if err := t.awaitDrain(); err != nil {
+		return 0, err
+	} else if !t.reaches(r, a) {
 		return 0, errNoRoute
 	}
 	switch address := r.Address + transport.Address(at); {
@@ -126,6 +126,17 @@ func (t *Target) direct(r *Region, a *Access, runs []Run) (int, error) {
 	}
 	return t.staged(r, a, []Run{{runs[0].Offset, n}})
 }
+
+// reaches reports whether a needs no messages. An atomic access must not overtake any.
+func (t *Target) reaches(r *Region, a *Access) bool {
+	if t.control == nil || r.Mapped != nil {
+		return t.control != nil
+	}
+	return r.copier != nil && !t.denied.Load() && !a.Scattered && (a.Verb <= Get || t.Settled())
+}
+
+// Scatters reports whether a write of so many runs and bytes counts as [Access.Scattered].
+func Scatters(runs, bytes int) bool { return runs >= 2*MaxRuns && bytes/runs < shortRun }
 
 // copied takes the outcome of a copy. After a failure all accesses go in
 // messages, which keeps them in order.

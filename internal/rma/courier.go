@@ -52,7 +52,7 @@ func (t *Target) open() error {
 		w.courier.used.Store(true)
 	}
 	// The ranks did not foresee this order if the system has changed its mind,
-	// or the memory was attached later.
+	// the memory was attached later, or the access is scattered.
 	for pause := 50 * time.Microsecond; t.control != nil && !t.control.serving.Load(); pause = min(2*pause, 10*time.Millisecond) {
 		w.Engine.Summon(t.peer, w.Context)
 		w.Engine.Nap(pause)

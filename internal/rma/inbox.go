@@ -45,6 +45,8 @@ func inboxIn(block []byte) *inbox { return &layout.As[inbox](block)[0] }
 
 func (x item) size() int { return itemSize + padded(int(x.data)) }
 
+func (t *Target) hasInbox() bool { return t.inbox != nil && t != t.window.self }
+
 // deposit tells t of the first n bytes of an access, if they concern its inbox,
 // and reports whether it has left them there.
 func (t *Target) deposit(a *Access, offset, n int) bool {
@@ -68,6 +70,9 @@ func (t *Target) deposit(a *Access, offset, n int) bool {
 
 // awaitDrain returns when the deposits of past epochs are in t's memory.
 func (t *Target) awaitDrain() error {
+	if !t.hasInbox() {
+		return nil
+	}
 	fences := t.window.fences.Load()
 	return poll(t.window.Engine, func() bool { return t.inbox.drained.Load() >= fences })
 }

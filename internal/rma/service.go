@@ -180,13 +180,16 @@ func (s *service) access(origin int, o order, body []byte) error {
 				return err
 			}
 		}
-		// The runs of one element go together.
+		// The runs of one element go together, and so may those of one region.
 		i := 0
 		for n := 0; i == 0 || n < int(a.Operator.Unit); i++ {
 			if n += runs[i].Len; !r.Holds(runs[i].Offset, runs[i].Len) {
 				s.refuse(origin, first, o.fetch)
 				return nil
 			}
+		}
+		for a.Operator.Unit == 0 && i < len(runs) && r.Holds(runs[i].Offset, runs[i].Len) {
+			i++
 		}
 		if err, runs = s.self.Do(&r, &a, runs[:i]), runs[i:]; err != nil {
 			return err

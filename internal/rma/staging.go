@@ -13,6 +13,22 @@ type staging struct {
 	spans           [MaxRuns]transport.Span
 }
 
+func (w *Window) staging() *staging {
+	if s, ok := w.scratch.Get().(*staging); ok {
+		return s
+	}
+	return new(staging)
+}
+
+// operandOf returns at least the first n bytes of a's operand side by side, if it has one.
+func (s *staging) operandOf(a *Access, n int) []byte {
+	if a.Operand.Contiguous() || a.Operand.Len() == 0 {
+		return a.Operand.Bytes()
+	}
+	a.Operand.Pack(s.operand[:n])
+	return s.operand[:n]
+}
+
 // A copier takes about as long to find one more span as to read so many bytes.
 const spanBytes = 1 << 10
 
@@ -29,19 +45,12 @@ func batch(runs []Run) []Run {
 
 // staged does an access on a batch of runs, and returns their length.
 func (t *Target) staged(r *Region, a *Access, runs []Run) (n int, err error) {
-	s, _ := t.window.scratch.Get().(*staging)
-	if s == nil {
-		s = new(staging)
-	}
+	s := t.window.staging()
 	defer t.window.scratch.Put(s)
 	for _, run := range runs {
 		n += run.Len
 	}
-	operand, target := a.Operand.Bytes(), s.target[:n]
-	if !a.Operand.Contiguous() && a.Operand.Len() > 0 {
-		operand = s.operand[:n]
-		a.Operand.Pack(operand)
-	}
+	operand, target := s.operandOf(a, n), s.target[:n]
 	switch {
 	case r.Mapped != nil && len(runs) == 1:
 		return n, t.update(a, r.Mapped[runs[0].Offset-r.Start:][:n], operand)
