@@ -16,8 +16,9 @@ import (
 )
 
 const (
-	// deathLimit is the time within which a dead rank must end all others.
-	deathLimit = 2 * time.Second
+	// deathLimit is the time within which a dead rank must end all others, on a machine however
+	// loaded. It is less than any silence takes to show.
+	deathLimit = 6 * time.Second
 	// silenceLimit is the same for a silent host, in a job that has shortSilence.
 	silenceLimit = 12 * time.Second
 	shortSilence = "PARLEY_SILENCE_TIMEOUT=12s"

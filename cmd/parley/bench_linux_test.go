@@ -157,7 +157,7 @@ func TestBenchCutShortLeavesNoFile(t *testing.T) {
 }
 
 func TestBenchShowsProgressOnATerminal(t *testing.T) {
-	l := prepare(t, sh(`stty rows 24 cols 80; exec "$@"`, benchArgs("--quick=false")...))
+	l := prepare(t, sh(`stty rows 24 cols 80; exec "$@"`, benchArgs("echo", "exchange", "get", "streaming")...)) // which outlast two drawings
 	onTerminal(t, l)
 	l.exits(0).awaitOutput("bandwidth_peak", 1)
 	before, after, _ := strings.Cut(l.stdout.String(), "Echo between")

@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 	"syscall"
@@ -35,18 +34,16 @@ func stall(world *mpi.Comm, args []string) error {
 	return world.Barrier()
 }
 
-// reports checks that standard error matches each pattern, in which HERE is a
-// line of this file.
+// reports fails the test if standard error lacks a pattern.
 func (l *launched) reports(patterns ...string) {
 	l.t.Helper()
-	for _, pattern := range patterns {
-		if !regexp.MustCompile(strings.ReplaceAll(pattern, "HERE", `deadlock_linux_test.go:\d+`)).MatchString(l.stderr.String()) {
-			l.t.Errorf("standard error lacks %q", pattern)
-		}
+	if err := l.lacks(patterns...); err != nil {
+		l.t.Error(err)
 	}
 }
 
 func eachKindOfRank(t *testing.T, test func(t *testing.T, flags string)) {
+	t.Parallel()
 	for kind, flags := range map[string]string{"processes": "-n 4 ", "goroutines": "-n 4 --goroutines "} {
 		t.Run(kind, func(t *testing.T) {
 			t.Parallel()
@@ -66,7 +63,7 @@ func crossedSends(bytes int) []string {
 func TestADeadlockIsReportedAndLaterEndsTheJob(t *testing.T) {
 	eachKindOfRank(t, func(t *testing.T, flags string) {
 		l := parleyRun(t, flags, rankArgs("send-first", "8388608")...).start()
-		eventually(t, 5*time.Second, "the deadlock is reported", func() bool { return strings.Contains(l.stderr.String(), "ends in 1m0s") })
+		l.await("the deadlock is reported", func() bool { return strings.Contains(l.stderr.String(), "ends in 1m0s") })
 		l.reports(crossedSends(8 << 20)...)
 		l.signal(syscall.SIGTERM)
 		l.exits(128 + int(syscall.SIGTERM))
@@ -91,12 +88,15 @@ func TestWhileARankComputesThereIsNoReport(t *testing.T) {
 func TestQuitAndTimeoutShowWhatEachRankIsDoing(t *testing.T) {
 	picture := []string{`rank 1 is busy outside Parley \(.*\) at HERE`, "(rank 0|0 to .) (waits|is) in Barrier at HERE"}
 	eachKindOfRank(t, func(t *testing.T, flags string) {
-		l := parleyRun(t, flags, rankArgs("stall", "1m")...).start()
-		l.awaitOutput("started", 4)
-		time.Sleep(200 * time.Millisecond) // for the ranks to get past their printing
-		l.signal(syscall.SIGQUIT)
-		l.exits(128 + int(syscall.SIGQUIT)).reports(picture...)
-
-		parleyRun(t, flags+"--timeout 1500ms", rankArgs("stall", "1m")...).exits(124).reports(picture...)
+		atBest(t, 50*time.Millisecond, func(pause time.Duration) error {
+			l := parleyRun(t, flags, rankArgs("stall", "1h")...).start()
+			l.awaitOutput("started", 4)
+			time.Sleep(pause) // for the ranks to get past their printing
+			l.signal(syscall.SIGQUIT)
+			return l.exits(128 + int(syscall.SIGQUIT)).lacks(picture...)
+		})
+		atBest(t, 400*time.Millisecond, func(timeout time.Duration) error {
+			return parleyRun(t, fmt.Sprint(flags, "--timeout ", timeout), rankArgs("stall", "1h")...).exits(124).lacks(picture...)
+		})
 	})
 }

@@ -30,6 +30,7 @@ func (s *session) command(line string) {
 }
 
 func TestDebuggingARank(t *testing.T) {
+	t.Parallel()
 	if _, err := exec.LookPath("dlv"); err != nil {
 		unavailable(t, "finding Delve", err)
 	}
@@ -40,6 +41,7 @@ func TestDebuggingARank(t *testing.T) {
 	}
 
 	t.Run("a breakpoint outlasts the time limits", func(t *testing.T) {
+		t.Parallel()
 		s := startSession(t, parleyRun(t, "-n 3 --debug 1 --strict --timeout 1ms", program, "sum"))
 		s.command("break main.add")
 		s.command("continue")
@@ -54,6 +56,7 @@ func TestDebuggingARank(t *testing.T) {
 	})
 
 	t.Run("a first connection waits for a stopped rank", func(t *testing.T) {
+		t.Parallel()
 		s := startSession(t, parleyRun(t, "-n 2 --debug 1 --transport tcp --silence-timeout 5s", program, "call"))
 		s.command("break main.listen")
 		s.command("continue")
@@ -66,8 +69,10 @@ func TestDebuggingARank(t *testing.T) {
 	})
 
 	t.Run("go run, with flags and input", func(t *testing.T) {
+		t.Parallel()
 		scratch := t.TempDir()
-		job := runArgs("-n 2 --debug 0", "go", "run", "-ldflags", "-X main.greeting=hello", source, "sum")
+		// The first flag undoes Delve's own, with which it would compile every package afresh.
+		job := runArgs("-n 2 --debug 0", "go", "run", "-gcflags=all=", "-ldflags", "-X main.greeting=hello", source, "sum")
 		s := startSession(t, prepare(t, sh(`printf abc | "$@"`, job...)).setenv("TMPDIR="+scratch))
 		s.command("continue")
 		s.awaitOutput("hello rank 0 has sum 103", 1)
@@ -78,6 +83,7 @@ func TestDebuggingARank(t *testing.T) {
 	})
 
 	t.Run("Ctrl-C stops the rank, and quitting ends the job", func(t *testing.T) {
+		t.Parallel()
 		s := startSession(t, parleyRun(t, "-n 2 --debug 1", program, "block"))
 		s.command("continue")
 		pids := s.awaitPIDs(2)
@@ -94,6 +100,7 @@ func TestDebuggingARank(t *testing.T) {
 	})
 
 	t.Run("the session outlasts another rank's failure", func(t *testing.T) {
+		t.Parallel()
 		s := startSession(t, parleyRun(t, "-n 2 --debug 1", program, "fail"))
 		s.command("continue")
 		s.awaitOutput("ends when you quit Delve", 1)
@@ -104,6 +111,7 @@ func TestDebuggingARank(t *testing.T) {
 
 	for _, sig := range []syscall.Signal{syscall.SIGTERM, syscall.SIGKILL} {
 		t.Run("a stopped rank ends with the launcher, "+sig.String(), func(t *testing.T) {
+			t.Parallel()
 			s := startSession(t, parleyRun(t, "-n 2 --debug 1", program, "block"))
 			s.command("continue")
 			pids := s.awaitPIDs(2)
@@ -115,6 +123,7 @@ func TestDebuggingARank(t *testing.T) {
 	}
 
 	t.Run("there must be a terminal", func(t *testing.T) {
+		t.Parallel()
 		l := parleyRun(t, "--debug 0", program)
 		l.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 		l.exits(1).complains("cannot debug without a terminal")

@@ -11,6 +11,7 @@ import (
 )
 
 func TestRanksFindEachOther(t *testing.T) {
+	t.Parallel()
 	sum := rankArgs("sum")
 	parleyRun(t, "-n 1", sum...).succeeds().prints("1 ranks sum to 0")
 	parleyRun(t, "-n 5", sum...).succeeds().prints("5 ranks sum to 10")
@@ -21,6 +22,7 @@ func TestRanksFindEachOther(t *testing.T) {
 }
 
 func TestARanksChildIsAJobOfItsOwn(t *testing.T) {
+	t.Parallel()
 	parleyRun(t, "-n 2", rankArgs("parent")...).setenv("PMI_SIZE=4").succeeds().prints("1 ranks sum to 0", "1 ranks sum to 0")
 }
 
@@ -62,6 +64,7 @@ func TestAFailingRankEndsTheJobAndIsNamed(t *testing.T) {
 }
 
 func TestAFailureIsReportedWithoutALauncher(t *testing.T) {
+	t.Parallel()
 	prepare(t, rankArgs("fail", "abort", "256")).exits(1).complains("rank 0 aborted")
 	prepare(t, rankArgs("fail", "all-fail")).setenv("PARLEY_GOROUTINES=4").exits(1).complains("everyone's error")
 	prepare(t, rankArgs("compute")).setenv("PARLEY_TIMEOUT=30ms").exits(124).complains("timed out after 30ms")
@@ -71,20 +74,20 @@ func TestAFailureIsReportedWithoutALauncher(t *testing.T) {
 func TestATimeoutAsksOnlyThoseWhoJoinedWhatTheyWaitFor(t *testing.T) {
 	t.Parallel()
 	wrapped := sh(`trap 'echo the wrapper got SIGQUIT' QUIT; "$@"; true`, rankArgs("block")...)
-	// A loaded machine may not have started the ranks in time.
-	for timeout := 300 * time.Millisecond; timeout < patience; timeout *= 3 {
+	atBest(t, 300*time.Millisecond, func(timeout time.Duration) error {
 		l := parleyRun(t, fmt.Sprint("-n 2 --timeout ", timeout), wrapped...).exits(124).complains("timed out")
 		if strings.Contains(l.stdout.String(), "wrapper") {
 			t.Fatal("SIGQUIT reached a process that had not joined")
 		}
-		if strings.Count(l.stderr.String(), "with tag 99") == 2 {
-			return
-		}
-	}
-	t.Error("the ranks did not say what they wait for")
+		return l.lacks(bothWait)
+	})
 }
 
+// bothWait is what two ranks of the program block say when they are asked.
+const bothWait = "(?s)with tag 99.*with tag 99"
+
 func TestARankThatNeverJoinsDoesNotHangTheOthers(t *testing.T) {
+	t.Parallel()
 	for _, delays := range [][2]string{{"0", "0.1"}, {"0.1", "0"}} {
 		programs := slices.Concat(sh("sleep "+delays[0]+`; exec "$@"`, rankArgs("sum")...), []string{":", "sleep", delays[1]})
 		parleyRun(t, "", programs...).exits(1).complains("rank 1 exited without joining")
@@ -92,10 +95,12 @@ func TestARankThatNeverJoinsDoesNotHangTheOthers(t *testing.T) {
 }
 
 func TestARankRunsOnlyOneMPIProgram(t *testing.T) {
+	t.Parallel()
 	parleyRun(t, "-n 1", sh(`"$@" && "$@"`, rankArgs("sum")...)...).exits(1).prints("1 ranks sum to 0").complains("only one MPI program")
 }
 
 func TestAFailureAfterFinalizingLetsTheOthersFinish(t *testing.T) {
+	t.Parallel()
 	proceed := filepath.Join(t.TempDir(), "proceed")
 	script := `"$@"; [ $PARLEY_RANK = 0 ] || { echo pid $$; exit 4; }; until [ -e "$PROCEED" ]; do sleep 0.01; done; echo saved`
 	l := parleyRun(t, "-n 2", sh(script, rankArgs("sum")...)...).setenv("PROCEED=" + proceed).start()
@@ -108,6 +113,7 @@ func TestAFailureAfterFinalizingLetsTheOthersFinish(t *testing.T) {
 }
 
 func TestLinesStayWholeAndArriveDespiteAnAbort(t *testing.T) {
+	t.Parallel()
 	const ranks, lines = 8, 10
 	l := parleyRun(t, fmt.Sprint("-n ", ranks), rankArgs("long-lines", fmt.Sprint(lines))...).exits(5)
 	var want []string

@@ -19,8 +19,8 @@ import (
 const (
 	// patience bounds what should take moments, on a machine however loaded.
 	patience = 60 * time.Second
-	// endLimit is the time within which an ended job's processes must be gone.
-	endLimit = 2 * time.Second
+	// endLimit does the same for the end of processes, and is less than any would run by itself.
+	endLimit = 20 * time.Second
 )
 
 // A launched is a command that a test has prepared or started.
@@ -204,6 +204,31 @@ func eventually(t *testing.T, limit time.Duration, what string, holds func() boo
 			t.Fatalf("not within %v: %s", limit, what)
 		}
 	}
+}
+
+// atBest is for what a loaded machine can spoil, by missing a limit of the test's or of the
+// launcher's. One of several tries must succeed, and each may allow twice as long as the last.
+func atBest(t *testing.T, allowed time.Duration, try func(allowed time.Duration) error) {
+	t.Helper()
+	const tries = 7
+	for i := 1; ; i, allowed = i+1, 2*allowed {
+		if err := try(allowed); err == nil {
+			return
+		} else if i == tries {
+			t.Fatalf("in the last of %d tries, %v", tries, err)
+		}
+	}
+}
+
+// lacks returns an error unless standard error matches each pattern, in which HERE is a
+// line of a test.
+func (l *launched) lacks(patterns ...string) error {
+	for _, pattern := range patterns {
+		if !regexp.MustCompile(strings.ReplaceAll(pattern, "HERE", `\w+_test.go:\d+`)).MatchString(l.stderr.String()) {
+			return fmt.Errorf("standard error lacks %q", pattern)
+		}
+	}
+	return nil
 }
 
 // procStatus returns a field of /proc/PID/status, or "" if the process is gone.

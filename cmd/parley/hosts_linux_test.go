@@ -66,6 +66,7 @@ func (c mockCluster) run(flags string, program ...string) *launched {
 const sayHost = `echo "$PARLEY_RANK of $PARLEY_SIZE on $HOST" "$@"`
 
 func TestRanksFillTheHostsSlots(t *testing.T) {
+	t.Parallel()
 	c := newMockCluster(t)
 	c.run("-H a:2,localhost,ada@b", sh(sayHost)...).succeeds().prints("0 of 4 on a", "1 of 4 on a", "2 of 4 on here", "3 of 4 on b")
 	calls := strings.Split(strings.TrimSpace(string(must(os.ReadFile(c.path("calls"))))), "\n")
@@ -81,11 +82,13 @@ func TestRanksFillTheHostsSlots(t *testing.T) {
 }
 
 func TestARankIsToldItsPlaceOnItsHost(t *testing.T) {
+	t.Parallel()
 	newMockCluster(t).run("-H a:2,localhost --cyclic", sh(`echo $PARLEY_RANK $PARLEY_LOCAL_RANK/$PARLEY_LOCAL_SIZE`)...).
 		setenv("PARLEY_LOCAL_RANK=9").succeeds().prints("0 0/2", "1 0/1", "2 1/2")
 }
 
 func TestADryRunContactsNoHost(t *testing.T) {
+	t.Parallel()
 	c := newMockCluster(t)
 	program := c.write("solver", "#!/bin/sh\necho ran")
 	l := c.run("--dry-run --ssh ssh -H localhost:2,n[1-2] -n 5", program, "two words").setenv("PATH=" + c.dir).succeeds()
@@ -108,6 +111,7 @@ n2: ssh -T -x -o BatchMode=yes n2 /bin/sh
 }
 
 func TestArgumentsAndVariablesArriveExactly(t *testing.T) {
+	t.Parallel()
 	c := newMockCluster(t)
 	c.write("a", `echo Welcome; printf 'half a line'; echo a warning >&2`)
 	var every []byte
@@ -122,6 +126,7 @@ func TestArgumentsAndVariablesArriveExactly(t *testing.T) {
 }
 
 func TestWhatDescribesALoginDoesNotTravel(t *testing.T) {
+	t.Parallel()
 	c := newMockCluster(t)
 	show := sh(`echo "$HOME $PLAIN,$SSH_AUTH_SOCK,$DISPLAY,$NEW $PARLEY_STRICT"`)
 	env := []string{"PLAIN=1", "SSH_AUTH_SOCK=2", "DISPLAY=3"}
@@ -130,6 +135,7 @@ func TestWhatDescribesALoginDoesNotTravel(t *testing.T) {
 }
 
 func TestRanksWorkInTheLaunchersFolderOrElseTheHome(t *testing.T) {
+	t.Parallel()
 	c := newMockCluster(t)
 	work := filepath.Dir(c.write("work/sub/where", "#!/bin/sh\npwd -P"))
 	run := func(flags string, program ...string) *launched {
@@ -145,6 +151,7 @@ func TestRanksWorkInTheLaunchersFolderOrElseTheHome(t *testing.T) {
 }
 
 func TestAProgramIsCopiedUnlessTheHostsOwnWillDo(t *testing.T) {
+	t.Parallel()
 	c := newMockCluster(t)
 	const script = "#!/bin/sh\necho \"$0\""
 	shared, exposed := c.write("shared/program", script), c.write("exposed/program", script)
@@ -163,6 +170,7 @@ func TestAProgramIsCopiedUnlessTheHostsOwnWillDo(t *testing.T) {
 }
 
 func TestTheCacheIsOneThatOnlyTheUserCanWrite(t *testing.T) {
+	t.Parallel()
 	c := newMockCluster(t)
 	exposed := filepath.Dir(c.write("home/.cache/parley/planted", ""))
 	if err := os.Chmod(exposed, 0o775); err != nil {
@@ -184,6 +192,7 @@ func TestTheCacheIsOneThatOnlyTheUserCanWrite(t *testing.T) {
 }
 
 func TestAHostThatFailsIsNamedAndNoRankStarts(t *testing.T) {
+	t.Parallel()
 	c := newMockCluster(t)
 	c.write("locked", "echo 'Permission denied (publickey).' >&2; exit 255")
 	c.write("closed", "echo 'This account is currently not available.'; exit 1")
@@ -210,6 +219,7 @@ func TestAHostThatFailsIsNamedAndNoRankStarts(t *testing.T) {
 }
 
 func TestHostFlagsAreChecked(t *testing.T) {
+	t.Parallel()
 	c := newMockCluster(t)
 	for flags, want := range map[string]string{
 		"-H -oProxyCommand=x": "is not a host's name",
@@ -228,6 +238,7 @@ func TestHostFlagsAreChecked(t *testing.T) {
 }
 
 func TestInputAndOutputCrossHosts(t *testing.T) {
+	t.Parallel()
 	c := newMockCluster(t)
 	data := make([]byte, 3<<20)
 	_, _ = rand.NewChaCha8([32]byte{}).Read(data)
@@ -288,6 +299,7 @@ func TestAnAgentGivesUpALauncherThatNeverSpeaks(t *testing.T) {
 }
 
 func TestAFailureOnAnyHostEndsTheJob(t *testing.T) {
+	t.Parallel()
 	c := newMockCluster(t)
 	for _, failure := range []struct {
 		how    string
@@ -311,6 +323,7 @@ func TestAFailureOnAnyHostEndsTheJob(t *testing.T) {
 }
 
 func TestSignalsCrossHosts(t *testing.T) {
+	t.Parallel()
 	c := newMockCluster(t)
 	l := c.run("-H a,b", sh(`trap 'echo usr1' USR1; echo pid $$; while :; do sleep 0.01; done 2>/dev/null`)...).start()
 	pids := append(l.awaitPIDs(2), l.Process.Pid)
@@ -346,17 +359,14 @@ func pidIn(path string) (pid int) {
 func TestATimeoutShowsWhatRanksOnOtherHostsWaitFor(t *testing.T) {
 	t.Parallel()
 	c := newMockCluster(t)
-	// A loaded machine may not have started the ranks in time.
-	for timeout := time.Second; timeout < patience; timeout *= 3 {
-		l := c.run(fmt.Sprint("-H a,b --deadlock-timeout never --timeout ", timeout), rankArgs("block")...).exits(124).complains("timed out")
-		if strings.Count(l.stderr.String(), "with tag 99") >= 2 {
-			return
-		}
-	}
-	t.Error("the ranks did not say what they wait for")
+	atBest(t, 500*time.Millisecond, func(timeout time.Duration) error {
+		l := c.run(fmt.Sprint("-H a,b --deadlock-timeout never --timeout ", timeout), rankArgs("block")...)
+		return l.exits(124).complains("timed out").lacks(bothWait)
+	})
 }
 
 func TestProfilesComeBackAndEachHostBindsItsOwnRanks(t *testing.T) {
+	t.Parallel()
 	c := newMockCluster(t)
 	set := affinity()
 	whole := fmt.Sprint("CPUs ", set.Count(), " ", set.Count())

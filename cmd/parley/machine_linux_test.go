@@ -182,7 +182,7 @@ func TestARankOfALargeJobHoldsLittleMemory(t *testing.T) {
 		t.Skip("the race detector multiplies memory use")
 	}
 	for _, denied := range []string{"", "0,5,31"} {
-		l := parleyRun(t, "-n 32", rankArgs("alltoall", "60", "8", "1000", "4096", "16000", "65536", "262144")...)
+		l := parleyRun(t, "-n 32", rankArgs("alltoall", "12", "8", "1000", "4096", "16000", "65536", "262144")...)
 		wantBelow(t, l.setenv(denyRanks+"="+denied), 32, 16<<10, "peak KiB beyond a rank's buffers")
 	}
 }

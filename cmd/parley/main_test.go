@@ -1,6 +1,7 @@
 package main
 
 import (
+	"flag"
 	"fmt"
 	"os"
 	"slices"
@@ -32,5 +33,6 @@ func TestMain(m *testing.M) {
 			os.Exit(1)
 		}
 	}
+	_ = flag.Set("test.parallel", "8") // many tests mostly wait; a flag that is given overrides this
 	m.Run()
 }

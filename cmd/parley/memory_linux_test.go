@@ -28,7 +28,7 @@ func withMemory(t *testing.T, bytes int, args []string) *launched {
 }
 
 func TestLinpackSizesItselfToASmallHost(t *testing.T) {
-	memory := 512 << 20
+	memory := 128 << 20
 	if race.Enabled { // which leaves the kernels in Go
 		memory = 2 << 20
 	}

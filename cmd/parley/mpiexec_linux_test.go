@@ -15,6 +15,7 @@ func (c mockCluster) mpiexec(args string, more ...string) *launched {
 }
 
 func TestMpiexecPlacesRanksAsOtherLaunchersAreAskedTo(t *testing.T) {
+	t.Parallel()
 	c := newMockCluster(t)
 	c.write("nodes", "a:2\nb:2\n")
 	c.write("programs", "\ufeff# two programs\r\n-n 1 -host b \\\r\n  true\r\n\r\n-n 2 -host a echo")
@@ -52,6 +53,7 @@ func TestMpiexecPlacesRanksAsOtherLaunchersAreAskedTo(t *testing.T) {
 }
 
 func TestMpiexecCallsSSHAsItIsToldTo(t *testing.T) {
+	t.Parallel()
 	c := newMockCluster(t)
 	const patient = "=-o ConnectionAttempts=10"
 	for _, test := range []struct{ args, env, want string }{
@@ -66,6 +68,7 @@ func TestMpiexecCallsSSHAsItIsToldTo(t *testing.T) {
 }
 
 func TestMpiexecRunsPrograms(t *testing.T) {
+	t.Parallel()
 	c := newMockCluster(t)
 	c.mpiexec("-n 3 -hosts a,localhost", rankArgs("sum")...).succeeds().prints("3 ranks sum to 3")
 
@@ -88,6 +91,7 @@ func TestMpiexecRunsPrograms(t *testing.T) {
 }
 
 func TestMpiexecRefusesBadInputByName(t *testing.T) {
+	t.Parallel()
 	c := newMockCluster(t)
 	c.write("programs", "-n 1 true\n-frob true\n")
 	for args, want := range map[string]string{

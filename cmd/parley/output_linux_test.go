@@ -17,12 +17,14 @@ import (
 )
 
 func TestStandardInputGoesToRankZeroAlone(t *testing.T) {
+	t.Parallel()
 	l := parleyRun(t, "-n 3 --label", "cat")
 	l.Stdin = strings.NewReader("one\ntwo\n")
 	l.succeeds().prints("[0] one", "[0] two")
 }
 
 func TestBinaryOutputOfOneRankIsUnchanged(t *testing.T) {
+	t.Parallel()
 	data := make([]byte, 6<<20)
 	_, _ = rand.NewChaCha8([32]byte{}).Read(data)
 	data = append(data[:1<<20:1<<20], bytes.ReplaceAll(data[1<<20:], []byte("\n"), nil)...)
@@ -34,6 +36,7 @@ func TestBinaryOutputOfOneRankIsUnchanged(t *testing.T) {
 }
 
 func TestTheTwoStreamsStayApartOrInOrder(t *testing.T) {
+	t.Parallel()
 	program := sh("echo 1; echo 2 >&2; echo 3; echo 4 >&2")
 	parleyRun(t, "-n 1", program...).exits(0).prints("1", "3").complains("2\n4\n")
 	merged := prepare(t, sh(`"$@" 2>&1`, runArgs("-n 1", program...)...)).succeeds()
@@ -43,10 +46,12 @@ func TestTheTwoStreamsStayApartOrInOrder(t *testing.T) {
 }
 
 func TestALineWrittenSlowlyStaysWhole(t *testing.T) {
+	t.Parallel()
 	parleyRun(t, "-n 3", sh(`printf "$PARLEY_RANK "; sleep 0.25; echo $PARLEY_RANK`)...).succeeds().prints("0 0", "1 1", "2 2")
 }
 
 func TestAClosedOutputEndsTheJobQuietly(t *testing.T) {
+	t.Parallel()
 	r, w := pipe(t)
 	l := parleyRun(t, "-n 2", "yes")
 	l.Stdout = w
@@ -61,6 +66,7 @@ func TestAClosedOutputEndsTheJobQuietly(t *testing.T) {
 }
 
 func TestOutputThatCannotBeWrittenFailsTheJob(t *testing.T) {
+	t.Parallel()
 	prepare(t, sh(`"$@" >/dev/full`, runArgs("-n 2", "echo", "x")...)).exits(1).complains("no space left on device")
 }
 
@@ -111,6 +117,7 @@ func onTerminal(t *testing.T, l *launched) (typeIn func(string)) {
 }
 
 func TestRankZeroConversesOnATerminal(t *testing.T) {
+	t.Parallel()
 	l := parleyRun(t, "-n 2", sh(`[ $PARLEY_RANK = 1 ] || { printf 'name? '; read name; echo "hello $name"; cat; }`)...)
 	typeIn := onTerminal(t, l)
 	l.awaitOutput("name? ", 1)
@@ -121,6 +128,7 @@ func TestRankZeroConversesOnATerminal(t *testing.T) {
 }
 
 func TestControlCEndsTheJob(t *testing.T) {
+	t.Parallel()
 	l := parleyRun(t, "-n 2", sh("echo pid $$; exec sleep 600")...)
 	typeIn := onTerminal(t, l)
 	pids := l.awaitPIDs(2)
@@ -130,6 +138,7 @@ func TestControlCEndsTheJob(t *testing.T) {
 }
 
 func TestABackgroundJobRunsAndReadsTheTerminalOnceInFront(t *testing.T) {
+	t.Parallel()
 	job := runArgs("-n 1", sh(`sleep 0.1; echo pid $PPID; read line; echo "rank read $line"`)...)
 	l := prepare(t, sh(`set -m; "$@" & read line; echo "shell read $line"; fg >/dev/null`, job...))
 	typeIn := onTerminal(t, l)

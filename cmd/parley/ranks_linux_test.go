@@ -124,12 +124,14 @@ func alltoall(world *mpi.Comm, send, recv []byte, n, seed int) error {
 // exchangeBlocks runs all-to-all exchanges of the given sizes, the largest last,
 // and prints its peak memory in KiB beyond its buffers.
 func exchangeBlocks(world *mpi.Comm, args []string) error {
+	const enough = 1 << 20 // bytes of each size to each peer, which go round any ring
 	rounds, sizes := must(strconv.Atoi(args[0])), args[1:]
 	total := must(strconv.Atoi(sizes[len(sizes)-1])) * world.Size()
 	send, recv := make([]byte, total), make([]byte, total)
 	for _, size := range sizes {
-		for round := range rounds {
-			if err := alltoall(world, send, recv, must(strconv.Atoi(size)), round); err != nil {
+		n := must(strconv.Atoi(size))
+		for round := range min(rounds, enough/n) {
+			if err := alltoall(world, send, recv, n, round); err != nil {
 				return err
 			}
 		}

@@ -1,15 +1,18 @@
 package main
 
 import (
+	"fmt"
 	"slices"
 	"syscall"
 	"testing"
+	"time"
 )
 
 // sleepBehindScript prints two process ids: the shell's and its child's.
 const sleepBehindScript = `echo pid $$; sh -c 'echo pid $$; exec sleep 600'; true`
 
 func TestEndingTheLauncherEndsEveryRank(t *testing.T) {
+	t.Parallel()
 	for _, ranks := range []struct {
 		name    string
 		program []string
@@ -37,7 +40,21 @@ func TestEndingTheLauncherEndsEveryRank(t *testing.T) {
 	}
 }
 
+func TestAJobThatResistsEndsWithinTwoSeconds(t *testing.T) {
+	t.Parallel()
+	atBest(t, 0, func(time.Duration) error {
+		l := parleyRun(t, "-n 2", sh(`trap '' TERM; `+sleepBehindScript)...).start()
+		pids, start := l.awaitPIDs(4), time.Now()
+		l.signal(syscall.SIGTERM)
+		if awaitGone(t, append(pids, l.Process.Pid)...); time.Since(start) > 2*time.Second {
+			return fmt.Errorf("it took %v", time.Since(start))
+		}
+		return nil
+	})
+}
+
 func TestSignalsReachEveryRank(t *testing.T) {
+	t.Parallel()
 	script := `trap 'echo usr1' USR1; trap 'echo hup; exit' HUP; echo ready; while :; do sleep 0.01; done 2>/dev/null`
 	l := parleyRun(t, "-n 2", sh(script)...).start()
 	l.awaitOutput("ready", 2)
@@ -48,6 +65,7 @@ func TestSignalsReachEveryRank(t *testing.T) {
 }
 
 func TestAJobUnderNohupSurvivesAHangup(t *testing.T) {
+	t.Parallel()
 	l := prepare(t, sh(`trap '' HUP; exec "$@"`, runArgs("-n 1", sh(sleepBehindScript)...)...)).start()
 	l.awaitPIDs(2)
 	l.signal(syscall.SIGHUP)
@@ -56,6 +74,7 @@ func TestAJobUnderNohupSurvivesAHangup(t *testing.T) {
 }
 
 func TestSuspendingTheLauncherSuspendsTheRanks(t *testing.T) {
+	t.Parallel()
 	l := parleyRun(t, "-n 2", sh(sleepBehindScript)...).start()
 	pids := append(l.awaitPIDs(4), l.Process.Pid)
 	l.signal(syscall.SIGTSTP)
@@ -69,6 +88,7 @@ func TestSuspendingTheLauncherSuspendsTheRanks(t *testing.T) {
 }
 
 func TestWhatARankLeavesRunningIsKilled(t *testing.T) {
+	t.Parallel()
 	l := parleyRun(t, "-n 2", sh(`sleep 600 >/dev/null 2>&1 & echo pid $!`)...).succeeds()
 	awaitGone(t, l.awaitPIDs(2)...)
 }

@@ -74,6 +74,7 @@ func wantSolution(t *testing.T, text string, want func(i int) float64) {
 }
 
 func TestSolveInEveryKindOfJob(t *testing.T) {
+	t.Parallel()
 	const files = " a.mtx.gz --rhs b.mtx -o x.mtx"
 	for name, args := range map[string][]string{
 		"default":      solveArgs(files),
@@ -94,11 +95,13 @@ func TestSolveInEveryKindOfJob(t *testing.T) {
 }
 
 func TestSolveInAPipeline(t *testing.T) {
+	t.Parallel()
 	l := newSolveDir(t).in(prepare(t, sh(`cat a.mtx | "$@"`, solveArgs("- -o -")...))).exits(0).complains("A times ones")
 	wantSolution(t, l.stdout.String(), func(int) float64 { return 1 })
 }
 
 func TestSolveRefusesAndWritesNothing(t *testing.T) {
+	t.Parallel()
 	d := newSolveDir(t)
 	whole := d.read("a.mtx")
 	d.write("cut.mtx", whole[:len(whole)/2])

@@ -64,7 +64,7 @@ func TestAFailureListsWhatWasTried(t *testing.T) {
 	t.Parallel()
 	key := NewKey()
 	addresses := misleading(t, key)
-	_, err := NewParty(key, 0, 800*time.Millisecond).Dial(t.Context(), 1, addresses)
+	_, err := NewParty(key, 0, 400*time.Millisecond).Dial(t.Context(), 1, addresses)
 	for i, cause := range []string{"no answer", ErrStranger.Error(), "rank 2 answers there", ""} {
 		if want := addresses[i] + " (" + cause; err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%v lacks %q", err, want)

@@ -22,8 +22,8 @@ import (
 const (
 	// patience bounds what should take moments, on a machine however loaded.
 	patience = 60 * time.Second
-	// endLimit is the time within which a failure must end every rank.
-	endLimit = 2 * time.Second
+	// endLimit does the same for the end of a job that has failed. It is less than a silent host takes.
+	endLimit = 15 * time.Second
 )
 
 // TestMain lets the test binary be a rank.

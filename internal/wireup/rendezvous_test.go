@@ -134,6 +134,20 @@ func TestAFailureEndsEveryRankAndIsNamedOnce(t *testing.T) {
 	}
 }
 
+func TestADeathEndsTheJobWithinTwoSeconds(t *testing.T) {
+	t.Parallel()
+	var took time.Duration
+	for range 7 { // a loaded machine can only make it slower
+		tm, start := newDoor(t, 4, testSecret).team("aabb").joined("aabb"), time.Now()
+		check(t, tm[3].Process.Kill())
+		tm.exit(1, endLimit)
+		if took = time.Since(start); took < 2*time.Second {
+			return
+		}
+	}
+	t.Errorf("it took %v", took)
+}
+
 func TestAStoppedRankIsNotDeadButDiesWithTheJob(t *testing.T) {
 	t.Parallel()
 	if !canShareMemory {
