@@ -49,7 +49,7 @@ func New(g *Grid, rows, cols int) (*Matrix, error) {
 
 // checkRoom refuses a matrix of which some host cannot hold its ranks' elements.
 func checkRoom(g *Grid, rows, cols, elements int) error {
-	return argcheck.Room(g.all, fmt.Sprintf("a dense matrix of %d x %d", rows, cols), 8*float64(elements))
+	return argcheck.Room(g.all, 8*float64(elements), "a dense matrix of %d x %d", rows, cols)
 }
 
 func newPart[T linalg.Float](g *Grid, rows, cols axis, k *linalg.Kernels[T]) part[T] {

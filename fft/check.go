@@ -43,8 +43,7 @@ func checkShape(ranks int, lengths ...int) error {
 			return fmt.Errorf("%w: %v is over the limit of %d elements", mpi.ErrSize, lengths, maxLen)
 		}
 		if !smooth(n) {
-			what := fmt.Sprintf("the plan for the length %d, which has a prime factor over %d,", n, maxPrime)
-			if err := argcheck.RoomHere(what, roughCost*elementSize*float64(n/ranks)); err != nil {
+			if err := argcheck.RoomHere(roughCost*elementSize*float64(n/ranks), "the plan for the length %d, which has large prime factors,", n); err != nil {
 				return err
 			}
 		}
@@ -59,6 +58,9 @@ func checkLocal(lengths ...int) error {
 
 // checkBatch returns how many sequences there are, given the length of one in dst and in src.
 func checkBatch(dst, dstEach, src, srcEach int) (int, error) {
+	if dst == dstEach && src == srcEach {
+		return 1, nil
+	}
 	count := src / srcEach
 	if count*srcEach != src {
 		return 0, complain("src has %d elements: want a multiple of %d", src, srcEach)

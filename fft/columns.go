@@ -58,7 +58,9 @@ func (e engine) newStrip(radices []int, width int, scale float64) *strip {
 		s.n *= s.rest.n
 		s.scratch = newMatrix(s.radix, s.rest.n*roundUp(width, cacheLine))
 	}
-	if s.rest != nil || scale != 1 {
+	if rough(s.radix) > 1 {
+		s.twiddles = e.PrimeTable(s.radix, e.roots(s.radix, scale))
+	} else if s.rest != nil || scale != 1 {
 		s.twiddles = e.passTwiddles(s.n, s.radix, scale)
 	}
 	return s
@@ -76,19 +78,19 @@ func (e engine) passTwiddles(n, radix int, scale float64) []complex128 {
 // run transforms the columns of src into those of dst, which may be the same.
 func (s *strip) run(dst, src matrix, width int) {
 	if s.rest == nil {
-		s.Pass(s.radix, legs{Data: dst.Data, Leg: dst.Stride}, legs{Data: src.Data, Leg: src.Stride}, 1, width, s.twiddles)
+		s.Pass(s.radix, &legs{Data: dst.Data, Leg: dst.Stride}, &legs{Data: src.Data, Leg: src.Stride}, 1, width, s.twiddles)
 		return
 	}
 	m, stride := s.rest.n, roundUp(width, cacheLine)
 	s.Pass(s.radix,
-		legs{Data: s.scratch.Data, Group: stride, Leg: s.scratch.Stride},
-		legs{Data: src.Data, Group: src.Stride, Leg: m * src.Stride},
+		&legs{Data: s.scratch.Data, Group: stride, Leg: s.scratch.Stride},
+		&legs{Data: src.Data, Group: src.Stride, Leg: m * src.Stride},
 		m, width, s.twiddles)
 	if s.rest.rest == nil {
 		s.Pass(m,
-			legs{Data: dst.Data, Group: dst.Stride, Leg: s.radix * dst.Stride},
-			legs{Data: s.scratch.Data, Group: s.scratch.Stride, Leg: stride},
-			s.radix, width, nil)
+			&legs{Data: dst.Data, Group: dst.Stride, Leg: s.radix * dst.Stride},
+			&legs{Data: s.scratch.Data, Group: s.scratch.Stride, Leg: stride},
+			s.radix, width, s.rest.twiddles)
 		return
 	}
 	for k := range s.radix {

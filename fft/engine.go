@@ -66,6 +66,15 @@ func (e engine) root(k, n int, scale float64) complex128 {
 	return complex(cos*scale, e.sign*sin*scale)
 }
 
+// roots returns all n of them.
+func (e engine) roots(n int, scale float64) []complex128 {
+	roots := make([]complex128, n)
+	for k := range roots {
+		roots[k] = e.root(k, n, scale)
+	}
+	return roots
+}
+
 // perDirection holds something for each direction. The inverse one is made on first use.
 type perDirection[T any] struct {
 	made  [2]*T

@@ -7,18 +7,19 @@ import (
 	"github.com/parley-mpi/parley/internal/kernel/butterfly"
 )
 
-// maxPrime is the largest prime radix. All instruction sets have those up to it.
-const maxPrime = 13
-
-// smooth reports whether n is a product of radices.
-func smooth(n int) bool {
-	for _, p := range [...]int{2, 3, 5, 7, 11, maxPrime} {
+// rough returns n without its short prime factors.
+func rough(n int) int {
+	for _, p := range [...]int{2, 3, 5, 7, 11, butterfly.LastShort} {
 		for n%p == 0 {
 			n /= p
 		}
 	}
-	return n == 1
+	return n
 }
+
+// smooth reports whether n is a product of radices. Since 17² is beyond any radix,
+// at most one of them is a long prime. That goes last, where it needs no twiddles.
+func smooth(n int) bool { return rough(n) <= butterfly.MaxPrime }
 
 // squarest returns the largest divisor of n that is at most its square root.
 func squarest(n int) int {
@@ -30,10 +31,13 @@ func squarest(n int) int {
 }
 
 // factorize returns the fewest and most even of the radices, which ascend, whose
-// product is n. They descend. It returns nil if there are none.
+// product is n. They descend, but for a long prime. It returns nil if there are none.
 func factorize(n int, radices []int) []int {
-	if slices.Contains(radices, n) {
+	switch p := rough(n); {
+	case p == n || slices.Contains(radices, n):
 		return []int{n}
+	case p > 1:
+		return append(factorize(n/p, radices), p)
 	}
 	var best []int
 	for i, r := range radices {
@@ -51,10 +55,13 @@ func factorize(n int, radices []int) []int {
 
 // cost estimates the time of some passes, in passes. All take about as long, since
 // the longer butterflies do their extra arithmetic while they wait for the cache.
+// A long prime has too much for that.
 func cost(radices []int) float64 {
 	total := 0.0
 	for _, r := range radices {
-		total += 1 + float64(r)/256
+		if total += 1 + float64(r)/256; rough(r) > 1 {
+			total += float64(r) / 16
+		}
 	}
 	return total
 }
@@ -69,7 +76,10 @@ func (e engine) rowRadices(n int) []int {
 			continue
 		}
 		rest := factorize(n/r, radices)
-		c := cost([]int{r})*waste(n/r, lanes) + cost(rest)*waste(r, lanes)
+		c := cost([]int{r})*waste(n/r, lanes, 1) + cost(rest)*waste(r, lanes, misaligned)
+		if len(rest) > 1 && n%page != 0 {
+			c += 0.2 * float64(lanes) / float64(r) // wide passes start fewer groups, unless wide ones are crowded
+		}
 		if last := rest[len(rest)-1]; crowded(last, n/last) {
 			c += 0.5
 		}
@@ -80,13 +90,17 @@ func (e engine) rowRadices(n int) []int {
 	return best
 }
 
+const (
+	misaligned = 1.2 // how much slower a pass is whose stores straddle cache lines
+	page       = 4096 / elementSize
+)
+
 // waste returns how much slower a pass is for a width that is not in whole vectors.
-func waste(width, lanes int) float64 {
-	const misaligned = 1.2
+func waste(width, lanes int, penalty float64) float64 {
 	if width%lanes == 0 {
 		return 1
 	}
-	return misaligned * float64(roundUp(width, lanes)) / float64(width)
+	return penalty * float64(roundUp(width, lanes)) / float64(width)
 }
 
 // columnRadices returns the radices for columns of n elements that lie stride apart.
@@ -100,7 +114,7 @@ func (e engine) columnRadices(n, stride int) []int {
 	// With such a stride, the loads of the first pass also fall into few sets.
 	radices := upTo(16)
 	if last := radices[len(radices)-1]; crowded(last, n/last*stride) {
-		return upTo(maxPrime)
+		return upTo(butterfly.LastShort)
 	}
 	return radices
 }
@@ -108,6 +122,5 @@ func (e engine) columnRadices(n, stride int) []int {
 // crowded reports whether legs that lie so far apart all share one set of the
 // first-level cache, and well outnumber its ways. That makes their stores slow.
 func crowded(legs, apart int) bool {
-	const page = 4096 / elementSize
-	return legs > maxPrime && apart%page == 0
+	return legs > butterfly.LastShort && apart%page == 0
 }

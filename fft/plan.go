@@ -1,6 +1,11 @@
 package fft
 
-import "github.com/parley-mpi/parley/internal/kernel/isa"
+import (
+	"cmp"
+
+	"github.com/parley-mpi/parley/internal/kernel/butterfly"
+	"github.com/parley-mpi/parley/internal/kernel/isa"
+)
 
 func fastestSet() isa.Set { return isa.Usable()[0] }
 
@@ -33,11 +38,8 @@ func (p *Plan) Inverse(dst, src []complex128) error { return p.run(inverse, dst,
 
 func (p *Plan) run(d direction, dst, src []complex128) error {
 	count, err := checkBatch(len(dst), p.n, len(src), p.n)
-	if err == nil {
-		err = checkOverlap(dst, src)
-	}
-	if err != nil {
-		return failed(d.String(), err)
+	if err != nil || butterfly.Askew(dst, src) {
+		return failed(d.String(), cmp.Or(err, checkOverlap(dst, src)))
 	}
 	p.rows.get(d).run(packed(dst, p.n), packed(src, p.n), count)
 	return nil

@@ -226,7 +226,7 @@ func TestLocalErrors(t *testing.T) {
 		"over the limit":                  errorOf(NewPlan(math.MaxInt)),
 		"[4294967296 4294967296] is over": errorOf(NewPlan2D(nil, 1<<32, 1<<32, Natural)),
 		"GB on a host":                    errorOf(NewPlan(1 << 43)),
-		"has a prime factor over 13":      errorOf(NewPlan(argcheck.Memory() / 32 / 17 * 17)),
+		"has large prime factors":         errorOf(NewPlan(argcheck.Memory() / 32 / 131 * 131)),
 	} {
 		expectError(t, err, mpi.ErrSize, text)
 	}

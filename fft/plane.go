@@ -2,6 +2,7 @@ package fft
 
 import (
 	"cmp"
+
 	"github.com/parley-mpi/parley/internal/kernel/butterfly"
 	"github.com/parley-mpi/parley/internal/kernel/isa"
 	"github.com/parley-mpi/parley/mpi"

@@ -11,6 +11,14 @@ import (
 // Both algorithms for lengths with a large prime factor make the transform a
 // cyclic convolution of a smooth length, which takes two transforms of that length.
 
+// newConvolution returns a transform of rows of any length, by the faster of them.
+func (e engine) newConvolution(n int, scale float64) transform {
+	if suitsRader(n) {
+		return e.newRader(n, scale)
+	}
+	return e.newBluestein(n, scale)
+}
+
 // runOne transforms one row.
 func runOne(t transform, dst, src []complex128) {
 	t.run(packed(dst, len(dst)), packed(src, len(src)), 1)
@@ -19,7 +27,7 @@ func runOne(t transform, dst, src []complex128) {
 // suitsRader reports whether Rader's algorithm can take n, and is the faster. Its
 // permutations become slow once they leave the cache.
 func suitsRader(n int) bool {
-	return n < 1<<20 && smooth(n-1) && big.NewInt(int64(n)).ProbablyPrime(0)
+	return n < 1<<20 && rough(n-1) <= 31 && big.NewInt(int64(n)).ProbablyPrime(0)
 }
 
 // rader is Rader's algorithm for a prime n: in the order of the powers of a

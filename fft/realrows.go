@@ -44,8 +44,8 @@ func (r *evenRows) forward(dst matrix, src []float64) {
 		for i := range count {
 			y := dst.Row(first+i, h+1)
 			y[0], y[h] = complex(real(y[0])+imag(y[0]), 0), complex(real(y[0])-imag(y[0]), 0)
-			r.Untangle(y[1:h], y[1:h], r.factors)
 		}
+		r.Untangle(dst.From(first, 1), dst.From(first, 1), count, h-1, r.factors)
 	})
 }
 
@@ -56,8 +56,8 @@ func (r *evenRows) inverse(dst []float64, src matrix) {
 		for i := range count {
 			y, z := src.Row(first+i, h+1), pairs.Row(first+i, h)
 			z[0] = complex((real(y[0])+real(y[h]))/2, (real(y[0])-real(y[h]))/2)
-			r.Untangle(z[1:], y[1:h], r.factors)
 		}
+		r.Untangle(pairs.From(first, 1), src.From(first, 1), count, h-1, r.factors)
 		r.half.run(pairs.From(first, 0), pairs.From(first, 0), count)
 	})
 }

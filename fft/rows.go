@@ -3,8 +3,12 @@ package fft
 import "github.com/parley-mpi/parley/internal/kernel/butterfly"
 
 const (
-	maxShort  = 32      // the longest rows that are transformed as columns
-	maxDirect = 1 << 13 // the longest that are transformed without being folded into a matrix
+	maxShort     = 32      // the longest columns that are transformed where they lie, however few
+	maxDirect    = 1 << 13 // the longest rows that are transformed without being folded into a matrix
+	minFold      = 16      // the fewest rows for which that pays
+	maxBrief     = 256     // the longest rows for which setting up the passes is much of the time
+	maxButterfly = 16      // the longest for which one butterfly, in one lane, is sooner than two passes of vectors
+	maxNarrow    = 43      // the greatest prime that one lane transforms sooner than a convolution does
 )
 
 // newRows returns a transform of rows of n elements, times scale, which is 1 if n is.
@@ -12,21 +16,49 @@ func (e engine) newRows(n int, scale float64) transform {
 	switch {
 	case n == 1:
 		return identity{}
-	case !smooth(n):
-		if suitsRader(n) {
-			return e.newRader(n, scale)
-		}
-		return e.newBluestein(n, scale)
-	case n > maxDirect:
+	case n > maxDirect && squarest(n) >= minFold:
 		return e.newFolded(n, scale)
+	case !smooth(n):
+		return e.newConvolution(n, scale)
 	}
-	var d *direct
 	if radices := e.rowRadices(n); radices != nil {
-		if d = e.newDirect(n, radices, scale); n > maxShort {
+		d := e.newDirect(n, radices, scale)
+		switch {
+		case n > maxBrief || len(radices) > 3:
 			return d
+		case n > maxButterfly:
+			return e.newBrief(n, d, d)
 		}
+		return e.newBrief(n, e.newShortRows(n, scale), d)
 	}
-	return &shortRows{e.newStrip(factorize(n, e.Radices()), shortBlock, scale), newMatrix(n, shortBlock), d}
+	s := e.newShortRows(n, scale)
+	if rough(n) > maxNarrow {
+		s.few = e.newConvolution(n, scale)
+	} else if s.passes <= 2 {
+		return e.newBrief(n, s, s)
+	}
+	return s
+}
+
+// brief has a routine for a single row.
+type brief struct {
+	one  *butterfly.Routine
+	many transform
+}
+
+func (e engine) newBrief(n int, one, many transform) transform {
+	if r := e.Record(n, func(dst, src []complex128) { runOne(one, dst, src) }); r != nil {
+		return &brief{r, many}
+	}
+	return many
+}
+
+func (b *brief) run(dst, src matrix, count int) {
+	if count == 1 {
+		b.one.Run(dst.Data, src.Data)
+	} else {
+		b.many.run(dst, src, count)
+	}
 }
 
 type identity struct{}
@@ -40,48 +72,70 @@ type direct struct {
 	n, radix int
 	twiddles []complex128
 	rest     *strip
-	scratch  []complex128
+	scratch  matrix
+	block    int // its rows
 }
 
 func (e engine) newDirect(n int, radices []int, scale float64) *direct {
-	r := radices[0]
+	r, block := radices[0], max(1, 512/n)
 	twiddles := e.SpreadTwiddles(r, n/r, func(i, k int) complex128 { return e.root(i*k, n, scale) })
-	return &direct{e, n, r, twiddles, e.newStrip(radices[1:], r, 1), butterfly.Make(n)}
+	return &direct{e, n, r, twiddles, e.newStrip(radices[1:], r, 1), newMatrix(block, n), block}
 }
 
 func (d *direct) run(dst, src matrix, count int) {
 	// The processor's own prefetching keeps up with short rows.
 	prefetch := d.n >= 256 && d.n*count > cached
-	for i := range count {
-		if prefetch && i+1 < count {
-			d.Prefetch(src.From(i+1, 0), 1, d.n, d.n*(1+d.rest.passes))
+	for i := 0; i < count; i += d.block {
+		rows, from := min(d.block, count-i), src.From(i, 0)
+		if next := i + rows; prefetch && next < count {
+			d.Prefetch(src.From(next, 0), min(rows, count-next), d.n, rows*d.n*(1+d.rest.passes))
 		}
-		d.Spread(d.radix, d.scratch, src.Row(i, d.n), d.n/d.radix, d.twiddles)
-		d.finish(dst.Row(i, d.n), d.scratch)
+		d.Spread(d.radix, &d.scratch, &from, rows, d.rest.n, d.twiddles)
+		d.finish(dst.From(i, 0), d.scratch, rows)
 	}
 }
 
-// finish runs the passes after the first.
-func (d *direct) finish(dst, src []complex128) {
-	d.rest.run(packed(dst, d.radix), packed(src, d.radix), d.radix)
+// finish runs the passes after the first, on so many rows.
+func (d *direct) finish(dst, src matrix, rows int) {
+	if last := d.rest; last.rest == nil {
+		d.Pass(last.radix,
+			&legs{Data: dst.Data, Group: dst.Stride, Leg: d.radix},
+			&legs{Data: src.Data, Group: src.Stride, Leg: d.radix},
+			rows, d.radix, last.twiddles)
+		return
+	}
+	for i := range rows {
+		d.rest.run(packed(dst.Row(i, d.n), d.radix), packed(src.Row(i, d.n), d.radix), d.radix)
+	}
 }
 
-// shortRows transposes blocks of rows, so that each has a lane of the vectors.
+// shortRows takes rows whose factors do not fill vectors. It transposes blocks of them, so that each has a lane.
 type shortRows struct {
 	*strip
 	block matrix
-	few   *direct // for fewer rows than lanes; nil if they are too short for that
+	few   transform // for fewer rows than lanes, unless it is nil
 }
 
 const shortBlock = 32
+
+func (e engine) newShortRows(n int, scale float64) *shortRows {
+	return &shortRows{strip: e.newStrip(factorize(n, e.Radices()), shortBlock, scale), block: newMatrix(n, shortBlock)}
+}
 
 func (s *shortRows) run(dst, src matrix, count int) {
 	if count < s.Lanes() && s.few != nil {
 		s.few.run(dst, src, count)
 		return
 	}
-	if count == 1 {
-		s.strip.run(packed(dst.Data, 1), packed(src.Data, 1), 1)
+	// With so few legs, one lane costs less than the transposes.
+	if s.rest == nil && s.twiddles == nil && s.n <= 8 {
+		s.Pass(s.n, &legs{Data: dst.Data, Group: dst.Stride, Leg: 1}, &legs{Data: src.Data, Group: src.Stride, Leg: 1}, count, 1, nil)
+		return
+	}
+	if count < s.Lanes() {
+		for i := range count {
+			s.strip.run(packed(dst.From(i, 0).Data, 1), packed(src.From(i, 0).Data, 1), 1)
+		}
 		return
 	}
 	inBlocks(count, shortBlock, func(i, count int) {

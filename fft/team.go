@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"strings"
 
 	"github.com/parley-mpi/parley/internal/argcheck"
 	"github.com/parley-mpi/parley/internal/work"
@@ -67,14 +68,14 @@ func newTeam(c *mpi.Comm, own error, variant int, lengths ...int) (_ *team, err 
 
 // checkRoom refuses an array of which some host cannot hold its ranks' shares.
 func (t *team) checkRoom(lengths ...int) error {
-	what, bytes := fmt.Sprint("the size ", lengths), elementSize/float64(t.size)
+	what, bytes := "the size %d"+strings.Repeat(" by %d", len(lengths)-1), elementSize/float64(t.size)
 	for _, n := range lengths {
 		bytes *= float64(n)
 	}
 	if t.alone() {
-		return argcheck.RoomHere(what, bytes)
+		return argcheck.RoomHere(bytes, what, lengths...)
 	}
-	return argcheck.Room(t.comm, what, bytes)
+	return argcheck.Room(t.comm, bytes, what, lengths...)
 }
 
 func (t *team) alone() bool { return t.size == 1 }

@@ -55,6 +55,9 @@ func (s scatter) run(dst, src matrix, count int) {
 // newGather returns a transform of count columns of n elements into as many rows, which are apart from them.
 func (e engine) newGather(n, count int, scale float64) transform {
 	t, rows := e.newTurner(n, min(count, loadWidth)), e.newRows(n, scale)
+	if b, ok := rows.(*brief); ok {
+		rows = b.many
+	}
 	if d, ok := rows.(*direct); ok && count >= e.Lanes() {
 		return directGather{t, d, e.ColumnTwiddles(d.radix, e.passTwiddles(n, d.radix, scale))}
 	}
@@ -90,8 +93,6 @@ func (g directGather) run(dst, src matrix, count int) {
 		if next := j + rows; next < count && g.n*count > 2*cached {
 			g.Prefetch(src.From(0, next), g.n, min(rows, count-next), g.n*rows*d.rest.passes)
 		}
-		for i := range rows {
-			d.finish(dst.Row(j+i, g.n), g.block.Row(i, g.n))
-		}
+		d.finish(dst.From(j, 0), g.block, rows)
 	})
 }

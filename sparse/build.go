@@ -2,7 +2,6 @@ package sparse
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"slices"
 
@@ -42,7 +41,7 @@ func create(c *mpi.Comm, rows, cols int, fill func(*builder) error) (*Matrix, er
 		return nil, failf(mpi.ErrSize, "%d by %d, where a rank can hold up to 2^31-2 rows and columns", rows, cols)
 	}
 	const emptyRow = 48 // bytes, while it is being made
-	if err := argcheck.Room(c, fmt.Sprintf("a sparse matrix of %d rows", rows), emptyRow*float64(rows/c.Size())); err != nil {
+	if err := argcheck.Room(c, emptyRow*float64(rows/c.Size()), "a sparse matrix of %d rows", rows); err != nil {
 		return nil, err
 	}
 	return createIn(c, bySlices(rows, c.Rank(), c.Size()), bySlices(cols, c.Rank(), c.Size()), fill)

@@ -1,8 +1,6 @@
 package sparse
 
 import (
-	"fmt"
-
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/parley-mpi/parley/internal/argcheck"
@@ -54,7 +52,7 @@ func (a *Matrix) Gather(root int) (*mat.Dense, error) {
 	rows, cols := a.Dims()
 	var tooLarge error
 	if a.comm.Rank() == root {
-		tooLarge = argcheck.RoomHere(fmt.Sprintf("a dense matrix of %d by %d", rows, cols), 8*float64(rows)*float64(cols))
+		tooLarge = argcheck.RoomHere(8*float64(rows)*float64(cols), "a dense matrix of %d by %d", rows, cols)
 	}
 	if err := agree(a.comm, tooLarge); err != nil {
 		return nil, err

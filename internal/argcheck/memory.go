@@ -11,12 +11,15 @@ import (
 // Memory returns the bytes that this host has, or a tebibyte if that is unknown.
 func Memory() int { return cmp.Or(shm.HostMemory(), 1<<40) }
 
-// Room returns [mpi.ErrSize] if on some host the bytes that its ranks give, for what is named,
-// add up to more than it has. Go cannot recover from an allocation that fails.
-func Room(c *mpi.Comm, what string, bytes float64) error {
-	// Finding the hosts costs more than making a small matrix does.
-	tight, err := mpi.AllreduceValue(c, bytes*float64(c.Size())/float64(Memory()), mpi.Max)
-	if err != nil || tight <= 1 {
+// fits reports whether this host has so many bytes. Asking it takes longer than making a small matrix does.
+func fits(bytes float64) bool { return bytes <= 16<<20 || bytes <= float64(Memory()) }
+
+// Room returns [mpi.ErrSize] if on some host the bytes that its ranks give add up to more than it has.
+// Go cannot recover from an allocation that fails. The format and the sizes say what the bytes are for.
+func Room(c *mpi.Comm, bytes float64, format string, sizes ...int) error {
+	// The hosts are found only if one of them could not hold all ranks.
+	ample, err := mpi.AllreduceValue(c, fits(bytes*float64(c.Size())), mpi.And)
+	if err != nil || ample {
 		return err
 	}
 	host, err := c.SplitType(mpi.CommTypeShared, 0)
@@ -27,13 +30,17 @@ func Room(c *mpi.Comm, what string, bytes float64) error {
 	if err := cmp.Or(err, host.Free()); err != nil {
 		return err
 	}
-	return Agree(c, RoomHere(what, bytes))
+	return Agree(c, RoomHere(bytes, format, sizes...))
 }
 
 // RoomHere is [Room] for the caller alone.
-func RoomHere(what string, bytes float64) error {
-	if have := float64(Memory()); bytes > have {
-		return fmt.Errorf("%w: %s needs %.3g GB on a host that has %.3g GB", mpi.ErrSize, what, bytes/1e9, have/1e9)
+func RoomHere(bytes float64, format string, sizes ...int) error {
+	if fits(bytes) {
+		return nil
 	}
-	return nil
+	var args []any
+	for _, n := range sizes {
+		args = append(args, n)
+	}
+	return fmt.Errorf("%w: %s needs %.3g GB on a host that has %.3g GB", mpi.ErrSize, fmt.Sprintf(format, args...), bytes/1e9, float64(Memory())/1e9)
 }

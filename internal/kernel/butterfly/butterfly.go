@@ -4,17 +4,23 @@
 // called legs. The kernels work on many butterflies at once, whose legs lie side
 // by side, so no lane of a vector ever needs another's.
 //
-// Each kernel has a twin in Go, which agrees with it up to rounding, and which
-// also serves whatever is narrower than a vector. The program in
-// ../gen/butterfly writes the files named loops_*.
+// Each kernel has a twin in Go, which agrees with it up to rounding. The program
+// in ../gen/butterfly writes the files named loops_*.
 package butterfly
 
 //go:generate go run -C ../gen ./butterfly -dir ../butterfly
 
 import "github.com/parley-mpi/parley/internal/kernel/isa"
 
-// MaxRadix is the radix of the longest butterfly.
-const MaxRadix = 32
+const (
+	// MaxRadix is the greatest of any [Unit.Radices].
+	MaxRadix = 32
+	// Every unit has the radices up to LastShort. The primes from there to MaxPrime share
+	// one kernel, whose time for each element grows with the radix.
+	LastShort, MaxPrime = 13, 127
+
+	primeBlock = 4 // the pairs of outputs that it works on at once
+)
 
 // A Matrix is rows that begin Stride elements apart.
 type Matrix struct {
@@ -39,9 +45,26 @@ type butterflies struct{ plain, twiddled, spread func(*call) }
 
 // kernels are those of one instruction set.
 type kernels struct {
-	lanes                                int // complex numbers in a vector
-	multiply, twist, transpose, untangle func(*call)
-	radix                                [MaxRadix + 1]butterflies
+	lanes                                       int      // complex numbers in a vector
+	narrow                                      *kernels // of one lane, for what does not fill a vector
+	prime, multiply, twist, transpose, untangle func(*call)
+	radix                                       [MaxRadix + 1]butterflies
+}
+
+// pass returns the kernel for a radix.
+func (k *kernels) pass(radix int, twiddled bool) func(*call) {
+	switch {
+	case isLongPrime(radix):
+		return k.prime
+	case twiddled:
+		return k.radix[radix].twiddled
+	}
+	return k.radix[radix].plain
+}
+
+// isLongPrime reports whether a radix is one of the primes that share a kernel.
+func isLongPrime(radix int) bool {
+	return radix > MaxRadix || (1<<17|1<<19|1<<23|1<<29|uint64(1)<<31)>>uint(radix)&1 != 0
 }
 
 // A Unit runs the kernels of one instruction set, for transforms in one
@@ -49,14 +72,16 @@ type kernels struct {
 // is too short.
 type Unit struct {
 	vector           *kernels // nil for the twins
+	sign             float64
 	forward, current *constants
 	call             call
+	recording        *Routine
 }
 
 // NewUnit returns a Unit for roots of unity with this sign in their exponent:
 // -1 for a forward transform, and 1 for an inverse. The set must be usable.
 func NewUnit(set isa.Set, sign float64) *Unit {
-	return &Unit{vector: vectorKernels(set), forward: newConstants(-1), current: newConstants(sign)}
+	return &Unit{vector: vectorKernels(set), sign: sign, forward: newConstants(-1), current: newConstants(sign)}
 }
 
 // Lanes returns how many butterflies u computes at once.
@@ -91,27 +116,56 @@ func (u *Unit) whole(n int) int {
 
 // Pass computes groups of width butterflies each. Unless twiddles is nil, it then
 // multiplies leg k of group g by twiddles[g*radix+k], which must be real for
-// k = 0. Dst and src are either the same or apart.
-func (u *Unit) Pass(radix int, dst, src Legs, groups, width int, twiddles []complex128) {
-	done := u.whole(width)
-	if done > 0 {
-		if &dst.Data[0] != &src.Data[0] {
-			done = width // the last vector overlaps the one before
-		}
-		kernel := u.vector.radix[radix].plain
-		if twiddles != nil {
-			kernel = u.vector.radix[radix].twiddled
-			u.call.setTwiddles(twiddles, groups*radix, 0, radix)
-		}
-		u.call.setSource(src.Data, src.Group, src.Leg, groups, radix, done)
-		u.call.setDestination(dst.Data, dst.Group, dst.Leg, groups, radix, done)
-		u.run(kernel, radix)
+// k = 0. A prime over LastShort takes its [Unit.PrimeTable] in place of twiddles.
+// Dst and src are either the same or apart. They are pointers since the compiler copies such structs slowly.
+func (u *Unit) Pass(radix int, dst, src *Legs, groups, width int, twiddles []complex128) {
+	k, c := u.vector, &u.call
+	switch {
+	case k == nil && isLongPrime(radix):
+		primeTwin(radix, *dst, *src, groups, width, twiddles, u.sign)
+		return
+	case k == nil:
+		passTwin(radix, *dst, *src, groups, width, twiddles, u.current)
+		return
+	case isLongPrime(radix):
+		c.setTwiddles(twiddles, primeTableLen(radix), 0, 0)
+		c.lastLeg = radix - 1
+	case twiddles != nil:
+		c.setTwiddles(twiddles, groups*radix, 0, radix)
 	}
-	if done < width {
-		dst.Data, src.Data = dst.Data[done:], src.Data[done:]
-		passTwin(radix, dst, src, groups, width-done, twiddles, u.current)
+	c.setSource(src.Data, src.Group, src.Leg, groups, radix, width)
+	c.setDestination(dst.Data, dst.Group, dst.Leg, groups, radix, width)
+	// Unless the pass is in place, the last vector can overlap the one before.
+	switch done := u.whole(width); {
+	case done == 0:
+		k = k.narrow
+	case done < width && c.dst == c.src:
+		c.width = done * elementSize
+		u.run(k.pass(radix, twiddles != nil), radix)
+		k, c.dst, c.src, c.width = k.narrow, &dst.Data[done], &src.Data[done], (width-done)*elementSize
 	}
+	u.run(k.pass(radix, twiddles != nil), radix)
 }
+
+// PrimeTable lays out the roots of unity for a prime over LastShort, and up to MaxPrime.
+// They may all be times a real number, and so then are the results.
+func (u *Unit) PrimeTable(radix int, roots []complex128) []complex128 {
+	if radix > MaxPrime {
+		panic("butterfly: the radix is too long")
+	}
+	table := append(make([]complex128, 0, primeTableLen(radix)), roots[0])
+	for first := 1; first <= radix/2; first += primeBlock {
+		for j := 1; j <= radix/2; j++ {
+			for k := first; k < first+primeBlock; k++ {
+				w := roots[j*k%radix]
+				table = append(table, complex(real(w), u.sign*imag(w)))
+			}
+		}
+	}
+	return table
+}
+
+func primeTableLen(radix int) int { return 1 + radix/2*((radix/2+primeBlock-1)&^(primeBlock-1)) }
 
 // SpreadTwiddles lays out the twiddles for Spread. They must be real for k = 0.
 func (u *Unit) SpreadTwiddles(radix, width int, twiddle func(i, k int) complex128) []complex128 {
@@ -137,18 +191,21 @@ func (u *Unit) spreadLanes(width int) int {
 // spreadTableLen allows for one more element, since imaginary parts are loaded from half an element further on.
 func spreadTableLen(radix, width, lanes int) int { return (width+lanes-1)&^(lanes-1)*radix + 1 }
 
-// Spread computes width butterflies, of which the i'th has leg j at
-// src[j*width+i]. It multiplies output k by its twiddle, and stores it in
-// dst[i*radix+k]. Dst and src are apart.
-func (u *Unit) Spread(radix int, dst, src []complex128, width int, twiddles []complex128) {
+// Spread computes width butterflies in each of so many rows. The i'th has leg j at
+// element j*width+i of a row of src. Spread multiplies output k by its twiddle, and stores
+// it at element i*radix+k of that row of dst. Dst and src are apart.
+func (u *Unit) Spread(radix int, dst, src *Matrix, rows, width int, twiddles []complex128) {
 	if u.whole(width) == 0 {
-		spreadTwin(radix, dst, src, width, twiddles, u.current)
+		for i := range rows {
+			spreadTwin(radix, dst.Row(i, radix*width), src.Row(i, radix*width), width, twiddles, u.current)
+		}
 		return
 	}
 	lanes := u.vector.lanes
-	u.call.setTwiddles(twiddles, spreadTableLen(radix, width, lanes), radix*lanes, 0)
-	u.call.setSource(src, 0, width, 1, radix, width)
-	u.call.setDestination(dst, 0, radix, 1, width, radix)
+	n := spreadTableLen(radix, width, lanes)
+	u.call.setTwiddles(twiddles, n, radix*lanes, 1-n) // each row starts the table again
+	u.call.setSource(src.Data, src.Stride, width, rows, radix, width)
+	u.call.setDestination(dst.Data, dst.Stride, radix, rows, width, radix)
 	u.run(u.vector.radix[radix].spread, radix)
 }
 
@@ -220,30 +277,42 @@ func (u *Unit) Twist(dst, src, fine, coarse []complex128) {
 }
 
 // Untangle converts between the spectrum of real numbers and that of the same
-// numbers taken in pairs as complex ones. For each of the factors, with a =
-// src[i] and b = conj(src[j]) as far from the other end of src, it sets
+// numbers taken in pairs as complex ones, in so many rows of n elements. For each of the
+// factors, with a = src[i] and b = conj(src[j]) as far from the other end of the row, it sets
 //
 //	dst[i] = (a+b)/2 + (a-b)*factors[i]
 //	dst[j] = conj((a+b)/2 - (a-b)*factors[i])
 //
 // There are at most half as many factors as elements, rounded up. Dst and src are
 // either the same or apart.
-func (u *Unit) Untangle(dst, src, factors []complex128) {
-	n := len(src)
-	done := u.whole(min(len(factors), n/2))
-	if done > 0 {
-		c, mirror := &u.call, n-u.vector.lanes
-		c.factors, c.constants = &factors[0], u.forward
-		c.setSource(src, 0, mirror, 1, 1, done)
-		c.setDestination(dst, 0, mirror, 1, 1, n)
-		c.make(u.vector.untangle)
+func (u *Unit) Untangle(dst, src Matrix, rows, n int, factors []complex128) {
+	if u.vector == nil {
+		for i := range rows {
+			untangleTwin(dst.Row(i, n), src.Row(i, n), factors)
+		}
+		return
 	}
-	untangleTwin(dst[done:n-done], src[done:n-done], factors[done:])
+	// A step loads both of its vectors before it stores, so the last two may overlap.
+	for k, done := u.vector, 0; done < len(factors); k = k.narrow {
+		c, left := &u.call, n-2*done
+		if width := (len(factors) - done) &^ (k.lanes - 1); width > 0 {
+			c.factors, c.constants = &factors[done], u.forward
+			c.setSource(src.Data[done:], src.Stride, left-k.lanes, rows, 2, k.lanes)
+			c.setDestination(dst.Data[done:], dst.Stride, left-k.lanes, rows, 2, k.lanes)
+			c.width = width * elementSize
+			c.make(k.untangle)
+			done += width
+		}
+	}
 }
 
 // run calls a kernel that loads so many vectors in each step.
 func (u *Unit) run(kernel func(*call), vectors int) {
 	u.call.constants = u.current
+	if r := u.recording; r != nil {
+		r.steps = append(r.steps, step{kernel, u.call})
+		return
+	}
 	u.call.ahead.gain = vectors * u.vector.lanes * u.call.ahead.pace >> paceBits
 	u.call.make(kernel)
 }

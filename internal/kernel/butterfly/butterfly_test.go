@@ -28,7 +28,7 @@ func onEachBench(t *testing.T, f func(b *bench)) {
 		t.Run(string(set), func(t *testing.T) {
 			b := &bench{T: t, random: rand.New(rand.NewPCG(1, 2))}
 			for range 4 {
-				b.pages = append(b.pages, guard.Make[complex128](t, 2048))
+				b.pages = append(b.pages, guard.Make[complex128](t, 4096))
 			}
 			for _, b.sign = range []float64{-1, 1} {
 				b.unit = NewUnit(set, b.sign)
@@ -102,9 +102,35 @@ func TestPass(t *testing.T) {
 					}
 				}
 				passTwin(r, Legs{want, group, leg}, Legs{src, group, leg}, groups, width, twiddles, b.unit.current)
-				b.unit.Pass(r, Legs{got, group, leg}, Legs{src, group, leg}, groups, width, twiddles)
+				b.unit.Pass(r, &Legs{got, group, leg}, &Legs{src, group, leg}, groups, width, twiddles)
 				b.compare(got, want, "radix", r, "variant", variant)
 			}
+		}
+	})
+}
+
+func TestPrimePass(t *testing.T) {
+	onEachBench(t, func(b *bench) {
+		for variant, r := range []int{17, 19, 23, 29, 31, 37, 41, 43, 47, MaxPrime} {
+			width, groups, inPlace := 1+variant*3%7, 1+variant%2, variant%3 == 0
+			leg, group := width+1, r*(width+1)+2
+			roots := make([]complex128, r)
+			for k := range roots {
+				roots[k] = cmplx.Rect(0.25, b.sign*2*math.Pi*float64(k)/float64(r))
+			}
+			src := b.operand(0, (groups-1)*group+(r-1)*leg+width)
+			got, want := b.destination(src, inPlace)
+			for i := range groups * width * r {
+				first, k := i/r/width*group+i/r%width, i%r
+				want[first+k*leg] = 0
+				for j := range r {
+					want[first+k*leg] += src[first+j*leg] * roots[j*k%r]
+				}
+			}
+			table := b.unit.PrimeTable(r, roots)
+			guarded := append(b.operand(3, len(table))[:0], table...)
+			b.unit.Pass(r, &Legs{got, group, leg}, &Legs{src, group, leg}, groups, width, guarded)
+			b.compare(got, want, "radix", r)
 		}
 	})
 }
@@ -113,15 +139,18 @@ func TestSpread(t *testing.T) {
 	onEachBench(t, func(b *bench) {
 		for _, r := range b.unit.Radices() {
 			for width := 1; width < 10; width++ {
-				src, twiddles := b.operand(0, r*width), b.operand(2, r*width)
+				rows, stride := 1+width%3, r*width+1
+				src, twiddles := b.operand(0, rows*stride-1), b.operand(2, r*width)
 				for i := range width {
 					twiddles[i*r] = 0.5
 				}
 				table := b.unit.SpreadTwiddles(r, width, func(i, k int) complex128 { return twiddles[i*r+k] })
 				guarded := append(b.operand(3, len(table))[:0], table...)
 				got, want := b.destination(src, false)
-				spreadTwin(r, want, src, width, twiddles, b.unit.current)
-				b.unit.Spread(r, got, src, width, guarded)
+				for i := range rows {
+					spreadTwin(r, want[i*stride:], src[i*stride:], width, twiddles, b.unit.current)
+				}
+				b.unit.Spread(r, &Matrix{got, stride}, &Matrix{src, stride}, rows, width, guarded)
 				b.compare(got, want, "radix", r, "width", width)
 			}
 		}
@@ -181,9 +210,11 @@ func TestElementwise(t *testing.T) {
 				b.compare(got, want, "Twist", n, width)
 			}
 
-			src, factors = b.operand(0, n), b.operand(2, (n+1)/2)
-			untangleTwin(want, src, factors)
-			b.unit.Untangle(got, src, factors)
+			src, factors = b.operand(0, 2*n+1), b.operand(2, (n+1)/2)
+			got, want = b.destination(src, inPlace)
+			untangleTwin(want[:n], src[:n], factors)
+			untangleTwin(want[n+1:], src[n+1:], factors)
+			b.unit.Untangle(Matrix{got, n + 1}, Matrix{src, n + 1}, 2, n, factors)
 			b.compare(got, want, "Untangle", n)
 		}
 	})

@@ -12,6 +12,7 @@ type call struct {
 	srcGroup, srcLeg          int
 	groups, width             int
 	twiddleStep, twiddleGroup int
+	lastLeg                   int // its number, for the kernel for any prime
 	ahead                     stream
 }
 

@@ -9,60 +9,46 @@ import "github.com/parley-mpi/parley/internal/kernel/isa"
 func vectorKernels(set isa.Set) *kernels {
 	switch set {
 	case isa.AVX512:
-		return &kernels{
-			lanes:     4,
-			multiply:  multiplyAVX512,
-			twist:     twistAVX512,
-			transpose: transposeAVX512,
-			untangle:  untangleAVX512,
-			radix: [MaxRadix + 1]butterflies{
-				2:  {plain2AVX512, twiddled2AVX512, spread2AVX512},
-				3:  {plain3AVX512, twiddled3AVX512, spread3AVX512},
-				4:  {plain4AVX512, twiddled4AVX512, spread4AVX512},
-				5:  {plain5AVX512, twiddled5AVX512, spread5AVX512},
-				6:  {plain6AVX512, twiddled6AVX512, spread6AVX512},
-				7:  {plain7AVX512, twiddled7AVX512, spread7AVX512},
-				8:  {plain8AVX512, twiddled8AVX512, spread8AVX512},
-				9:  {plain9AVX512, twiddled9AVX512, spread9AVX512},
-				10: {plain10AVX512, twiddled10AVX512, spread10AVX512},
-				11: {plain11AVX512, twiddled11AVX512, spread11AVX512},
-				12: {plain12AVX512, twiddled12AVX512, spread12AVX512},
-				13: {plain13AVX512, twiddled13AVX512, spread13AVX512},
-				16: {plain16AVX512, twiddled16AVX512, spread16AVX512},
-				15: {plain15AVX512, twiddled15AVX512, spread15AVX512},
-				20: {plain20AVX512, twiddled20AVX512, spread20AVX512},
-				25: {plain25AVX512, twiddled25AVX512, spread25AVX512},
-				27: {plain27AVX512, twiddled27AVX512, spread27AVX512},
-				32: {plain32AVX512, twiddled32AVX512, spread32AVX512},
-			},
-		}
+		return kernelsAVX512()
 	case isa.AVX2:
-		return &kernels{
-			lanes:     2,
-			multiply:  multiplyAVX2,
-			twist:     twistAVX2,
-			transpose: transposeAVX2,
-			untangle:  untangleAVX2,
-			radix: [MaxRadix + 1]butterflies{
-				2:  {plain2AVX2, twiddled2AVX2, spread2AVX2},
-				3:  {plain3AVX2, twiddled3AVX2, spread3AVX2},
-				4:  {plain4AVX2, twiddled4AVX2, spread4AVX2},
-				5:  {plain5AVX2, twiddled5AVX2, spread5AVX2},
-				6:  {plain6AVX2, twiddled6AVX2, spread6AVX2},
-				7:  {plain7AVX2, twiddled7AVX2, spread7AVX2},
-				8:  {plain8AVX2, twiddled8AVX2, spread8AVX2},
-				9:  {plain9AVX2, twiddled9AVX2, spread9AVX2},
-				10: {plain10AVX2, twiddled10AVX2, spread10AVX2},
-				11: {plain11AVX2, twiddled11AVX2, spread11AVX2},
-				12: {plain12AVX2, twiddled12AVX2, spread12AVX2},
-				13: {plain13AVX2, twiddled13AVX2, spread13AVX2},
-				16: {plain16AVX2, twiddled16AVX2, spread16AVX2},
-			},
-		}
+		return kernelsAVX2()
 	}
 	return nil
 }
 
+func kernelsAVX512() *kernels {
+	return &kernels{
+		lanes:     4,
+		narrow:    kernelsNarrow(),
+		prime:     primeAVX512,
+		multiply:  multiplyAVX512,
+		twist:     twistAVX512,
+		transpose: transposeAVX512,
+		untangle:  untangleAVX512,
+		radix: [MaxRadix + 1]butterflies{
+			2:  {plain: plain2AVX512, twiddled: twiddled2AVX512, spread: spread2AVX512},
+			3:  {plain: plain3AVX512, twiddled: twiddled3AVX512, spread: spread3AVX512},
+			4:  {plain: plain4AVX512, twiddled: twiddled4AVX512, spread: spread4AVX512},
+			5:  {plain: plain5AVX512, twiddled: twiddled5AVX512, spread: spread5AVX512},
+			6:  {plain: plain6AVX512, twiddled: twiddled6AVX512, spread: spread6AVX512},
+			7:  {plain: plain7AVX512, twiddled: twiddled7AVX512, spread: spread7AVX512},
+			8:  {plain: plain8AVX512, twiddled: twiddled8AVX512, spread: spread8AVX512},
+			9:  {plain: plain9AVX512, twiddled: twiddled9AVX512, spread: spread9AVX512},
+			10: {plain: plain10AVX512, twiddled: twiddled10AVX512, spread: spread10AVX512},
+			11: {plain: plain11AVX512, twiddled: twiddled11AVX512, spread: spread11AVX512},
+			12: {plain: plain12AVX512, twiddled: twiddled12AVX512, spread: spread12AVX512},
+			13: {plain: plain13AVX512, twiddled: twiddled13AVX512, spread: spread13AVX512},
+			16: {plain: plain16AVX512, twiddled: twiddled16AVX512, spread: spread16AVX512},
+			15: {plain: plain15AVX512, twiddled: twiddled15AVX512, spread: spread15AVX512},
+			20: {plain: plain20AVX512, twiddled: twiddled20AVX512, spread: spread20AVX512},
+			25: {plain: plain25AVX512, twiddled: twiddled25AVX512, spread: spread25AVX512},
+			27: {plain: plain27AVX512, twiddled: twiddled27AVX512, spread: spread27AVX512},
+			32: {plain: plain32AVX512, twiddled: twiddled32AVX512, spread: spread32AVX512},
+		},
+	}
+}
+
+func primeAVX512(c *call)
 func multiplyAVX512(c *call)
 func twistAVX512(c *call)
 func transposeAVX512(c *call)
@@ -121,6 +107,35 @@ func spread27AVX512(c *call)
 func plain32AVX512(c *call)
 func twiddled32AVX512(c *call)
 func spread32AVX512(c *call)
+
+func kernelsAVX2() *kernels {
+	return &kernels{
+		lanes:     2,
+		narrow:    kernelsNarrow(),
+		prime:     primeAVX2,
+		multiply:  multiplyAVX2,
+		twist:     twistAVX2,
+		transpose: transposeAVX2,
+		untangle:  untangleAVX2,
+		radix: [MaxRadix + 1]butterflies{
+			2:  {plain: plain2AVX2, twiddled: twiddled2AVX2, spread: spread2AVX2},
+			3:  {plain: plain3AVX2, twiddled: twiddled3AVX2, spread: spread3AVX2},
+			4:  {plain: plain4AVX2, twiddled: twiddled4AVX2, spread: spread4AVX2},
+			5:  {plain: plain5AVX2, twiddled: twiddled5AVX2, spread: spread5AVX2},
+			6:  {plain: plain6AVX2, twiddled: twiddled6AVX2, spread: spread6AVX2},
+			7:  {plain: plain7AVX2, twiddled: twiddled7AVX2, spread: spread7AVX2},
+			8:  {plain: plain8AVX2, twiddled: twiddled8AVX2, spread: spread8AVX2},
+			9:  {plain: plain9AVX2, twiddled: twiddled9AVX2, spread: spread9AVX2},
+			10: {plain: plain10AVX2, twiddled: twiddled10AVX2, spread: spread10AVX2},
+			11: {plain: plain11AVX2, twiddled: twiddled11AVX2, spread: spread11AVX2},
+			12: {plain: plain12AVX2, twiddled: twiddled12AVX2, spread: spread12AVX2},
+			13: {plain: plain13AVX2, twiddled: twiddled13AVX2, spread: spread13AVX2},
+			16: {plain: plain16AVX2, twiddled: twiddled16AVX2, spread: spread16AVX2},
+		},
+	}
+}
+
+func primeAVX2(c *call)
 func multiplyAVX2(c *call)
 func twistAVX2(c *call)
 func transposeAVX2(c *call)
@@ -164,3 +179,74 @@ func spread13AVX2(c *call)
 func plain16AVX2(c *call)
 func twiddled16AVX2(c *call)
 func spread16AVX2(c *call)
+
+func kernelsNarrow() *kernels {
+	return &kernels{
+		lanes:    1,
+		prime:    primeNarrow,
+		multiply: multiplyNarrow,
+		twist:    twistNarrow,
+		untangle: untangleNarrow,
+		radix: [MaxRadix + 1]butterflies{
+			2:  {plain: plain2Narrow, twiddled: twiddled2Narrow},
+			3:  {plain: plain3Narrow, twiddled: twiddled3Narrow},
+			4:  {plain: plain4Narrow, twiddled: twiddled4Narrow},
+			5:  {plain: plain5Narrow, twiddled: twiddled5Narrow},
+			6:  {plain: plain6Narrow, twiddled: twiddled6Narrow},
+			7:  {plain: plain7Narrow, twiddled: twiddled7Narrow},
+			8:  {plain: plain8Narrow, twiddled: twiddled8Narrow},
+			9:  {plain: plain9Narrow, twiddled: twiddled9Narrow},
+			10: {plain: plain10Narrow, twiddled: twiddled10Narrow},
+			11: {plain: plain11Narrow, twiddled: twiddled11Narrow},
+			12: {plain: plain12Narrow, twiddled: twiddled12Narrow},
+			13: {plain: plain13Narrow, twiddled: twiddled13Narrow},
+			16: {plain: plain16Narrow, twiddled: twiddled16Narrow},
+			15: {plain: plain15Narrow, twiddled: twiddled15Narrow},
+			20: {plain: plain20Narrow, twiddled: twiddled20Narrow},
+			25: {plain: plain25Narrow, twiddled: twiddled25Narrow},
+			27: {plain: plain27Narrow, twiddled: twiddled27Narrow},
+			32: {plain: plain32Narrow, twiddled: twiddled32Narrow},
+		},
+	}
+}
+
+func primeNarrow(c *call)
+func multiplyNarrow(c *call)
+func twistNarrow(c *call)
+func untangleNarrow(c *call)
+func plain2Narrow(c *call)
+func twiddled2Narrow(c *call)
+func plain3Narrow(c *call)
+func twiddled3Narrow(c *call)
+func plain4Narrow(c *call)
+func twiddled4Narrow(c *call)
+func plain5Narrow(c *call)
+func twiddled5Narrow(c *call)
+func plain6Narrow(c *call)
+func twiddled6Narrow(c *call)
+func plain7Narrow(c *call)
+func twiddled7Narrow(c *call)
+func plain8Narrow(c *call)
+func twiddled8Narrow(c *call)
+func plain9Narrow(c *call)
+func twiddled9Narrow(c *call)
+func plain10Narrow(c *call)
+func twiddled10Narrow(c *call)
+func plain11Narrow(c *call)
+func twiddled11Narrow(c *call)
+func plain12Narrow(c *call)
+func twiddled12Narrow(c *call)
+func plain13Narrow(c *call)
+func twiddled13Narrow(c *call)
+func plain16Narrow(c *call)
+func twiddled16Narrow(c *call)
+func plain15Narrow(c *call)
+func twiddled15Narrow(c *call)
+func plain20Narrow(c *call)
+func twiddled20Narrow(c *call)
+func plain25Narrow(c *call)
+func twiddled25Narrow(c *call)
+func plain27Narrow(c *call)
+func twiddled27Narrow(c *call)
+func plain32Narrow(c *call)
+func twiddled32Narrow(c *call)

@@ -9,32 +9,38 @@ import "github.com/parley-mpi/parley/internal/kernel/isa"
 func vectorKernels(set isa.Set) *kernels {
 	switch set {
 	case isa.NEON:
-		return &kernels{
-			lanes:     1,
-			multiply:  multiplyNEON,
-			twist:     twistNEON,
-			transpose: transposeNEON,
-			untangle:  untangleNEON,
-			radix: [MaxRadix + 1]butterflies{
-				2:  {plain2NEON, twiddled2NEON, spread2NEON},
-				3:  {plain3NEON, twiddled3NEON, spread3NEON},
-				4:  {plain4NEON, twiddled4NEON, spread4NEON},
-				5:  {plain5NEON, twiddled5NEON, spread5NEON},
-				6:  {plain6NEON, twiddled6NEON, spread6NEON},
-				7:  {plain7NEON, twiddled7NEON, spread7NEON},
-				8:  {plain8NEON, twiddled8NEON, spread8NEON},
-				9:  {plain9NEON, twiddled9NEON, spread9NEON},
-				10: {plain10NEON, twiddled10NEON, spread10NEON},
-				11: {plain11NEON, twiddled11NEON, spread11NEON},
-				12: {plain12NEON, twiddled12NEON, spread12NEON},
-				13: {plain13NEON, twiddled13NEON, spread13NEON},
-				16: {plain16NEON, twiddled16NEON, spread16NEON},
-			},
-		}
+		return kernelsNEON()
 	}
 	return nil
 }
 
+func kernelsNEON() *kernels {
+	return &kernels{
+		lanes:     1,
+		prime:     primeNEON,
+		multiply:  multiplyNEON,
+		twist:     twistNEON,
+		transpose: transposeNEON,
+		untangle:  untangleNEON,
+		radix: [MaxRadix + 1]butterflies{
+			2:  {plain: plain2NEON, twiddled: twiddled2NEON, spread: spread2NEON},
+			3:  {plain: plain3NEON, twiddled: twiddled3NEON, spread: spread3NEON},
+			4:  {plain: plain4NEON, twiddled: twiddled4NEON, spread: spread4NEON},
+			5:  {plain: plain5NEON, twiddled: twiddled5NEON, spread: spread5NEON},
+			6:  {plain: plain6NEON, twiddled: twiddled6NEON, spread: spread6NEON},
+			7:  {plain: plain7NEON, twiddled: twiddled7NEON, spread: spread7NEON},
+			8:  {plain: plain8NEON, twiddled: twiddled8NEON, spread: spread8NEON},
+			9:  {plain: plain9NEON, twiddled: twiddled9NEON, spread: spread9NEON},
+			10: {plain: plain10NEON, twiddled: twiddled10NEON, spread: spread10NEON},
+			11: {plain: plain11NEON, twiddled: twiddled11NEON, spread: spread11NEON},
+			12: {plain: plain12NEON, twiddled: twiddled12NEON, spread: spread12NEON},
+			13: {plain: plain13NEON, twiddled: twiddled13NEON, spread: spread13NEON},
+			16: {plain: plain16NEON, twiddled: twiddled16NEON, spread: spread16NEON},
+		},
+	}
+}
+
+func primeNEON(c *call)
 func multiplyNEON(c *call)
 func twistNEON(c *call)
 func transposeNEON(c *call)

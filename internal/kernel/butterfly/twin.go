@@ -27,6 +27,33 @@ func passTwin(radix int, dst, src Legs, groups, width int, twiddles []complex128
 	}
 }
 
+// primeTwin is passTwin for a prime over LastShort.
+func primeTwin(radix int, dst, src Legs, groups, width int, table []complex128, sign float64) {
+	var sums, differences [MaxPrime / 2]complex128
+	half, scale := radix/2, complex(real(table[0]), real(table[0]))
+	for g := range groups {
+		for i := range width {
+			x, y := src.Data[g*src.Group+i:], dst.Data[g*dst.Group+i:]
+			first, total := byParts(x[0], scale), x[0]
+			for j := range half {
+				a, b := x[(j+1)*src.Leg], x[(radix-j-1)*src.Leg]
+				sums[j], differences[j] = a+b, byParts(swap(a-b), complex(-sign, sign))
+				total += a + b
+			}
+			y[0] = byParts(total, scale)
+			for k := range half {
+				even, odd, roots := first, 0i, table[1+(k-k%primeBlock)*half+k%primeBlock:]
+				for j := range half {
+					w := roots[j*primeBlock]
+					even += byParts(sums[j], complex(real(w), real(w)))
+					odd += byParts(differences[j], complex(imag(w), imag(w)))
+				}
+				y[(k+1)*dst.Leg], y[(radix-k-1)*dst.Leg] = even+odd, even-odd
+			}
+		}
+	}
+}
+
 func spreadTwin(radix int, dst, src []complex128, width int, twiddles []complex128, c *constants) {
 	passTwin(radix, Legs{dst, radix, 1}, Legs{src, 1, width}, width, 1, twiddles, c)
 }

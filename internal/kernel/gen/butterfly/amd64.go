@@ -70,7 +70,7 @@ done:
 `
 
 func amd64() architecture {
-	return architecture{"amd64", []*target{avx512(), avx2()}, amd64Macros, amd64Function}
+	return architecture{"amd64", []*target{avx512(), avx2(), oneLane()}, amd64Macros, amd64Function}
 }
 
 func amd64Function(t *target, k kernel, body []string, slots int) (frame int, lines []string) {
@@ -83,6 +83,7 @@ func amd64Function(t *target, k kernel, body []string, slots int) (frame int, li
 		when(slots > 0, fmt.Sprintf("LEAQ %d(SP), R11", bytes-1), fmt.Sprintf("ANDQ $-%d, R11", bytes)),
 		[]string{"group:", fmt.Sprintf("GROUP(%d)", bytes)},
 		when(k.factors, "MOVQ call_factors(R12), R13"),
+		when(k.mirrored, "MOVQ call_srcLeg(R12), R8", "MOVQ call_dstLeg(R12), R9"),
 		[]string{"step:"},
 		when(!k.factors, "PREFETCH"),
 		body,
@@ -121,9 +122,29 @@ func fusedForms(name string) map[int]string {
 	return map[int]string{0: name + "213PD {2}, {1}, {d}", 2: name + "231PD {1}, {0}, {d}"}
 }
 
-// x86 returns what AVX-512 and AVX2 have in common.
+// x86Broadcast returns the instruction that fills a vector with one float64.
+func x86Broadcast(lanes int) string {
+	if lanes == 1 {
+		return "VMOVDDUP "
+	}
+	return "VBROADCASTSD "
+}
+
+// x86 returns what vectors of all widths have in common.
 func x86(lanes int) *target {
 	return &target{
+		walker: walker{
+			src: "SI", dst: "DI", srcLeg: "R8", dstLeg: "R9", table: "DX",
+			near: "AX", far: "R15", end: "R13", at: "R14",
+			rewind:  "MOVQ call_twiddles(R12), DX",
+			scratch: "MOVQ R11, %s",
+			lastLeg: "MOVQ call_lastLeg(R12), %[1]s\nIMULQ %[3]s, %[1]s\nADDQ %[2]s, %[1]s",
+			move:    "MOVQ %s, %s", add: "ADDQ %s, %s", subtract: "SUBQ %s, %s",
+			jumpIfBelow: "CMPQ %s, %s\nJCS %s",
+			load:        "VMOVUPD %d(%s), {d}", store: "VMOVUPD {0}, %d(%s)",
+			broadcast: x86Broadcast(lanes) + "%d(%s), {d}",
+		},
+		zero:             "VXORPD {d}, {d}, {d}",
 		lanes:            lanes,
 		add:              "VADDPD {1}, {0}, {d}",
 		subtract:         "VSUBPD {1}, {0}, {d}",
@@ -152,7 +173,7 @@ func x86Product(p *program, x value, f factor) value {
 		at := fmt.Sprintf("%d(%s), {d}", f.offset(p.lanes)+8*i, table)
 		switch {
 		case !f.perLane:
-			return p.do("VBROADCASTSD " + at)
+			return p.do(x86Broadcast(p.lanes) + at)
 		case i == 1 && !f.twiddle: // the load of VMOVDDUP would reach past the caller's slice
 			return p.do(fmt.Sprintf("VPERMILPD $%d, (R13), {d}", 1<<(2*p.lanes)-1))
 		}
@@ -168,6 +189,7 @@ func x86Product(p *program, x value, f factor) value {
 func avx512() *target {
 	t := x86(4)
 	t.name, t.prefix, t.registers, t.radices = "AVX512", "Z", 32, allRadices()
+	t.narrow = oneLane()
 	t.loadConstant = func(i int) string { return fmt.Sprintf("VBROADCASTF64X2 %d(R10), {d}", 16*i) }
 	t.mirror = func(p *program, x value) value { return p.do("VSHUFF64X2 $27, {0}, {0}, {d}", x) }
 	t.storeAcross = func(p *program, first int, xs []value) {
@@ -188,6 +210,7 @@ func avx512() *target {
 func avx2() *target {
 	t := x86(2)
 	t.name, t.prefix, t.registers, t.radices = "AVX2", "Y", 16, shortRadices()
+	t.narrow = oneLane()
 	t.loadConstant = func(i int) string { return fmt.Sprintf("VBROADCASTF128 %d(R10), {d}", 16*i) }
 	t.mirror = func(p *program, x value) value { return p.do("VPERM2F128 $1, {0}, {0}, {d}", x) }
 	t.storeAcross = func(p *program, first int, xs []value) {
@@ -199,6 +222,15 @@ func avx2() *target {
 			p.do(storeIn(i, 16*first, "VMOVUPD {0}"), p.do(pick, xs[0], xs[1]))
 		}
 	}
+	return t
+}
+
+// oneLane needs only what AVX2 has.
+func oneLane() *target {
+	t := x86(1)
+	t.name, t.prefix, t.registers, t.radices = "Narrow", "X", 16, allRadices()
+	t.loadConstant = func(i int) string { return fmt.Sprintf("VMOVUPD %d(R10), {d}", 16*i) }
+	t.mirror = func(_ *program, x value) value { return x }
 	return t
 }
 

@@ -50,7 +50,9 @@ func arm64Function(_ *target, k kernel, body []string, slots int) (frame int, li
 		frame = (slots + 1) * 16
 	}
 	return frame, slices.Concat(
-		[]string{"START", "group:", "GROUP", "step:"},
+		[]string{"START", "group:", "GROUP"},
+		when(k.mirrored, "MOVD call_srcLeg(R0), R3", "MOVD call_dstLeg(R0), R4"),
+		[]string{"step:"},
 		body,
 		when(k.twiddles && k.across, "MOVD call_twiddleStep(R0), R10", "ADD R10, R5"),
 		when(k.factors, "ADD $16, R6"),
@@ -74,6 +76,19 @@ func neon() *target {
 	return &target{
 		name: "NEON", lanes: 1, registers: 31, prefix: "V", radices: shortRadices(),
 
+		walker: walker{
+			src: "R1", dst: "R2", srcLeg: "R3", dstLeg: "R4", table: "R5",
+			near: "R11", far: "R12", end: "R13", at: "R14",
+			rewind:  "MOVD call_twiddles(R0), R5",
+			scratch: "ADD $16, RSP, %s",
+			lastLeg: "MOVD call_lastLeg(R0), %[1]s\nMADD %[1]s, %[2]s, %[3]s, %[1]s",
+			move:    "MOVD %s, %s", add: "ADD %s, %s", subtract: "SUB %s, %s",
+			jumpIfBelow: "CMP %[2]s, %[1]s\nBLO %[3]s",
+			load:        "FMOVQ %d(%s), F{#d}", store: "FMOVQ F{#0}, %d(%s)",
+			broadcast: "ADD $%d, %s, R10\nVLD1R (R10), [{d}.D2]",
+		},
+
+		zero:             "VEOR {d}.B16, {d}.B16, {d}.B16",
 		add:              "{=4e60d400} FADD {1}, {0}, {d}",
 		subtract:         "{=4ee0d400} FSUB {1}, {0}, {d}",
 		multiply:         "{=6e60dc00} FMUL {1}, {0}, {d}",

@@ -13,9 +13,11 @@ type target struct {
 	registers int
 	prefix    string // of a register's name
 	radices   []int
+	narrow    *target // which has one lane, and takes what does not fill a vector
+	walker    walker
 
-	add, subtract, multiply, swap, move string
-	multiplyAdd, multiplySubtract       map[int]string
+	add, subtract, multiply, swap, move, zero string
+	multiplyAdd, multiplySubtract             map[int]string
 
 	loadConstant  func(index int) string
 	load, store   func(leg int) string
@@ -25,6 +27,7 @@ type target struct {
 	product func(p *program, x value, f factor) value
 
 	// storeAcross stores lane i of xs[j] as element first+j of leg i.
+	// A narrow target has none, nor the kernels that need it.
 	storeAcross func(p *program, first int, xs []value)
 
 	// mirror reverses the order of the lanes.
@@ -50,7 +53,7 @@ func (f factor) offset(lanes int) int {
 // A kernel is two loops round a body: over groups, and along a group's legs.
 type kernel struct {
 	name string
-	body func(*program)
+	body func(*program) // nil for the kernel for any prime
 
 	across   bool // a step along the source's legs is a step across the destination's
 	mirrored bool // a second source and destination are walked backwards
@@ -58,8 +61,12 @@ type kernel struct {
 	twiddles bool // a table is walked at the pace that the call says
 }
 
-func (t *target) kernels() []kernel {
-	all := []kernel{
+func (t *target) kernels() (general []kernel, byRadix [][]kernel) {
+	for _, r := range t.radices {
+		byRadix = append(byRadix, butterflies(r))
+	}
+	general = []kernel{
+		{name: "prime"},
 		{name: "multiply", factors: true, body: func(p *program) {
 			p.do(p.store(0), p.product(p, p.input(0), factor{perLane: true}))
 		}},
@@ -75,10 +82,29 @@ func (t *target) kernels() []kernel {
 		}},
 		{name: "untangle", factors: true, mirrored: true, body: (*program).untangle},
 	}
-	for _, r := range t.radices {
-		all = append(all, butterflies(r)...)
+	if t.storeAcross == nil {
+		across := func(k kernel) bool { return k.across }
+		general = slices.DeleteFunc(general, across)
+		for i := range byRadix {
+			byRadix[i] = slices.DeleteFunc(byRadix[i], across)
+		}
 	}
-	return all
+	return general, byRadix
+}
+
+func (t *target) allKernels() []kernel {
+	general, byRadix := t.kernels()
+	return append(general, slices.Concat(byRadix...)...)
+}
+
+// compile returns the body of a kernel, and how many vectors it keeps in the frame.
+func (t *target) compile(k kernel, constants *pool) (lines []string, slots int) {
+	if k.body == nil {
+		return t.prime(constants)
+	}
+	p := newProgram(t, constants)
+	k.body(p)
+	return p.allocate()
 }
 
 func butterflies(r int) []kernel {
@@ -134,10 +160,8 @@ func (a architecture) assemble(constants *pool) string {
 	var w strings.Builder
 	w.WriteString("#include \"go_asm.h\"\n" + a.macros)
 	for _, t := range a.targets {
-		for _, k := range t.kernels() {
-			p := newProgram(t, constants)
-			k.body(p)
-			body, slots := p.allocate()
+		for _, k := range t.allKernels() {
+			body, slots := t.compile(k, constants)
 			frame, lines := a.function(t, k, body, slots)
 			fmt.Fprintf(&w, "\nTEXT ·%s%s(SB), $%d-8\n", k.name, t.name, frame)
 			for _, line := range lines {
@@ -156,19 +180,30 @@ func (a architecture) declare() string {
 	w.WriteString("package butterfly\n\nimport \"github.com/parley-mpi/parley/internal/kernel/isa\"\n\n")
 	w.WriteString("func vectorKernels(set isa.Set) *kernels {\nswitch set {\n")
 	for _, t := range a.targets {
-		fmt.Fprintf(&w, "case isa.%s:\nreturn &kernels{\nlanes: %d,\n", t.name, t.lanes)
-		for _, k := range t.kernels()[:len(t.kernels())-3*len(t.radices)] {
+		if t.storeAcross != nil {
+			fmt.Fprintf(&w, "case isa.%s:\nreturn kernels%[1]s()\n", t.name)
+		}
+	}
+	w.WriteString("}\nreturn nil\n}\n")
+	for _, t := range a.targets {
+		fmt.Fprintf(&w, "\nfunc kernels%s() *kernels {\nreturn &kernels{\nlanes: %d,\n", t.name, t.lanes)
+		if t.narrow != nil {
+			fmt.Fprintf(&w, "narrow: kernels%s(),\n", t.narrow.name)
+		}
+		general, byRadix := t.kernels()
+		for _, k := range general {
 			fmt.Fprintf(&w, "%s: %[1]s%s,\n", k.name, t.name)
 		}
 		w.WriteString("radix: [MaxRadix + 1]butterflies{\n")
-		for _, r := range t.radices {
-			fmt.Fprintf(&w, "%d: {plain%[1]d%s, twiddled%[1]d%[2]s, spread%[1]d%[2]s},\n", r, t.name)
+		for i, r := range t.radices {
+			fmt.Fprintf(&w, "%d: {", r)
+			for _, k := range byRadix[i] {
+				fmt.Fprintf(&w, "%s: %s%s,", strings.TrimRight(k.name, "0123456789"), k.name, t.name)
+			}
+			w.WriteString("},\n")
 		}
-		w.WriteString("},\n}\n")
-	}
-	w.WriteString("}\nreturn nil\n}\n\n")
-	for _, t := range a.targets {
-		for _, k := range t.kernels() {
+		w.WriteString("},\n}\n}\n\n")
+		for _, k := range t.allKernels() {
 			fmt.Fprintf(&w, "func %s%s(c *call)\n", k.name, t.name)
 		}
 	}

@@ -4,7 +4,8 @@
 // A kernel is written once, as straight-line code over vectors of complex
 // numbers (dft.go, kernels.go). A target spells that code (amd64.go, arm64.go,
 // twins.go), and registers.go fits it into the target's registers. The longest
-// butterflies have to spill, which avo cannot do.
+// butterflies have to spill, which avo cannot do. The one kernel that has loops
+// of its own is in prime.go.
 package main
 
 import (
