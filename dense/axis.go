@@ -26,15 +26,40 @@ func (x axis) count() int { return x.before(x.n) }
 // end returns the end of the block that starts at i.
 func (x axis) end(i int) int { return min(i+x.block, x.n) }
 
+// runs yields the start and the end of each run of the indices that are held here.
+func (x axis) runs(yield func(start, end int) bool) {
+	if x.ranks == 1 {
+		yield(0, x.n)
+		return
+	}
+	for start := x.me * x.block; start < x.n && yield(start, x.end(start)); {
+		start += x.block * x.ranks
+	}
+}
+
 // indices returns those that are held here, in order.
 func (x axis) indices() []int {
 	indices := make([]int, 0, x.count())
-	for start := x.me * x.block; start < x.n; start += x.block * x.ranks {
-		for i := start; i < x.end(start); i++ {
+	for start, end := range x.runs {
+		for i := start; i < end; i++ {
 			indices = append(indices, i)
 		}
 	}
 	return indices
+}
+
+// take sets own to the elements of whole that are held here.
+func (x axis) take(own, whole []float64) {
+	for start, end := range x.runs {
+		own = own[copy(own, whole[start:end]):]
+	}
+}
+
+// put undoes take.
+func (x axis) put(whole, own []float64) {
+	for start, end := range x.runs {
+		own = own[copy(whole[start:end], own):]
+	}
 }
 
 // at returns the axis as another row or column of ranks sees it.

@@ -2,6 +2,7 @@ package dense_test
 
 import (
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -81,6 +82,12 @@ func wantMatrix(t testing.TB, name string, got *dense.Matrix, tolerance float64,
 func TestScatterAndGather(t *testing.T) {
 	onEveryGrid(t, func(t testing.TB, world *mpi.Comm, g *dense.Grid, rng *rand.Rand, side func() int) {
 		a := random(rng, side(), side()).T()
+		if rng.IntN(2) == 0 { // which is read by its non-zeros
+			rows, cols := a.Dims()
+			band := mat.NewBandDense(rows, cols, min(2, rows-1), 0, nil)
+			copy(band.RawBand().Data, random(rng, rows, 3).RawMatrix().Data)
+			a = band
+		}
 		m := must(dense.Scatter(g, a, rng.IntN(world.Size())))
 		part, rows, cols := m.Local()
 		for r, i := range rows {
@@ -107,7 +114,13 @@ func checkMul(t testing.TB, g *dense.Grid, rng *rand.Rand, m, k, n int) {
 	a, b := random(rng, m, k), random(rng, k, n)
 	spread := must(dense.Scatter(g, a, 0))
 	var want mat.Dense
-	wantMatrix(t, "the product", must(dense.Mul(spread, must(dense.Scatter(g, b, 0)))), 1e-12, func() mat.Matrix {
+	right := must(dense.Scatter(g, b, 0))
+	product := must(dense.Mul(spread, right))
+	if rng.IntN(2) == 0 {
+		product.Fill(func(int, int) float64 { return math.NaN() })
+		must(0, product.Mul(spread, right))
+	}
+	wantMatrix(t, "the product", product, 1e-12, func() mat.Matrix {
 		want.Mul(a, b)
 		return &want
 	})

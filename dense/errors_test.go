@@ -88,6 +88,8 @@ func TestBadArguments(t *testing.T) {
 		want(failure(dense.Mul(wide, must(dense.New(must(dense.NewGrid(world, dense.Options{})), 3, 2)))), dense.ErrShape, "grids")
 
 		a := must(dense.Scatter(g, mat.NewDiagDense(2, []float64{1, 1e-200}), 0))
+		want(wide.Mul(a, wide), dense.ErrShape, "third matrix")
+		want(wide.Mul(a, a), dense.ErrShape, "2 x 2 does not fit 2 x 3")
 		lu := must(dense.Factor(a))
 		want(failure(lu.SolveVec([]float64{1, float64(world.Rank())})), mpi.ErrMismatch, "b differs between ranks 0 and 1")
 		want(failure(lu.SolveVec([]float64{1, math.NaN()})), dense.ErrNotFinite, "in b")

@@ -36,6 +36,7 @@ type Grid struct {
 	meter       work.Meter
 	set         isa.Set
 	kernels     *linalg.Kernels[float64]
+	ballot      argcheck.Ballot
 }
 
 // NewGrid arranges the ranks of c. The grid's messages never meet those on c.
@@ -97,8 +98,13 @@ func (g *Grid) Dims() (rows, cols int) { return g.column.Size(), g.row.Size() }
 // Free ends the use of the grid and of its matrices. It is local.
 func (g *Grid) Free() error { return errors.Join(g.row.Free(), g.column.Free(), g.all.Free()) }
 
+func (g *Grid) alone() bool { return g.all.Size() == 1 }
+
 // rank returns the rank at a place in the grid.
 func (g *Grid) rank(row, col int) int { return row*g.row.Size() + col }
+
+// onePanel is the widest block that the kernels take at their full speed.
+const onePanel = 384
 
 // blockFor returns the block for a side of n. It depends on nothing else about a matrix,
 // so sides of equal length always conform.
@@ -106,11 +112,11 @@ func (g *Grid) rank(row, col int) int { return row*g.row.Size() + col }
 // Products are near their best from blocks of 96 on, and slow below 48. Small blocks balance
 // the load, and keep the two panels that a rank holds to about a twentieth of its share of the matrix.
 func (g *Grid) blockFor(n int) int {
-	const vector, tile, largest, onePanel = 16, 48, 240, 384
+	const vector, tile, largest = 16, 48, 240
 	if g.block > 0 {
 		return g.block
 	}
-	if g.all.Size() == 1 {
+	if g.alone() {
 		if n <= onePanel {
 			return onePanel
 		}

@@ -49,7 +49,7 @@ func (m *Matrix) checkSquare() error {
 func factor[T linalg.Float](a *part[T]) ([]int, error) {
 	n := a.cols.n
 	pivots := make([]int, n)
-	if a.grid.all.Size() == 1 && n <= a.cols.block {
+	if a.grid.alone() && n <= a.cols.block {
 		// Setting up a pipeline would take as long as a small matrix does.
 		a.grid.meter.Do(2*float64(n*n*n)/3, func() { a.kernels.Factor(a.local, pivots, nil) })
 		a.reportProgress(n)

@@ -30,7 +30,7 @@ type part[T linalg.Float] struct {
 
 // New returns a matrix of zeros.
 func New(g *Grid, rows, cols int) (*Matrix, error) {
-	if err := argcheck.Same(g.all, "a matrix's size", rows, cols); err != nil {
+	if err := g.ballot.Cast(g.all, nil, "a matrix's size", rows, cols); err != nil {
 		return nil, err
 	}
 	if rows < 1 || cols < 1 {
@@ -56,6 +56,15 @@ func newPart[T linalg.Float](g *Grid, rows, cols axis, k *linalg.Kernels[T]) par
 	stride := linalg.Stride[T](cols.count())
 	local := linalg.Mat[T]{Data: huge.Make[T](rows.count() * stride), Rows: rows.count(), Cols: k.Pad(cols.count()), Stride: stride}
 	return part[T]{g, rows, cols, k, local}
+}
+
+// deep returns the part with blocks that suit products and substitutions. Only a rank that is alone has the choice.
+func (p *part[T]) deep() part[T] {
+	q := *p
+	if p.grid.alone() {
+		q.rows.block, q.cols.block = onePanel, onePanel
+	}
+	return q
 }
 
 // elements returns the part without its padding.
@@ -95,7 +104,7 @@ func (m *Matrix) Fill(f func(i, j int) float64) {
 }
 
 // Local returns this rank's part of the matrix, which is not a copy, and the rows and columns
-// of the whole that it consists of. The part is empty if either list is. Local is local.
+// of the whole that it consists of. The part is empty if either list is. It is local.
 func (m *Matrix) Local() (part *mat.Dense, rows, cols []int) {
 	part = new(mat.Dense)
 	if e := m.elements(); e.Rows > 0 && e.Cols > 0 {

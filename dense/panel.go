@@ -28,7 +28,7 @@ func (p *panel[T]) start(k int, pivots []int) error {
 	p.k, p.pivots = k, pivots[k:end]
 	width, below, j := end-k, p.rows.before(end), p.cols.before(k)
 	height := width + p.local.Rows - below
-	alone := p.grid.all.Size() == 1
+	alone := p.grid.alone()
 	if !alone {
 		stride := width
 		if p.rows.ranks > 1 {

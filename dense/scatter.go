@@ -25,19 +25,15 @@ func Scatter(g *Grid, a mat.Matrix, root int) (*Matrix, error) {
 		return nil, err
 	}
 	if g.all.Rank() != root {
-		err = m.eachBatch(g.all.Rank(), func(batch linalg.Mat[float64], first int, _, _ []int) error {
+		err = m.eachBatch(g.all.Rank(), func(batch linalg.Mat[float64], first int, _ []int, _ axis) error {
 			_, err := mpi.Recv(g.all, batch.Data, root, 0)
 			m.local.Slice(first, first+batch.Rows, 0, batch.Cols).Copy(batch)
 			return err
 		})
 	} else {
-		m.Fill(a.At)
-		err = m.eachOtherBatch(func(rank int, batch linalg.Mat[float64], rows, cols []int) error {
-			for r, i := range rows {
-				for c, j := range cols {
-					batch.Data[r*batch.Stride+c] = a.At(i, j)
-				}
-			}
+		extract(m.elements(), a, m.rows.indices(), m.cols)
+		err = m.eachOtherBatch(func(rank int, batch linalg.Mat[float64], rows []int, cols axis) error {
+			extract(batch, a, rows, cols)
 			return mpi.Send(g.all, batch.Data, rank, 0)
 		})
 	}
@@ -45,6 +41,30 @@ func Scatter(g *Grid, a mat.Matrix, root int) (*Matrix, error) {
 		return nil, err
 	}
 	return m, nil
+}
+
+// extract sets dst to the given rows and columns of a, in the quickest way that a allows.
+func extract(dst linalg.Mat[float64], a mat.Matrix, rows []int, cols axis) {
+	switch a := a.(type) {
+	case mat.RawRowViewer:
+		for r, i := range rows {
+			cols.take(dst.Row(r), a.RawRowView(i))
+		}
+	case mat.RowNonZeroDoer:
+		whole := make([]float64, cols.n)
+		for r, i := range rows {
+			a.DoRowNonZero(i, func(_, j int, value float64) { whole[j] = value })
+			cols.take(dst.Row(r), whole)
+			a.DoRowNonZero(i, func(_, j int, _ float64) { whole[j] = 0 })
+		}
+	default:
+		indices := cols.indices()
+		for r, i := range rows {
+			for c, j := range indices {
+				dst.Row(r)[c] = a.At(i, j)
+			}
+		}
+	}
 }
 
 // Gather returns the whole matrix on the root, and nil on the other ranks.
@@ -61,23 +81,20 @@ func (m *Matrix) Gather(root int) (*mat.Dense, error) {
 		return nil, err
 	}
 	if all.Rank() != root {
-		return nil, m.eachBatch(all.Rank(), func(batch linalg.Mat[float64], first int, _, _ []int) error {
+		return nil, m.eachBatch(all.Rank(), func(batch linalg.Mat[float64], first int, _ []int, _ axis) error {
 			batch.Copy(m.local.Slice(first, first+batch.Rows, 0, batch.Cols))
 			return mpi.Send(all, batch.Data, root, 0)
 		})
 	}
 
 	whole := mat.NewDense(m.rows.n, m.cols.n, nil)
-	place := func(batch linalg.Mat[float64], rows, cols []int) {
+	place := func(batch linalg.Mat[float64], rows []int, cols axis) {
 		for r, i := range rows {
-			from, to := batch.Row(r), whole.RawRowView(i)
-			for c, j := range cols {
-				to[j] = from[c]
-			}
+			cols.put(whole.RawRowView(i), batch.Row(r))
 		}
 	}
-	place(m.local, m.rows.indices(), m.cols.indices())
-	err := m.eachOtherBatch(func(rank int, batch linalg.Mat[float64], rows, cols []int) error {
+	place(m.local, m.rows.indices(), m.cols)
+	err := m.eachOtherBatch(func(rank int, batch linalg.Mat[float64], rows []int, cols axis) error {
 		_, err := mpi.Recv(all, batch.Data, rank, 0)
 		place(batch, rows, cols)
 		return err
@@ -90,17 +107,18 @@ func (m *Matrix) Gather(root int) (*mat.Dense, error) {
 
 // eachBatch cuts a rank's part into messages of whole rows. It calls f with a buffer for each,
 // the local index of its first row, and its rows and columns in the whole matrix.
-func (m *Matrix) eachBatch(rank int, f func(batch linalg.Mat[float64], first int, rows, cols []int) error) error {
+func (m *Matrix) eachBatch(rank int, f func(batch linalg.Mat[float64], first int, rows []int, cols axis) error) error {
 	const elements = 1 << 16
-	rows, cols := m.rows.at(rank/m.cols.ranks).indices(), m.cols.at(rank%m.cols.ranks).indices()
-	if len(cols) == 0 {
+	rows, cols := m.rows.at(rank/m.cols.ranks).indices(), m.cols.at(rank%m.cols.ranks)
+	width := cols.count()
+	if width == 0 {
 		return nil
 	}
-	step := min(max(1, elements/len(cols)), len(rows))
-	buffer := make([]float64, step*len(cols))
+	step := min(max(1, elements/width), len(rows))
+	buffer := make([]float64, step*width)
 	for first := 0; first < len(rows); first += step {
 		some := rows[first:min(first+step, len(rows))]
-		if err := f(linalg.Shape(buffer, len(some), len(cols)), first, some, cols); err != nil {
+		if err := f(linalg.Shape(buffer, len(some), width), first, some, cols); err != nil {
 			return err
 		}
 	}
@@ -108,12 +126,12 @@ func (m *Matrix) eachBatch(rank int, f func(batch linalg.Mat[float64], first int
 }
 
 // eachOtherBatch is eachBatch for all ranks but this one.
-func (m *Matrix) eachOtherBatch(f func(rank int, batch linalg.Mat[float64], rows, cols []int) error) error {
+func (m *Matrix) eachOtherBatch(f func(rank int, batch linalg.Mat[float64], rows []int, cols axis) error) error {
 	for rank := range m.grid.all.Size() {
 		if rank == m.grid.all.Rank() {
 			continue
 		}
-		err := m.eachBatch(rank, func(batch linalg.Mat[float64], _ int, rows, cols []int) error {
+		err := m.eachBatch(rank, func(batch linalg.Mat[float64], _ int, rows []int, cols axis) error {
 			return f(rank, batch, rows, cols)
 		})
 		if err != nil {

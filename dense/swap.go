@@ -52,8 +52,8 @@ func (s *swapper[T]) eliminate(p *panel[T], from, to int) error {
 
 // swap exchanges row k+i with row k+pivots[i], for each i in turn, in columns [from, to).
 func (s *swapper[T]) swap(k int, pivots []int, from, to int) error {
-	if s.rows.ranks == 1 {
-		s.grid.meter.Do(0, func() { s.kernels.Swap(s.local.Slice(k, s.local.Rows, from, to), pivots) })
+	if s.rows.ranks == 1 && from < to {
+		s.grid.meter.Do(0, func() { s.kernels.Swap(s.local.Slice(k, s.local.Rows, from, s.padded(to)), pivots) })
 		return nil
 	}
 	for ; from < to; from += batchCols {

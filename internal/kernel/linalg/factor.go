@@ -35,15 +35,15 @@ func (k *Kernels[T]) Eliminate(panel, top, below Mat[T], pivots []int) {
 			continue
 		}
 		u, step := k.room(n, end-j)
-		k.sweep(top.at(0, j), panel.at(0, 0), u, step, n, end-j, n, true)
+		k.sweep(top.at(0, j), panel.at(0, 0), u, step, n, end-j, n, substitute)
 		if below.Rows > 0 {
-			k.sweep(below.at(0, j), panel.at(n, 0), u, step, below.Rows, end-j, n, false)
+			k.sweep(below.at(0, j), panel.at(n, 0), u, step, below.Rows, end-j, n, Subtract)
 		}
 	}
 	if whole < top.Cols {
 		u := top.Slice(0, n, whole, top.Cols)
 		solveTwin(panel, u)
-		updateTwin(below.Slice(0, below.Rows, whole, top.Cols), panel.Slice(n, n+below.Rows, 0, n), u)
+		multiplyTwin(below.Slice(0, below.Rows, whole, top.Cols), panel.Slice(n, n+below.Rows, 0, n), u, Subtract)
 	}
 }
 
@@ -58,9 +58,16 @@ type Chooser func(column, row int)
 // A zero pivot does not stop it, and neither do NaN and infinity: they show on the diagonal.
 func (k *Kernels[T]) Factor(a Mat[T], pivots []int, choose Chooser) {
 	_, _ = a.Row(a.Rows-1), a.Row(len(pivots)-1) // the assembly checks nothing
+	if a.Rows <= tiny && choose == nil {
+		factorTwin(a.Slice(0, a.Rows, 0, len(pivots)), pivots)
+		return
+	}
 	f := factoring[T]{k, a, pivots, choose}
 	f.columns(0, a.Cols)
 }
+
+// tiny is the most rows that the twin factors in less time than the assembly takes to transpose them.
+const tiny = 4
 
 type factoring[T Float] struct {
 	*Kernels[T]
@@ -84,8 +91,8 @@ func (f *factoring[T]) columns(from, to int) {
 	if a, n := &f.a, mid-from; f.whole(to) == to {
 		// This is Eliminate, for columns that are in the cache already.
 		u := a.at(from, mid)
-		f.sweep(u, a.at(from, from), u, f.width(), n, to-mid, n, true)
-		f.sweep(a.at(mid, mid), a.at(mid, from), u, f.width(), a.Rows-mid, to-mid, n, false)
+		f.sweep(u, a.at(from, from), u, f.width(), n, to-mid, n, substitute)
+		f.sweep(a.at(mid, mid), a.at(mid, from), u, f.width(), a.Rows-mid, to-mid, n, Subtract)
 	} else {
 		f.Eliminate(a.Slice(from, a.Rows, from, mid), a.Slice(from, mid, mid, to), a.Slice(mid, a.Rows, mid, to), nil)
 	}
@@ -99,8 +106,8 @@ func (f *factoring[T]) narrow(from, to int) {
 	case f.choose != nil:
 		strip := a.Slice(from, a.Rows, from, to)
 		for c := range pivots {
-			f.choose(from+c, from+largest(strip, c))
-			eliminate(strip, c)
+			f.choose(from+c, from+largest(&strip, c))
+			eliminate(&strip, c)
 		}
 		return
 	case to-from == f.lanes:

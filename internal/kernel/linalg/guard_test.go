@@ -87,11 +87,13 @@ func (r *rig[T]) checkUpdate(rows, cols, depth int) {
 	c, want := r.operand(0, rows, cols)
 	a, wantA := r.operand(1, rows, depth)
 	b, wantB := r.operand(2, depth, cols)
-	r.Update(c, a, b)
-	updateTwin(want, wantA, wantB)
-	r.compare("Update", c, want)
-	r.compare("Update's a", a, wantA)
-	r.compare("Update's b", b, wantB)
+	for _, effect := range []Effect{Subtract, Replace, Add} {
+		r.Multiply(c, a, b, effect)
+		multiplyTwin(want, wantA, wantB, effect)
+		r.compare("Multiply", c, want)
+	}
+	r.compare("Multiply's a", a, wantA)
+	r.compare("Multiply's b", b, wantB)
 }
 
 func (r *rig[T]) checkEliminate(n, cols int) {
@@ -105,7 +107,7 @@ func (r *rig[T]) checkEliminate(n, cols int) {
 	r.Eliminate(panel, a.Slice(0, n, 0, cols), a.Slice(n, rows, 0, cols), pivots)
 	swapTwin(want, pivots)
 	solveTwin(wantPanel, want.Slice(0, n, 0, cols))
-	updateTwin(want.Slice(n, rows, 0, cols), wantPanel.Slice(n, rows, 0, n), want)
+	multiplyTwin(want.Slice(n, rows, 0, cols), wantPanel.Slice(n, rows, 0, n), want, Subtract)
 	r.compare("Eliminate", a, want)
 	r.compare("Eliminate's panel", panel, wantPanel)
 }
@@ -115,7 +117,7 @@ func (r *rig[T]) checkUpdateVec(rows, cols int) {
 	a, _ := r.operand(1, rows, cols)
 	x, _ := r.operand(2, 1, cols)
 	r.UpdateVec(y.Data, a, x.Data)
-	dotsTwin(want.Data, a, x.Data)
+	dotsTwin(want.Data, a.Data, a.Stride, x.Data)
 	r.compare("UpdateVec", y, want)
 }
 
@@ -123,6 +125,9 @@ func (r *rig[T]) checkFactor(rows, cols, steps int) {
 	a, want := r.operand(0, rows, cols)
 	pivots, wantPivots := make([]int, steps), make([]int, steps)
 	r.Factor(a, pivots, nil)
+	if rows <= tiny {
+		want.Cols = steps // what becomes of the padding is not defined
+	}
 	factorTwin(want, wantPivots)
 	if !slices.Equal(pivots, wantPivots) {
 		r.Fatalf("%d x %d: got pivots %v, want %v", rows, cols, pivots, wantPivots)

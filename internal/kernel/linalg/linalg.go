@@ -23,7 +23,7 @@ import (
 type Kernels[T Float] struct {
 	assembly[T]
 	run    tiles[T] // here, since an argument would escape to the heap
-	sums   [dotRows * maxLanes]T
+	sums   [maxLanes]T
 	packed []T // a block of a right operand
 	strip  []T // the transposed columns that are being factored
 }
@@ -41,7 +41,7 @@ type assembly[T Float] struct {
 	factor func(a *T, stride, rows int, pivots *int, steps int, scratch, whole *T, bytes int)
 	// swap is swapTwin on so many bytes of each row.
 	swap func(a *T, stride, bytes int, pivots *int, count int)
-	// dots sets the i'th vector of sums to one whose lanes add up to row i of a times x, for dotRows rows.
+	// dots sets sums, which has room for maxLanes, to dotRows rows of a times x.
 	dots func(a *T, stride, bytes int, x, sums *T)
 	// round is Round on so many bytes of src, with a vector for the sum. It is for float64 only.
 	round func(dst *float32, src *T, bytes int, sums *T)

@@ -15,7 +15,7 @@ func Shape[T Float](memory []T, rows, cols int) Mat[T] {
 }
 
 // Row returns row i.
-func (m Mat[T]) Row(i int) []T { return m.Data[i*m.Stride:][:m.Cols] }
+func (m *Mat[T]) Row(i int) []T { return m.Data[i*m.Stride:][:m.Cols] }
 
 // Slice returns a view of rows [i0, i1) and columns [j0, j1).
 func (m Mat[T]) Slice(i0, i1, j0, j1 int) Mat[T] {

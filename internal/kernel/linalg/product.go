@@ -14,51 +14,73 @@ func (k *Kernels[T]) blockCols(rows int) int {
 	return max(1, blockBytes/(sizeOf[T]()*rows*k.width())) * k.width()
 }
 
+// An Effect is what a product does to the matrix that takes it.
+type Effect int
+
+// The assembly knows these by their values.
+const (
+	Subtract Effect = iota
+	Add
+	Replace
+	substitute // subtract it, and then solve
+)
+
 // Update sets c to c - a*b.
-func (k *Kernels[T]) Update(c, a, b Mat[T]) {
+func (k *Kernels[T]) Update(c, a, b Mat[T]) { k.Multiply(c, a, b, Subtract) }
+
+// Multiply gives a*b its effect on c. A has at least one column, unless it is to be added or subtracted.
+func (k *Kernels[T]) Multiply(c, a, b Mat[T], effect Effect) {
 	if c.Rows == 0 || a.Cols == 0 {
 		return
 	}
 	whole := k.whole(c.Cols)
 	if whole < c.Cols {
-		updateTwin(c.Slice(0, c.Rows, whole, c.Cols), a, b.Slice(0, b.Rows, whole, c.Cols))
+		multiplyTwin(c.Slice(0, c.Rows, whole, c.Cols), a, b.Slice(0, b.Rows, whole, c.Cols), effect)
 	}
-	for p := 0; p < a.Cols; p += maxDepth {
-		q := min(p+maxDepth, a.Cols)
+	for p, q := 0, 0; p < a.Cols; p = q {
+		if q = min(p+maxDepth, a.Cols); q < a.Cols && a.Cols < q+maxDepth/2 {
+			q = (p + a.Cols) / 2 // a shallow pass costs as much memory traffic as a deep one
+		}
 		for j, cols := 0, k.blockCols(q-p); j < whole; j += cols {
 			end := min(j+cols, whole)
 			right, step := b.at(p, j), k.width()
 			if c.Rows >= packRows {
 				right, step = k.pack(b.Slice(p, q, j, end))
 			}
-			k.sweep(c.at(0, j), a.at(0, p), right, step, c.Rows, end-j, q-p, false)
+			k.sweep(c.at(0, j), a.at(0, p), right, step, c.Rows, end-j, q-p, effect)
+		}
+		if effect == Replace {
+			effect = Add
 		}
 	}
 }
 
 // UpdateVec sets y to y - a*x.
 func (k *Kernels[T]) UpdateVec(y []T, a Mat[T], x []T) {
-	if a.Cols == 0 {
-		return
-	}
-	rows, cols, size := a.Rows&-dotRows, k.whole(a.Cols), sizeOf[T]()
-	for i := 0; i < rows && cols > 0; i += dotRows {
-		_, _ = a.Row(i+dotRows-1), x[cols-1]
-		k.dots(&a.Data[i*a.Stride], a.Stride*size, cols*size, &x[0], &k.sums[0])
-		for r := range dotRows {
-			y[i+r] -= k.total(r)
-		}
-	}
-	dotsTwin(y[:rows], a.Slice(0, rows, cols, a.Cols), x[cols:])
-	dotsTwin(y[rows:a.Rows], a.Slice(rows, a.Rows, 0, a.Cols), x)
+	k.updateVec(y[:a.Rows], a.Data, a.Stride, x[:a.Cols])
 }
 
-// total adds up the lanes of the i'th vector of sums.
-func (k *Kernels[T]) total(i int) (sum T) {
-	for _, v := range k.sums[i*k.lanes:][:k.lanes] {
-		sum += v
+func (k *Kernels[T]) updateVec(y, a []T, stride int, x []T) {
+	if len(x) == 0 || len(y) == 0 {
+		return
 	}
-	return sum
+	// The last group of rows overlaps the one before. If there are too few for one, each row is all of a group.
+	cols, size, group, apart := k.whole(len(x)), sizeOf[T](), dotRows, stride
+	if len(y) < dotRows {
+		group, apart = 1, 0
+	}
+	_ = a[(len(y)-1)*stride+len(x)-1] // the assembly checks nothing
+	for i := 0; i < len(y) && cols > 0; {
+		first := min(i, len(y)-group)
+		k.dots(&a[first*stride], apart*size, cols*size, &x[0], &k.sums[0])
+		for _, sum := range k.sums[i-first : group] {
+			y[i] -= sum
+			i++
+		}
+	}
+	if cols < len(x) {
+		dotsTwin(y, a[cols:], stride, x[cols:])
+	}
 }
 
 // Round sets dst to src, and returns the sum of the absolute values of src.
@@ -67,7 +89,9 @@ func Round(k *Kernels[float64], dst []float32, src []float64) float64 {
 	sum := roundTwin(dst[whole:len(src)], src[whole:])
 	if whole > 0 {
 		k.round(&dst[0], &src[0], 8*whole, &k.sums[0])
-		sum += k.total(0)
+		for _, lane := range k.sums[:k.lanes] {
+			sum += lane
+		}
 	}
 	return sum
 }

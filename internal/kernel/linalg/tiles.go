@@ -4,7 +4,7 @@ import "math/bits"
 
 // tiles describes a run of register tiles to the assembly. Strides and steps are in bytes.
 //
-// For each tile, an update sets c to c - a*b. A solve goes on to apply the inverse of
+// For each tile, an update gives a*b its effect on c. A solve subtracts it, goes on to apply the inverse of
 // the unit lower triangle that follows a's columns, and also stores the result after b's rows.
 type tiles[T Float] struct {
 	a, b, c                   *T
@@ -12,6 +12,7 @@ type tiles[T Float] struct {
 	aStep, bStep, cStep       int // from one tile to the next
 	depth                     int // columns of a, and rows of b
 	count                     int // at least 1
+	effect                    Effect
 }
 
 // An operand is where a matrix lies. Unlike a Mat it is small enough for the compiler
@@ -46,8 +47,8 @@ func (k *Kernels[T]) pack(b Mat[T]) (packed operand[T], step int) {
 // sweep covers c with tiles, a row of them at a time, so that those rows of a stay in the nearest
 // cache. The panels of b are step apart. If solving, a row of tiles is only as deep as it is far
 // from the top. The columns are whole vectors, and no matrix is empty.
-func (k *Kernels[T]) sweep(c, a, b operand[T], step, rows, cols, depth int, solving bool) {
-	size, width := sizeOf[T](), k.width()
+func (k *Kernels[T]) sweep(c, a, b operand[T], step, rows, cols, depth int, effect Effect) {
+	size, width, solving := sizeOf[T](), k.width(), effect == substitute
 	vectors := cols >> log2(k.lanes)
 	panels, rest := vectors/tileVectors, vectors%tileVectors
 	// The assembly checks nothing.
@@ -62,7 +63,7 @@ func (k *Kernels[T]) sweep(c, a, b operand[T], step, rows, cols, depth int, solv
 	}
 	t := &k.run
 	t.aStride, t.bStride, t.cStride, t.depth = a.stride*size, b.stride*size, c.stride*size, depth
-	t.aStep, t.bStep, t.cStep = 0, step*size, width*size
+	t.aStep, t.bStep, t.cStep, t.effect = 0, step*size, width*size, effect
 	i := 0
 	if tall := rows >> log2(k.height); !solving && vectors <= tileVectors && tall > 0 {
 		// One call goes down a narrow matrix.

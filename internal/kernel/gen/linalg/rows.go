@@ -50,7 +50,7 @@ func (e routines) swapVectors(x, y scalar) {
 	e.add(y, constant(e.bytes))
 }
 
-// dots multiplies several rows by one vector, and leaves it to Go to add up the lanes.
+// dots multiplies several rows by one vector.
 func (e routines) dots() string {
 	const (
 		a, stride, bytes, x, sums, rows scalar = 0, 1, 2, 3, 4, 5
@@ -72,8 +72,19 @@ func (e routines) dots() string {
 		e.add(x, constant(e.bytes))
 		e.add(bytes, constant(-e.bytes))
 	})
-	for i := range dotRows {
-		e.storeVector(at(sums, i*e.bytes), vector(i))
+	// Each round adds the even units of two vectors to the odd ones, which halves the lanes that a row has.
+	vectors := vector(dotRows)
+	for unit := e.size; unit < e.bytes; unit *= 2 {
+		last := vectors - 1
+		vectors = max(vectors/2, 1)
+		for v := range vectors {
+			e.unzip(vX, 2*v, min(2*v+1, last), false, unit >= 16)
+			e.unzip(v, 2*v, min(2*v+1, last), true, unit >= 16)
+			e.addVectors(v, vX)
+		}
+	}
+	for v := range vectors {
+		e.storeVector(at(sums, int(v)*e.bytes), v)
 	}
 	e.leave()
 	return name

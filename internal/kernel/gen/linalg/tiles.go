@@ -24,6 +24,13 @@ const (
 	fieldCStep
 	fieldDepth
 	fieldCount
+	fieldEffect
+)
+
+// The values of linalg.Effect.
+const (
+	effectSubtract constant = iota
+	effectAdd
 )
 
 // A tile is the rows*vectors sums that stay in registers.
@@ -63,9 +70,14 @@ func (e routines) tiles(rows, vectors int, solve bool) string {
 	top, done := e.newLabel("tile"), e.newLabel("done")
 	e.label(top)
 	t.product()
-	t.subtractFromC()
 	if solve {
+		t.combineWithC(t.subtractFrom)
 		t.solve()
+	} else {
+		for effect, combine := range []func(v, x vector){effectSubtract: t.subtractFrom, effectAdd: t.addVectors} {
+			e.load(rLeft, at(rRun, fieldEffect))
+			e.unless(rLeft, unequal, constant(effect), func() { t.combineWithC(combine) })
+		}
 	}
 	t.eachRowOfC(func(i, j int) { e.storeVector(at(rAhead, j*e.bytes), t.sum(i, j)) })
 
@@ -142,11 +154,10 @@ func (t tile) steps(n int) {
 	t.add(rLeft, constant(-n))
 }
 
-// subtractFromC sets the sums to c less themselves.
-func (t tile) subtractFromC() {
+func (t tile) combineWithC(combine func(sum, c vector)) {
 	t.eachRowOfC(func(i, j int) {
 		t.loadVector(t.b(j), at(rAhead, j*t.bytes))
-		t.subtractFrom(t.sum(i, j), t.b(j))
+		combine(t.sum(i, j), t.b(j))
 	})
 }
 
