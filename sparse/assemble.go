@@ -1,10 +1,10 @@
 package sparse
 
 import (
-	"cmp"
 	"iter"
 	"slices"
 
+	"github.com/parley-mpi/parley/internal/kernel/huge"
 	"github.com/parley-mpi/parley/mpi"
 )
 
@@ -22,63 +22,65 @@ func New(c *mpi.Comm, rows, cols int, entries []Entry) (*Matrix, error) {
 }
 
 // assemble sends the entries to the ranks that hold their rows, and adds all
-// rows. It ranges over entries several times, to save copying them.
+// rows. It ranges over entries twice, to save copying them: to count, and to sort.
 func (b *builder) assemble(entries iter.Seq[Entry]) error {
-	received, err := b.forward(entries)
+	rows := b.rows
+	counts, leavingCounts := make([]int, rows.held()), make([]int, b.comm.Size())
+	var outside error
+	for e := range entries {
+		if uint(e.Row) >= uint(rows.total()) || uint(e.Col) >= uint(b.cols.total()) {
+			outside = b.outside(e.Row, e.Col)
+			break
+		}
+		if position := rows.position(e.Row); rows.holds(position) {
+			counts[position-rows.first]++
+		} else {
+			leavingCounts[rows.owner(position)]++
+		}
+	}
+	if err := agree(b.comm, outside); err != nil {
+		return err
+	}
+	next, nextLeaving := offsets(counts), offsets(leavingCounts)
+	cells, leaving := huge.List[cell](next[len(counts)]), huge.List[Entry](nextLeaving[len(leavingCounts)])
+	for e := range entries {
+		if position := rows.position(e.Row); rows.holds(position) {
+			cells[next[position-rows.first]] = cell{b.cols.position(e.Col), e.Value}
+			next[position-rows.first]++
+		} else {
+			owner := rows.owner(position)
+			leaving[nextLeaving[owner]] = e
+			nextLeaving[owner]++
+		}
+	}
+	received, _, err := deal(b.comm, leaving, leavingCounts)
 	if err != nil {
 		return err
 	}
-	mine := func(visit func(i int, e Entry)) {
-		for _, source := range []iter.Seq[Entry]{entries, slices.Values(received)} {
-			for e := range source {
-				if position := b.rows.position(e.Row); b.rows.holds(position) {
-					visit(position-b.rows.first, e)
-				}
-			}
-		}
-	}
-	counts := make([]int, b.rows.held())
-	mine(func(i int, _ Entry) { counts[i]++ })
-	next := offsets(counts)
-	cells := make([]cell, next[len(counts)])
-	mine(func(i int, e Entry) {
-		cells[next[i]] = cell{b.cols.position(e.Col), e.Value}
-		next[i]++
-	})
-	for _, n := range counts {
-		b.open, cells = append(b.open, cells[:n]...), cells[n:]
+	arrived, starts := b.byRows(received)
+	for i, n := range counts {
+		b.open, cells = append(append(b.open, cells[:n]...), arrived[starts[i]:starts[i+1]]...), cells[n:]
 		b.endRow()
 	}
 	return nil
 }
 
-// forward checks the entries, sends off those of other ranks' rows, and returns
-// those that arrive.
-func (b *builder) forward(entries iter.Seq[Entry]) ([]Entry, error) {
-	counts := make([]int, b.comm.Size())
-	var outside error
-	for e := range entries {
-		if outside = cmp.Or(outside, b.checkIndex(e.Row, e.Col)); outside != nil {
-			break
-		}
-		if position := b.rows.position(e.Row); !b.rows.holds(position) {
-			counts[b.rows.owner(position)]++
-		}
+// byRows sorts entries of this rank's rows, and returns where each row starts.
+func (b *builder) byRows(entries []Entry) (cells []cell, starts []int) {
+	// Each row's cursor starts one place on, and ends as the next row's start.
+	cells, starts = huge.List[cell](len(entries)), huge.List[int](b.rows.held()+2)
+	for _, e := range entries {
+		starts[b.rows.position(e.Row)-b.rows.first+2]++
 	}
-	if err := agree(b.comm, outside); err != nil {
-		return nil, err
+	for i := range b.rows.held() {
+		starts[i+2] += starts[i+1]
 	}
-	next := offsets(counts)
-	leaving := make([]Entry, next[len(counts)])
-	for e := range entries {
-		if position := b.rows.position(e.Row); !b.rows.holds(position) {
-			owner := b.rows.owner(position)
-			leaving[next[owner]] = e
-			next[owner]++
-		}
+	for _, e := range entries {
+		cursor := &starts[b.rows.position(e.Row)-b.rows.first+1]
+		cells[*cursor] = cell{b.cols.position(e.Col), e.Value}
+		*cursor++
 	}
-	received, _, err := deal(b.comm, leaving, counts)
-	return received, err
+	return cells, starts
 }
 
 // deal sends each rank the next counts[rank] elements, and returns the like.
@@ -87,6 +89,6 @@ func deal[T any](c *mpi.Comm, send []T, counts []int) (received []T, receivedCou
 	if err := mpi.Alltoall(c, counts, receivedCounts); err != nil {
 		return nil, nil, err
 	}
-	received = make([]T, offsets(receivedCounts)[len(counts)])
+	received = huge.List[T](offsets(receivedCounts)[len(counts)])
 	return received, receivedCounts, mpi.Alltoallv(c, send, counts, nil, received, receivedCounts, nil)
 }

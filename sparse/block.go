@@ -1,6 +1,9 @@
 package sparse
 
-import "github.com/parley-mpi/parley/internal/kernel/sell"
+import (
+	"github.com/parley-mpi/parley/internal/kernel/huge"
+	"github.com/parley-mpi/parley/internal/kernel/sell"
+)
 
 // A block holds compressed rows, in each of which the columns ascend.
 type block struct {
@@ -20,11 +23,11 @@ func (b *block) row(i int32) ([]int32, []float64) {
 // users returns, for each of so many columns, the rows that have an entry in it.
 // The result has no values.
 func (b *block) users(width int) block {
-	counts := make([]int, width)
+	counts := huge.List[int](width)
 	for _, j := range b.cols {
 		counts[j]++
 	}
-	t := block{starts: offsets(counts), cols: make([]int32, len(b.cols))}
+	t := block{starts: offsets(counts), cols: huge.List[int32](len(b.cols))}
 	next := counts
 	copy(next, t.starts)
 	for i := range int32(len(b.starts) - 1) {
@@ -60,12 +63,14 @@ func newPacker(from *block, width, batch int, divisors []float64) *packer {
 // add appends row i, which must not need the result of a row that was added
 // since the last flush.
 func (p *packer) add(i int32) {
-	row := sell.Row{Index: i}
+	p.batch = append(p.batch, sell.Row{})
+	row := &p.batch[len(p.batch)-1] // filled in place, since a copy would wait for its parts
+	row.Index = i
 	row.Cols, row.Values = p.from.row(i)
 	if p.divisors != nil {
 		row.Divisor = p.divisors[i]
 	}
-	if p.batch = append(p.batch, row); len(p.batch) == p.most {
+	if len(p.batch) == p.most {
 		p.flush()
 	}
 }

@@ -150,7 +150,8 @@ func (g *coloring) balance(count int) {
 	for _, color := range g.colors {
 		sizes[int(color)]++
 	}
-	share := len(g.colors) / count
+	const maxTries = 64 // or one large clique would make every row slow
+	share, next := len(g.colors)/count, count-1
 	for i := range int32(len(g.colors)) {
 		from := int(g.colors[i])
 		if sizes[from] <= share {
@@ -158,9 +159,12 @@ func (g *coloring) balance(count int) {
 		}
 		g.survey(i)
 		to := from
-		for color, size := range sizes {
-			if size < sizes[to] && g.free(color) {
-				to = color
+		for range min(count, maxTries) {
+			if next++; next == count {
+				next = 0
+			}
+			if sizes[next] < sizes[to] && g.free(next) {
+				to = next
 			}
 		}
 		if sizes[to]+1 < sizes[from] {

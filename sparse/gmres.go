@@ -17,7 +17,7 @@ const restart = 50
 // keeps up to 54 vectors, and restarts after every 50 iterations.
 //
 // An iteration costs a product, a preconditioning, three sums over the ranks, and
-// four passes over the vectors so far.
+// three passes over the vectors so far.
 func (a *Matrix) GMRES(x, b []float64, o Options) (Result, error) {
 	return a.iterate(x, b, o, minimalResidual)
 }
@@ -66,16 +66,12 @@ func minimalResidual(it *iteration, d, r []float64) {
 // the length of the rest. Classical Gram-Schmidt needs one sum over the ranks for
 // all parts, and done twice it is as accurate as the modified kind.
 func (it *iteration) orthogonalize(w []float64, basis [][]float64) (parts []float64, length float64) {
-	parts, pass := make([]float64, len(basis)), make([]float64, len(basis))
-	for range 2 {
-		for i, v := range basis {
-			pass[i] = it.dot(v, w)
-		}
-		it.reduce(mpi.Sum, pass)
-		for i, v := range basis {
-			it.addScaled(w, -pass[i], v)
-		}
-		floats.Add(parts, pass)
-	}
+	parts, again := make([]float64, len(basis)), make([]float64, len(basis))
+	it.project(w, basis, nil, parts)
+	it.reduce(mpi.Sum, parts)
+	it.project(w, basis, parts, again)
+	it.reduce(mpi.Sum, again)
+	it.project(w, basis, again, nil)
+	floats.Add(parts, again)
 	return parts, math.Sqrt(it.sum(it.dot(w, w)))
 }

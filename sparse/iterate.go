@@ -7,6 +7,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/parley-mpi/parley/internal/argcheck"
+	"github.com/parley-mpi/parley/internal/kernel/huge"
+	"github.com/parley-mpi/parley/internal/kernel/probe"
 	"github.com/parley-mpi/parley/mpi"
 )
 
@@ -37,6 +39,7 @@ type iteration struct {
 	*Matrix
 	Options
 	Result
+	kernels *probe.Kernels
 	err     error
 	verdict error   // why the method does not suit the matrix
 	refusal error   // of the preconditioner, on this rank
@@ -55,7 +58,7 @@ type cycle func(it *iteration, d, r []float64)
 // drift of a method's own recurrence cannot pass for convergence, and the scale
 // of b cannot make its sums overflow.
 func (a *Matrix) iterate(x, b []float64, o Options, run cycle) (Result, error) {
-	it := &iteration{Matrix: a, Options: o}
+	it := &iteration{Matrix: a, Options: o, kernels: probe.Fastest()}
 	if err := it.prepare(x, b); err != nil {
 		return Result{}, err
 	}
@@ -64,7 +67,7 @@ func (a *Matrix) iterate(x, b []float64, o Options, run cycle) (Result, error) {
 		clear(x)
 		return Result{}, nil
 	}
-	d, r := make([]float64, len(x)), make([]float64, len(x))
+	d, r := huge.Make[float64](len(x)), huge.Make[float64](len(x))
 	for previous, stalls := math.Inf(1), 0; ; previous = min(previous, it.Residual) {
 		it.mul(r, x)
 		floats.SubTo(r, b, r)
@@ -136,7 +139,7 @@ func (it *iteration) proceed(length float64) bool {
 // vector returns the i'th scratch vector, which lasts from cycle to cycle.
 func (it *iteration) vector(i int) []float64 {
 	for len(it.vectors) <= i {
-		it.vectors = append(it.vectors, make([]float64, it.rows.held()))
+		it.vectors = append(it.vectors, huge.Make[float64](it.rows.held()))
 	}
 	return it.vectors[i]
 }

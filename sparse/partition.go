@@ -1,6 +1,10 @@
 package sparse
 
-import "sort"
+import (
+	"sort"
+
+	"github.com/parley-mpi/parley/internal/kernel/huge"
+)
 
 // A partition deals out the indices of rows or of columns. It gives each index a
 // position, and each rank a range of positions, in which the indices ascend.
@@ -76,7 +80,7 @@ func (p *partition) counts() []int {
 
 // offsets returns where parts of these lengths start, and where the last ends.
 func offsets(counts []int) []int {
-	starts := make([]int, len(counts)+1)
+	starts := huge.List[int](len(counts) + 1)
 	for i, n := range counts {
 		starts[i+1] = starts[i] + n
 	}

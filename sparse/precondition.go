@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/parley-mpi/parley/internal/kernel/huge"
 	"github.com/parley-mpi/parley/internal/work"
 	"github.com/parley-mpi/parley/mpi"
 )
@@ -85,7 +86,7 @@ func (a *Matrix) ILU() (Preconditioner, error) {
 		return nil, err
 	}
 	lu := a.own
-	lu.values = slices.Clone(lu.values)
+	lu.values = append(huge.List[float64](len(lu.values))[:0], lu.values...)
 	pivots, row := factorIncompletely(&lu)
 	var zero error
 	if row < len(pivots) {
@@ -98,12 +99,13 @@ func (a *Matrix) ILU() (Preconditioner, error) {
 		b := newBuilder(a.comm, a.rows, a.cols)
 		for i := range int32(len(pivots)) {
 			cols, values := lu.row(i)
+			b.reserve(len(cols))
 			for k, j := range cols {
 				if cmp.Compare(i, j) == int(d) {
-					b.add(a.cols.first+int(j), -values[k])
+					b.append(a.cols.first+int(j), -values[k])
 				}
 			}
-			b.endRow()
+			b.closeRow()
 		}
 		return schedule(b, diagonal, d, plainBatch)
 	}
@@ -121,36 +123,43 @@ func (a *Matrix) ILU() (Preconditioner, error) {
 // factorIncompletely replaces a square block that has a full diagonal by its
 // factors. It returns their pivots, and how many rows it did before a zero one.
 func factorIncompletely(lu *block) (pivots []float64, rows int) {
-	pivots = make([]float64, len(lu.starts)-1)
-	for i := range int32(len(pivots)) {
+	n := len(lu.starts) - 1
+	pivots = make([]float64, n)
+	// The row in hand is spread out in work. What lands beside its entries is never read.
+	work, uppers := make([]float64, n), make([]int, n)
+	for i := range int32(n) {
 		cols, values := lu.row(i)
+		for k, j := range cols {
+			work[j] = values[k]
+		}
 		k := 0
 		for ; cols[k] < i; k++ {
-			values[k] /= pivots[cols[k]]
-			pivotCols, pivotValues := lu.row(cols[k])
-			forCommon(cols[k+1:], pivotCols, func(mine, theirs int) { values[k+1+mine] -= values[k] * pivotValues[theirs] })
+			j := cols[k]
+			work[j] /= pivots[j]
+			subtractRow(work, cols[k+1:], work[j], lu.cols[uppers[j]:lu.starts[j+1]], lu.values[uppers[j]:])
 		}
-		if pivots[i] = values[k]; pivots[i] == 0 {
+		for k, j := range cols {
+			values[k] = work[j]
+		}
+		if pivots[i], uppers[i] = work[i], lu.starts[i]+k+1; pivots[i] == 0 {
 			return pivots, int(i)
 		}
 	}
-	return pivots, len(pivots)
+	return pivots, n
 }
 
-// forCommon calls f for each x[i] that equals a y[j]. Both ascend. It skips by
-// searching, so that one long row does not cost its length for each short one.
-func forCommon(x, y []int32, f func(i, j int)) {
-	for i, j := 0, 0; i < len(x) && j < len(y); {
-		switch {
-		case x[i] < y[j]:
-			skip, _ := slices.BinarySearch(x[i:], y[j])
-			i += skip
-		case y[j] < x[i]:
-			skip, _ := slices.BinarySearch(y[j:], x[i])
-			j += skip
-		default:
-			f(i, j)
-			i, j = i+1, j+1
+// subtractRow subtracts a multiple of a row from x, in the wanted columns at least.
+// It searches a long row, which would otherwise cost its length for each short one.
+func subtractRow(x []float64, wanted []int32, times float64, cols []int32, values []float64) {
+	if len(cols) <= 32*len(wanted) {
+		for k, j := range cols {
+			x[j] -= times * values[k]
+		}
+		return
+	}
+	for _, j := range wanted {
+		if k, found := slices.BinarySearch(cols, j); found {
+			x[j] -= times * values[k]
 		}
 	}
 }

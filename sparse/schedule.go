@@ -1,6 +1,7 @@
 package sparse
 
 import (
+	"math/bits"
 	"slices"
 
 	"github.com/parley-mpi/parley/internal/work"
@@ -20,7 +21,7 @@ type scheduler struct {
 	ghostUsers block
 
 	waits []int32   // for each row: its unknown operands
-	ready heap      // the rows that wait for nothing, times the direction
+	ready queue     // the turns of the rows that wait for nothing
 	done  []float64 // for each row, the number of its stage from 1, or 0
 	left  int       // rows
 
@@ -37,7 +38,7 @@ func schedule(b *builder, diagonal []float64, d direction, batch int) (*Triangle
 	rows, ghosts := len(diagonal), len(p.halo.ghosts)
 	s := &scheduler{
 		part: p, direction: d, ownUsers: p.own.users(rows), ghostUsers: p.ghost.users(ghosts),
-		waits: make([]int32, rows), done: make([]float64, rows), left: rows,
+		ready: newQueue(rows), waits: make([]int32, rows), done: make([]float64, rows), left: rows,
 		ownPacker: newPacker(&p.own, rows, batch, diagonal), ghostPacker: newPacker(&p.ghost, ghosts, batch, nil),
 	}
 	for i := range int32(rows) {
@@ -65,11 +66,13 @@ func schedule(b *builder, diagonal []float64, d direction, batch int) (*Triangle
 func (s *scheduler) work(number int) stage {
 	needsGhosts, flops := number > 1, 0
 	var batch []int32
-	for len(s.ready) > 0 {
-		for batch = batch[:0]; len(s.ready) > 0 && len(batch) < s.ownPacker.most; {
-			batch = append(batch, s.ready.pop()*int32(s.direction))
+	for !s.ready.empty() {
+		for batch = batch[:0]; !s.ready.empty() && len(batch) < s.ownPacker.most; {
+			batch = append(batch, s.turn(s.ready.pop()))
 		}
-		slices.Sort(batch)
+		if s.direction == backward {
+			slices.Reverse(batch)
+		}
 		for _, i := range batch {
 			s.ownPacker.add(i)
 			if needsGhosts {
@@ -85,11 +88,19 @@ func (s *scheduler) work(number int) stage {
 	return stage{ghost: s.ghostPacker.finish(), own: s.ownPacker.finish(), needsGhosts: needsGhosts, flops: float64(flops)}
 }
 
+// turn returns the place of a row in the direction. It is its own inverse.
+func (s *scheduler) turn(i int32) int32 {
+	if s.direction == backward {
+		return int32(len(s.waits)) - 1 - i
+	}
+	return i
+}
+
 // release gives each of the rows one thing less to wait for.
 func (s *scheduler) release(rows ...int32) {
 	for _, i := range rows {
 		if s.waits[i]--; s.waits[i] == 0 {
-			s.ready.push(i * int32(s.direction))
+			s.ready.push(s.turn(i))
 		}
 	}
 }
@@ -132,31 +143,37 @@ func (s *scheduler) share(number int) (exchange, error) {
 	return e, nil
 }
 
-// A heap gives the least of its numbers. Unlike container/heap it does not
-// allocate for each.
-type heap []int32
+// A queue gives the least of a set of numbers. Its first level has a bit for each,
+// and every further level has one for each word of the level before that is not zero.
+type queue [][]uint64
 
-func (h *heap) push(x int32) {
-	*h = append(*h, x)
-	s, i := *h, len(*h)-1
-	for ; i > 0 && x < s[(i-1)/2]; i = (i - 1) / 2 {
-		s[i] = s[(i-1)/2]
+func newQueue(limit int) (q queue) {
+	for words := limit; len(q) == 0 || words > 1; {
+		words = max(1, (words+63)/64)
+		q = append(q, make([]uint64, words))
 	}
-	s[i] = x
+	return q
 }
 
-func (h *heap) pop() int32 {
-	s, n := *h, len(*h)-1
-	least, last, i := s[0], s[n], 0
-	for child := 1; child < n; i, child = child, 2*child+1 {
-		if child+1 < n && s[child+1] < s[child] {
-			child++
-		}
-		if last <= s[child] {
+func (q queue) empty() bool { return q[len(q)-1][0] == 0 }
+
+func (q queue) push(x int32) {
+	for _, level := range q {
+		level[x>>6] |= 1 << (x & 63)
+		x >>= 6
+	}
+}
+
+func (q queue) pop() (least int32) {
+	for _, level := range slices.Backward(q) {
+		least = least<<6 + int32(bits.TrailingZeros64(level[least]))
+	}
+	x := least
+	for _, level := range q {
+		if level[x>>6] &^= 1 << (x & 63); level[x>>6] != 0 {
 			break
 		}
-		s[i] = s[child]
+		x >>= 6
 	}
-	s[i], *h = last, s[:n]
 	return least
 }

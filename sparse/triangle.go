@@ -82,13 +82,15 @@ func (a *Matrix) triangle(colors []int, d direction) (*Triangle, error) {
 
 	b := newBuilder(a.comm, a.rows, a.cols)
 	for i := range int32(len(keys)) {
-		index := a.rows.index(a.rows.first + int(i))
-		keep := func(key float64, position int, value float64) {
-			if cmp.Or(cmp.Compare(keys[i], key), cmp.Compare(index, a.cols.index(position))) == int(d) {
-				b.add(position, -value)
+		// The row comes after those of a lower key, and after those of its own that have a lower index.
+		key, index := keys[i], a.rows.index(a.rows.first+int(i))
+		keep := func(other float64, position int, value float64) {
+			if other != key && (other < key) == (d == forward) || other == key && (index-a.cols.index(position))*int(d) > 0 {
+				b.append(position, -value)
 			}
 		}
 		cols, values := a.own.row(i)
+		b.reserve(len(cols))
 		for k, j := range cols {
 			keep(keys[j], a.cols.first+int(j), values[k])
 		}
@@ -96,7 +98,7 @@ func (a *Matrix) triangle(colors []int, d direction) (*Triangle, error) {
 		for k, j := range cols {
 			keep(ghostKeys[j], a.halo.positions[j], values[k])
 		}
-		b.endRow()
+		b.closeRow()
 	}
 	if len(colors) > 0 {
 		// Rows wait only for a few colours, whichever way they go, and memory is quicker upwards.

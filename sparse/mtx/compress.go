@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
+
+	"github.com/parley-mpi/parley/internal/kernel/huge"
 )
 
 type entry struct {
@@ -17,7 +19,7 @@ type entryList [][]entry
 
 func (l *entryList) add(e entry) {
 	if n := len(*l); n == 0 || len((*l)[n-1]) == cap((*l)[n-1]) {
-		*l = append(*l, make([]entry, 0, 64<<min(n, 10)))
+		*l = append(*l, huge.List[entry](64 << min(n, 13))[:0])
 	}
 	last := &(*l)[len(*l)-1]
 	*last = append(*last, e)
@@ -43,7 +45,7 @@ func compress(h Header, entries entryList) (m *Matrix, duplicates int, err error
 		starts[i+1] += starts[i]
 	}
 	total := starts[h.Rows+1]
-	all := &Matrix{h.Cols, starts[:h.Rows+1], make([]int32, total), make([]float64, total)}
+	all := &Matrix{h.Cols, starts[:h.Rows+1], huge.List[int32](total), huge.List[float64](total)}
 	each(func(e entry) {
 		k := &starts[int(e.row)+1]
 		all.cols[*k], all.values[*k] = e.col, e.value
@@ -58,7 +60,9 @@ func compress(h Header, entries entryList) (m *Matrix, duplicates int, err error
 		for k, j := range cols {
 			row = append(row, entry{col: j, value: values[k]})
 		}
-		slices.SortStableFunc(row, func(a, b entry) int { return int(a.col - b.col) })
+		if !slices.IsSorted(cols) {
+			slices.SortStableFunc(row, func(a, b entry) int { return int(a.col - b.col) })
+		}
 		m.starts[i] = len(m.values)
 		for k := 0; k < len(row); {
 			sum := row[k]

@@ -63,6 +63,10 @@ func refuseContainer(start []byte) error {
 
 // split ends a line at LF, CRLF or CR.
 func (l *lines) split(data []byte, atEOF bool) (advance int, line []byte, err error) {
+	near := data[:min(len(data), 256)] // in case no line has an LF
+	if i := bytes.IndexByte(near, '\n'); i >= 0 && bytes.IndexByte(near[:i], '\r') < 0 {
+		return i + 1, data[:i], nil
+	}
 	for i, c := range data {
 		switch {
 		case c > '\r' || c != '\n' && c != '\r':

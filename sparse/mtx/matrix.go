@@ -15,7 +15,7 @@ import (
 )
 
 // A Matrix is a sparse matrix on one rank, in compressed rows. It is a
-// [mat.Matrix] and a [mat.NonZeroDoer], and takes 12 bytes an entry.
+// [mat.Matrix], a [mat.NonZeroDoer] and a [mat.RowNonZeroDoer], and takes 12 bytes an entry.
 type Matrix struct {
 	width  int
 	starts []int // row i is from starts[i] to starts[i+1]
@@ -54,9 +54,14 @@ func (m *Matrix) T() mat.Matrix { return mat.Transpose{Matrix: m} }
 // DoNonZero calls f for each element that is not zero, row by row.
 func (m *Matrix) DoNonZero(f func(i, j int, value float64)) {
 	for i := range len(m.starts) - 1 {
-		cols, values := m.Row(i)
-		for k, j := range cols {
-			f(i, int(j), values[k])
-		}
+		m.DoRowNonZero(i, f)
+	}
+}
+
+// DoRowNonZero calls f for each element of row i that is not zero.
+func (m *Matrix) DoRowNonZero(i int, f func(i, j int, value float64)) {
+	cols, values := m.Row(i)
+	for k, j := range cols {
+		f(i, int(j), values[k])
 	}
 }

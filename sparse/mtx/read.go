@@ -145,6 +145,16 @@ func (r *Reader) checkSide(e entry) error {
 
 // cutIndex parses an index from 1 to limit, and returns one less.
 func cutIndex(text []byte, name string, limit int) (index int32, rest []byte, err error) {
+	// Nearly always it is a few digits and a space.
+	for k, i := 0, 0; k < len(text) && i <= limit; k++ {
+		if digit := text[k] - '0'; digit <= 9 {
+			i = 10*i + int(digit)
+		} else if text[k] == ' ' && i > 0 {
+			return int32(i - 1), trimLeft(text[k+1:]), nil
+		} else {
+			break
+		}
+	}
 	word, rest := cutWord(text)
 	i, err := strconv.Atoi(string(word))
 	if err != nil { // some programs write every number as a float

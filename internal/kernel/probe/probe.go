@@ -1,4 +1,5 @@
-// Package probe has the loops with which the benchmarks measure a processor and its memory.
+// Package probe has the loops over vectors with which the benchmarks measure a processor and its
+// memory. The solvers of package sparse use them too.
 //
 // The assembly takes whole vectors, and the loop in each method, which is its twin, takes the
 // rest. The two may round differently. All operands must be as long as the first, which may also
