@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/parley-mpi/parley/dense"
-	"github.com/parley-mpi/parley/internal/graph"
 )
 
 // A method is a way to solve with a view of the matrix.
@@ -28,11 +27,12 @@ type solver func(b []float64, tolerance float64) ([]float64, error)
 // Costs are modelled and not timed, so that a system is always solved in the
 // same way. They need only be right to within a few times.
 const (
-	denseFlopRate  = 50e9 // of a rank
-	sparseFlopRate = 2e9
-	entryRate      = 1e9 // at which a rank goes through a matrix or a vector
+	denseFlopRate = 50e9 // of a rank
+	frontFlopRate = 50e9 // of sparse LU by fronts
+	rowFlopRate   = 2e9  // and by rows
+	entryRate     = 1e9  // at which a rank goes through a matrix or a vector
 
-	maxSparseFlops = 4e11
+	maxSparseSeconds = 200
 )
 
 // methods yields those to try, each once the one before has failed.
@@ -105,35 +105,41 @@ func (s *session) denseLU() (method, error) {
 	return m, s.room.admit(m.short, 0, 1.15*8*n*n)
 }
 
-// sparseLUs returns the method with lax pivoting, and with strict.
+// sparseLUs returns the method by fronts, whose pivoting is lax, and the strict one by rows if that is not too slow.
 func (s *session) sparseLUs() ([]method, error) {
 	const short, entryBytes = "sparse LU", 14
 	v := s.matched
-	overhead := 200*float64(s.n) + 16*float64(s.a.NonZeros())
+	overhead := 300*float64(s.n) + 24*float64(s.a.NonZeros())
 	if err := s.room.admit(short, overhead, 0); err != nil {
 		return nil, err
 	}
-	plan, ok := graph.New(s.n, func(join func(i, j int32)) {
-		v.DoNonZero(func(i, j int, _ float64) { join(int32(i), int32(j)) })
-	}).MinimumDegree(maxSparseFlops)
+	g := v.graph()
+	plan, ok := g.MinimumDegree(maxSparseSeconds * frontFlopRate)
 	if !ok {
-		return nil, fmt.Errorf("%s would take more than its limit of %.0e operations", short, maxSparseFlops)
+		return nil, fmt.Errorf("%s would take more than its limit of %.0e operations", short, maxSparseSeconds*frontFlopRate)
 	}
-	with := func(short string, threshold, seconds float64) method {
-		prepare := func() (solver, error) {
-			lu, err := factorSparse(v, plan.Order, threshold, (s.room.spareOnFirst()-overhead)/entryBytes, maxSparseFlops)
-			if threshold == laxThreshold && errors.Is(err, errSingular) {
-				err = errors.New("it meets a zero pivot") // which growth may have caused
-			}
-			return func(b []float64, _ float64) ([]float64, error) { return lu.solve(b), nil }, err
-		}
+	var methods []method
+	add := func(short string, seconds float64, factor func(maxBytes float64) (factors, error)) {
 		name := "sparse: " + strings.TrimPrefix(short, "sparse ") + " in minimum-degree order, on rank 0" + warnOfWait(seconds)
-		return method{short: short, name: name, view: v, prepare: prepare, seconds: seconds}
+		methods = append(methods, method{short: short, name: name, view: v, seconds: seconds, prepare: func() (solver, error) {
+			lu, err := factor(s.room.spareOnFirst() - overhead)
+			return func(b []float64, _ float64) ([]float64, error) { return lu.solve(b), nil }, err
+		}})
 	}
-	seconds := plan.Flops/sparseFlopRate + 20*plan.Entries/entryRate
-	methods := []method{with(short, laxThreshold, seconds), with(short+" with strict pivoting", strictThreshold, 10*seconds)}
+	moving := 20 * plan.Entries / entryRate
+	add(short, plan.Flops/frontFlopRate+moving, func(maxBytes float64) (factors, error) {
+		return factorFronts(v, g, plan.Order, maxBytes, 2*maxSparseSeconds*frontFlopRate)
+	})
+	if seconds := plan.Flops / rowFlopRate; seconds <= maxSparseSeconds {
+		add(short+" with strict pivoting", 10*(seconds+moving), func(maxBytes float64) (factors, error) {
+			return factorRows(v, plan.Order, maxBytes/entryBytes, maxSparseSeconds*rowFlopRate)
+		})
+	}
 	return methods, s.room.admit(short, overhead+entryBytes*plan.Entries, 0)
 }
+
+// factors are those of a sparse LU.
+type factors interface{ solve(b []float64) []float64 }
 
 func warnOfWait(seconds float64) string {
 	if seconds < 90 {

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/parley-mpi/parley/internal/hostmem"
@@ -309,13 +310,50 @@ func TestMatchingAndSparseLUAgreeWithGonum(t *testing.T) {
 		for k, i := range r.Perm(n) {
 			order[k] = int32(i)
 		}
-		lu, err := factorSparse(v, order, strictThreshold, math.Inf(1), math.Inf(1))
+		byRows, err := factorRows(v, order, math.Inf(1), math.Inf(1))
 		if err != nil {
 			t.Fatal(err)
 		}
-		x := mat.NewVecDense(n, lu.solve(v.mul(v.colScale)))
-		if limit := 1e-12 * svd.Cond(); !mat.EqualApprox(x, mat.NewVecDense(n, v.colScale), limit) {
-			t.Fatalf("x is %v", x.RawVector().Data)
+		expectOnes(t, v, byRows, 1e-12*svd.Cond())
+		// Without the matching, most pivots must be put off.
+		for _, v := range []*view{v, unscaled(a)} {
+			byFronts, err := factorFronts(v, v.graph(), order, math.Inf(1), math.Inf(1))
+			if err != nil {
+				t.Fatal(err)
+			}
+			expectOnes(t, v, byFronts, 1e-9*svd.Cond())
 		}
+	}
+}
+
+func expectOnes(t *testing.T, v *view, lu factors, tolerance float64) {
+	t.Helper()
+	ones := slices.Repeat([]float64{1}, len(v.rows))
+	if x := lu.solve(v.mul(ones)); !floats.EqualApprox(x, ones, tolerance) {
+		t.Fatalf("%T: x is %v", lu, x)
+	}
+}
+
+// Two random blocks that share a few rows make fronts of several panels, with a border and without.
+func TestLargeFronts(t *testing.T) {
+	const half, shared, n = 260, 9, 529
+	r := rand.New(rand.NewPCG(1, 2))
+	a, _ := mtx.Read(strings.NewReader(file(n, n, func(add adder) {
+		for i := range n {
+			for range 40 {
+				if j := r.IntN(n); i/half == j/half || max(i, j) >= n-shared {
+					add(i, j, r.NormFloat64())
+				}
+			}
+		}
+	})))
+	v := unscaled(a)
+	lu, err := factorFronts(v, v.graph(), v.rows, math.Inf(1), math.Inf(1))
+	if err != nil {
+		t.Fatal(err)
+	}
+	expectOnes(t, v, lu, 1e-7)
+	if _, err := factorFronts(v, v.graph(), v.rows, 8*200*200, math.Inf(1)); !errors.Is(err, errFill) {
+		t.Errorf("in too little memory: got %v", err)
 	}
 }

@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/parley-mpi/parley/internal/graph"
 	"github.com/parley-mpi/parley/sparse/mtx"
 )
 
@@ -36,16 +37,22 @@ func (v *view) At(i, j int) float64 {
 
 func (v *view) DoNonZero(f func(i, j int, value float64)) {
 	for i := range v.rows {
-		v.doRow(int32(i), func(j int32, value float64) { f(i, int(j), value) })
+		v.DoRowNonZero(i, f)
 	}
 }
 
-func (v *view) doRow(i int32, f func(j int32, value float64)) {
+func (v *view) DoRowNonZero(i int, f func(i, j int, value float64)) {
 	cols, values := v.a.Row(int(v.rows[i]))
 	scale := v.rowScale[v.rows[i]]
 	for k, j := range cols {
-		f(j, values[k]*scale*v.colScale[j])
+		f(i, int(j), values[k]*scale*v.colScale[j])
 	}
+}
+
+func (v *view) graph() *graph.Graph {
+	return graph.New(len(v.rows), func(join func(i, j int32)) {
+		v.DoNonZero(func(i, j int, _ float64) { join(int32(i), int32(j)) })
+	})
 }
 
 func (v *view) mul(x []float64) []float64 {

@@ -7,13 +7,13 @@ import (
 	"slices"
 )
 
-// A sparseLU is a factorization on one rank, row by row, by the method of Gilbert
+// A rowLU is a factorization on one rank, row by row, by the method of Gilbert
 // and Peierls: a search finds which earlier rows a row needs, so the time goes
 // with the arithmetic. Pivoting swaps columns.
 //
 // Row order[k] of the matrix is upper[k] + Σ lower[k][j]·upper[j], where upper[k]
 // also has pivots[k] in column pivotCols[k].
-type sparseLU struct {
+type rowLU struct {
 	order, pivotCols []int32
 	pivots           []float64
 	lower, upper     []sparseRow // by earlier steps, and by columns
@@ -25,18 +25,14 @@ type sparseRow struct {
 }
 
 // A pivot stays on the diagonal, where the order expects it, unless it is smaller
-// than such a share of the greatest candidate. Each that leaves adds fill, so the
-// first try is lax, and counts on refinement to make up for the growth.
-const (
-	laxThreshold    = 1e-6
-	strictThreshold = 0.05
-)
+// than this share of the greatest candidate. Each that leaves adds fill.
+const threshold = 0.05
 
 var errFill = errors.New("pivoting fills the factors beyond their budget")
 
 // An eliminator is the state of a factorization.
 type eliminator struct {
-	sparseLU
+	rowLU
 	stepOf   []int32   // of each column, or unmatched until it has a pivot
 	work     []float64 // the current row
 	seen     []int32   // the last step, from 1, whose row had each column
@@ -46,22 +42,22 @@ type eliminator struct {
 	stack    []hop
 }
 
-func factorSparse(v *view, order []int32, threshold, maxEntries, maxFlops float64) (*sparseLU, error) {
+func factorRows(v *view, order []int32, maxEntries, maxFlops float64) (*rowLU, error) {
 	n := len(order)
 	e := &eliminator{
-		sparseLU: sparseLU{order, make([]int32, n), make([]float64, n), make([]sparseRow, n), make([]sparseRow, n)},
-		stepOf:   slices.Repeat([]int32{unmatched}, n),
-		work:     make([]float64, n), seen: make([]int32, n), searched: make([]int32, n),
+		rowLU:  rowLU{order, make([]int32, n), make([]float64, n), make([]sparseRow, n), make([]sparseRow, n)},
+		stepOf: slices.Repeat([]int32{unmatched}, n),
+		work:   make([]float64, n), seen: make([]int32, n), searched: make([]int32, n),
 	}
 	entries, flops := 0, 0
 	for k := range int32(n) {
 		e.needed, e.open = e.needed[:0], e.open[:0]
-		v.doRow(order[k], func(j int32, value float64) {
+		v.DoRowNonZero(int(order[k]), func(_, j int, value float64) {
 			e.work[j] = value
-			e.reach(j, k)
+			e.reach(int32(j), k)
 		})
 		flops += e.eliminate(k)
-		if !e.pivot(k, threshold) {
+		if !e.pivot(k) {
 			return nil, fmt.Errorf("%w: row %d is a combination of others", errSingular, v.rows[order[k]]+1)
 		}
 		e.prune(k)
@@ -69,7 +65,7 @@ func factorSparse(v *view, order []int32, threshold, maxEntries, maxFlops float6
 			return nil, errFill
 		}
 	}
-	return &e.sparseLU, nil
+	return &e.rowLU, nil
 }
 
 // reach adds to needed and open all that an entry in column j leads to.
@@ -111,7 +107,7 @@ func (e *eliminator) eliminate(k int32) (flops int) {
 }
 
 // pivot chooses a pivot and stores the rest of the row, unless that is all zeros.
-func (e *eliminator) pivot(k int32, threshold float64) bool {
+func (e *eliminator) pivot(k int32) bool {
 	best, greatest := int32(unmatched), 0.0
 	for _, j := range e.open {
 		if size := math.Abs(e.work[j]); !(size <= greatest) {
@@ -156,7 +152,7 @@ func (e *eliminator) prune(k int32) {
 	}
 }
 
-func (lu *sparseLU) solve(b []float64) []float64 {
+func (lu *rowLU) solve(b []float64) []float64 {
 	y, x := make([]float64, len(b)), make([]float64, len(b))
 	for k, i := range lu.order {
 		y[k] = b[i] - lu.lower[k].dot(y)
