@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/parley-mpi/parley/internal/report"
+	"github.com/parley-mpi/parley/internal/trace"
 )
 
 func reportOf(t *testing.T, args ...string) *report.Report {
@@ -51,6 +52,16 @@ func TestSimulatedRun(t *testing.T) {
 		l.exits(0).prints("4 ranks sum to 6")
 		if text := l.stderr.String(); !strings.Contains(text, "simulated, on slow") || !strings.Contains(text, "took 0.2 s of simulated time") {
 			t.Errorf("standard error has %q", text)
+		}
+	}
+}
+
+func TestASimulatedTraceHasNoLinesOfTheSimulator(t *testing.T) {
+	path := tracePath(t)
+	parleyRun(t, "-n 2 --simulate hlan --trace "+path, rankArgs("sum")...).exits(0)
+	for _, site := range must(trace.Open(path)).Sites {
+		if strings.Contains(site.File, "internal/sim/") {
+			t.Errorf("%s is said to be at %s:%d", site.Call, site.File, site.Line)
 		}
 	}
 }

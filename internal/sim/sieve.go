@@ -30,6 +30,9 @@ type record struct {
 const (
 	longestNoise = 250 * time.Microsecond
 
+	// Below coldStart, other ranks' gaps are no evidence: all start with cold caches.
+	coldStart = 5 * time.Microsecond
+
 	// A gap is common if so many of those remembered are at least half as long.
 	remembered, common = 64, 16
 )
@@ -53,11 +56,15 @@ func (s *sieve) sift(gap time.Duration, call string, job *records, shortest time
 		gap = 0
 	}
 	n := int32(min(gap, longestNoise))
-	own, all := s.own.note(at, n), job.note(at, n)
+	evidence := n
+	if gap < coldStart {
+		evidence = 0
+	}
+	own, all := s.own.note(at, n), job.note(at, evidence)
 	switch {
 	case gap == 0:
 		return 0
-	case own.bearsOut(n) || gap >= 2*shortest && all.bearsOut(n): // every rank starts cold
+	case own.bearsOut(n) || all.bearsOut(n):
 		return gap + own.settle(n)
 	}
 	usual := min(n, max(own.median(), all.median())) // the work that an interrupt may have hit

@@ -23,6 +23,7 @@ func TestSieve(t *testing.T) {
 		want          time.Duration // on the last rank
 	}{
 		{"a cold start", 2, 10, func(_, i int) time.Duration { return only(i == 0, 2*interrupt, nothing) }, 0},
+		{"a cold start on all", 100, 10, func(_, i int) time.Duration { return only(i == 0, 4*us, nothing) }, 0},
 		{"interrupts", 2, 1000, func(_, i int) time.Duration { return only(i%40 == 7, interrupt, nothing) }, 0},
 		{"cold caches", 1000, 20, func(r, i int) time.Duration { return only((r+i)%100 == 7, interrupt, us) }, 0},
 		{"brief work", 2, 100, func(_, _ int) time.Duration { return us }, 100 * us},

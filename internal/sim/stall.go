@@ -127,7 +127,7 @@ func (s *Simulation) passOverSleepers() {
 	s.rested = s.read()
 }
 
-// clearly returns a time beside a stall, or 0 if it may be just the watcher's and the runtime's.
+// clearly returns a time beside a stall or a pause, or 0 if it may be just the watcher's and the runtime's.
 func clearly(d time.Duration) time.Duration {
 	if d < 2*glance {
 		return 0

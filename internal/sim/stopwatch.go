@@ -51,6 +51,7 @@ func (s *Simulation) read() time.Duration {
 type lap struct {
 	total, wall time.Duration // on the stopwatch, and since its epoch
 	thread      cputime.Thread
+	first       bool // of the job, during which the runtime starts its threads
 }
 
 // beginLap lets go of the lock.
@@ -59,15 +60,16 @@ func (s *Simulation) beginLap() lap {
 	// a lap, the collector could take over the thread.
 	const slice = 2 * time.Millisecond
 	w := &s.stopwatch
+	first := w.sampled == 0
 	if w.last-w.yielded > slice {
 		s.unlocked(runtime.Gosched)
 		w.yielded = time.Since(w.epoch)
 	}
-	if now := time.Since(w.epoch); now-w.sampled > unchecked {
+	if now := time.Since(w.epoch); first || now-w.sampled > unchecked {
 		w.thread, w.sampled = cputime.ReadThread(), now
 	}
 	total := s.read()
-	return lap{total, w.last, w.thread}
+	return lap{total, w.last, w.thread, first}
 }
 
 // endLap returns the time of a lap. If the system has taken the rank's core, the stopwatch
@@ -77,11 +79,12 @@ func (s *Simulation) endLap(start lap) time.Duration {
 	if gap < unchecked {
 		return gap
 	}
-	if ran, known := cputime.ReadThread().Since(start.thread); known {
+	ran, known := cputime.ReadThread().Since(start.thread)
+	switch lost := s.stopwatch.last - start.wall - gap; {
+	case known:
 		return min(gap, ran)
-	}
-	if lost := s.stopwatch.last - start.wall - gap; gap < min(lost/8, 2*glance) { // the watcher's and the runtime's chores
-		return 0
+	case start.first, gap < lost/8:
+		return clearly(gap)
 	}
 	return gap
 }
