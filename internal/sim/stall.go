@@ -78,6 +78,7 @@ func (s *Simulation) watcher() {
 			since = time.Now()
 			continue
 		}
+		before := s.read()
 		s.unlocked(func() {
 			alone = deadlock.Alone()
 			if asleep = alone; alone && !s.loose.Load() {
@@ -86,8 +87,10 @@ func (s *Simulation) watcher() {
 				asleep = doubts&(doubts-1) == 0 && deadlock.AllAsleep()
 			}
 		})
-		if !alone {
-			s.worked = s.read()
+		if after := s.read(); !alone {
+			s.worked = after
+		} else if moves == s.moves.Load() { // that time was the watcher's own
+			s.stopwatch.total = before
 		}
 		switch {
 		case moves != s.moves.Load() || s.dispatching:
