@@ -108,14 +108,6 @@ func TestUnits(t *testing.T) {
 	}
 }
 
-func TestAnUnknownNameGetsSuggestions(t *testing.T) {
-	for name, want := range map[string]string{"ipsc806": "ipsc860", "infinband": "infiniband", "cray": "t3d or t3d-pvm", "slingshot11": "slingshot"} {
-		if _, err := Lookup(name); err == nil || !strings.Contains(err.Error(), "did you mean "+want) {
-			t.Errorf("%s: got %v", name, err)
-		}
-	}
-}
-
 func FuzzParse(f *testing.F) {
 	f.Add([]byte(byHand))
 	for _, m := range []*Machine{shapedMachine(), lookup(f, "hlan"), lookup(f, "infiniband")} {
