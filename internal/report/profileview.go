@@ -43,11 +43,21 @@ func MachinesPage(machines []*machine.Machine) *page.Page {
 // Page describes the machine in full.
 func (m Profile) Page() *page.Page {
 	p := &page.Page{Title: m.Name, Subtitle: m.About}
-	p.Add("", page.Figures{
-		{Name: "topology", Value: string(m.Topology.Kind)},
-		{Name: "ranks_per_host", Value: strconv.Itoa(m.RanksPerHost)},
+	t, count := m.Topology, func(n int) string { return given(float64(n), "") }
+	var sides []string
+	for _, side := range t.Sides {
+		sides = append(sides, count(side))
+	}
+	p.Add("", present(page.Figures{
+		{Name: "topology", Value: string(t.Kind)},
+		{Name: "sides", Value: strings.Join(sides, " x ")},
+		{Name: "dimensions", Value: count(t.Dimensions)},
+		{Name: "arity", Value: count(t.Arity)},
+		{Name: "taper", Value: count(t.Taper)},
+		{Name: "hosts", Value: count(m.Hosts)},
+		{Name: "ranks_per_host", Value: count(m.RanksPerHost)},
 		{Name: "flop_rate", Value: cmp.Or(given(m.FlopRate, "flop/s"), "unknown")},
-	})
+	}))
 	p.Add("Between hosts", linkView(&m.Network)...)
 	p.Add("Within a host", linkView(&m.Memory)...)
 	if m.Source != "" {
@@ -80,9 +90,15 @@ func linkView(l *machine.Link) []page.Block {
 		{Name: "rate", Value: given(l.Rate, "B/s"), Meaning: "sustained, one way"},
 		{Name: "duplex_rate", Value: given(l.DuplexRate, "B/s"), Meaning: "both ways together"},
 		{Name: "burst_bytes", Value: size(l.Burst), Meaning: "pass a rested link without regard to the rate"},
+		{Name: "header_bytes", Value: size(l.Header), Meaning: "what each message adds to its length there"},
+		{Name: "packet_bytes", Value: size(l.Packet), Meaning: "the unit in which a link interleaves messages"},
 		{Name: "channels", Value: given(float64(l.Channels), ""), Meaning: "side by side, each with those betas"},
 	}
-	return []page.Block{pieces, slices.DeleteFunc(figures, func(f page.Figure) bool { return f.Value == "" })}
+	return []page.Block{pieces, present(figures)}
+}
+
+func present(figures page.Figures) page.Figures {
+	return slices.DeleteFunc(figures, func(f page.Figure) bool { return f.Value == "" })
 }
 
 // given formats a figure that a profile may lack.
@@ -91,7 +107,7 @@ func given(x float64, unit string) string {
 	case x == 0 || math.IsInf(x, 0):
 		return ""
 	case unit == "":
-		return strconv.FormatFloat(x, 'g', -1, 64)
+		return strconv.FormatFloat(x, 'f', -1, 64)
 	}
 	return page.Quantity(x, unit)
 }
