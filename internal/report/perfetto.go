@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strconv"
 	"time"
 
 	"github.com/moby/sys/atomicwriter"
@@ -23,9 +24,10 @@ import (
 type perfetto struct {
 	traceView
 	out    *bufio.Writer // which keeps its first error
-	names  [][]byte      // of each site: a slice's name and the start of its arguments
+	line   text          // whose memory each event uses again
+	names  []string      // of each site: a slice's name and the start of its arguments
 	slots  [][]slot      // by rank and call
-	arrows int
+	arrows int64
 }
 
 // A slot is where a call is drawn.
@@ -63,9 +65,9 @@ func (f Files) SavePerfetto(stdout io.Writer, a *analysis.Analysis) error {
 
 // writePerfetto writes the calls, the messages and the critical path of an analysis.
 func writePerfetto(w io.Writer, a *analysis.Analysis) error {
-	p := perfetto{traceView: traceView{Analysis: a, sources: sourcesOf(a.Trace.Sites)}, out: bufio.NewWriterSize(w, 1<<16)}
+	p := perfetto{traceView: traceView{Analysis: a, sources: sourcesOf(a.Trace.Sites)}, out: bufio.NewWriterSize(w, 1<<20)}
 	for i, s := range a.Trace.Sites {
-		p.names = append(p.names, fmt.Appendf(nil, `"name":%s,"args":{"source":%s,"function":%s`, quote(s.Call), quote(p.sources[i]), quote(s.Function)))
+		p.names = append(p.names, fmt.Sprintf(`,"cat":"mpi","name":%s,"args":{"source":%s,"function":%s`, quote(s.Call), quote(p.sources[i]), quote(s.Function)))
 	}
 	p.printf(`{"displayTimeUnit":"ns","traceEvents":[`+"\n"+`{"ph":"M","pid":%d,"name":"process_name","args":{"name":"critical path"}}`, pathProcess)
 	next := processOf(int32(len(a.Ranks)))
@@ -96,14 +98,30 @@ func quote(s string) []byte {
 
 func (p *perfetto) printf(format string, args ...any) { _, _ = fmt.Fprintf(p.out, format, args...) }
 
-// open starts an event, and leaves it for the caller to close. Times are in microseconds.
-func (p *perfetto) open(phase string, process, thread int32, at time.Duration) {
-	p.printf(",\n"+`{"ph":"%s","pid":%d,"tid":%d,"ts":%d.%03d,`, phase, process, thread, at/1000, at%1000)
+// The events of calls and messages are so many that printf would take most of the time.
+type text []byte
+
+func (t text) add(s string) text { return append(t, s...) }
+
+func (t text) number(key string, n int64) text { return strconv.AppendInt(t.add(key), n, 10) }
+
+// time adds microseconds.
+func (t text) time(key string, d time.Duration) text {
+	return append(t.number(key, int64(d/1000)), '.', '0'+byte(d/100%10), '0'+byte(d/10%10), '0'+byte(d%10))
 }
 
-func (p *perfetto) openSlice(process, thread int32, begin, end time.Duration) {
-	p.open("X", process, thread, begin)
-	p.printf(`"dur":%d.%03d,`, (end-begin)/1000, (end-begin)%1000)
+// event starts one, for the caller to close and write.
+func (p *perfetto) event(phase string, process, thread int32, at time.Duration) text {
+	return p.line[:0].add(",\n"+`{"ph":"`).add(phase).number(`","pid":`, int64(process)).number(`,"tid":`, int64(thread)).time(`,"ts":`, at)
+}
+
+func (p *perfetto) slice(process, thread int32, begin, end time.Duration) text {
+	return p.event("X", process, thread, begin).time(`,"dur":`, end-begin)
+}
+
+func (p *perfetto) write(event text) {
+	p.line = event
+	_, _ = p.out.Write(event)
 }
 
 func (p *perfetto) endOf(c *trace.Call) time.Duration {
@@ -159,15 +177,14 @@ func (p *perfetto) calls(rank int32) {
 	for i := range p.Trace.Ranks[rank].Calls {
 		c := &p.Trace.Ranks[rank].Calls[i]
 		begin, end := p.extent(c, p.slots[rank][i])
-		p.openSlice(processOf(rank), p.slots[rank][i].thread, begin, end)
-		p.printf(`"cat":"mpi",%s`, p.names[c.Site])
+		event := p.slice(processOf(rank), p.slots[rank][i].thread, begin, end).add(p.names[c.Site])
 		if c.Polls > 0 {
-			p.printf(`,"polls in vain":%d`, c.Polls)
+			event = event.number(`,"polls in vain":`, int64(c.Polls))
 		}
 		if c.Open {
-			p.printf(`,"returned":false`)
+			event = event.add(`,"returned":false`)
 		}
-		p.printf("}}")
+		p.write(event.add("}}"))
 	}
 }
 
@@ -180,10 +197,10 @@ func (p *perfetto) arrowsTo(rank int32) {
 		if done.Kind != trace.Done {
 			continue
 		}
-		e, name := &r.Events[done.Link], "collective"
+		e, name := &r.Events[done.Link], `,"cat":"mpi","name":"collective"`
 		peer, call, found := p.Awaited(rank, &done)
 		if e.Kind == trace.Receive && e.Link != trace.None {
-			peer, call, name = e.Peer, p.Trace.Ranks[e.Peer].Events[e.Link].Call, "message"
+			peer, call, name = e.Peer, p.Trace.Ranks[e.Peer].Events[e.Link].Call, `,"cat":"mpi","name":"message"`
 		} else if !found {
 			continue
 		}
@@ -196,30 +213,29 @@ func (p *perfetto) arrowsTo(rank int32) {
 		}
 		process, thread := processOf(rank), to.thread
 		if marked != done.Call {
-			if p.openSlice(process, thread, arrived, arrived+mark); found {
-				p.printf(`"cat":"mpi","name":"waited","args":{"for":%d}}`, peer)
+			event := p.slice(process, thread, arrived, arrived+mark)
+			if found {
+				event = event.number(`,"cat":"mpi","name":"waited","args":{"for":`, int64(peer))
 			} else {
-				p.printf(`"cat":"mpi","name":"received","args":{"from":%d,"tag":%d,"bytes":%d}}`, peer, e.Tag, e.Bytes)
+				event = event.number(`,"cat":"mpi","name":"received","args":{"from":`, int64(peer)).number(`,"tag":`, int64(e.Tag)).number(`,"bytes":`, e.Bytes)
 			}
+			p.write(event.add("}}"))
 		}
 		p.arrows, marked = p.arrows+1, done.Call
-		p.open("s", processOf(peer), from.thread, left)
-		p.printf(`"cat":"mpi","name":%q,"id":%d}`, name, p.arrows)
-		p.open("f", process, thread, arrived)
-		p.printf(`"cat":"mpi","name":%q,"id":%d,"bp":"e"}`, name, p.arrows)
+		p.write(p.event("s", processOf(peer), from.thread, left).add(name).number(`,"id":`, p.arrows).add("}"))
+		p.write(p.event("f", process, thread, arrived).add(name).number(`,"id":`, p.arrows).add(`,"bp":"e"}`))
 	}
 }
 
 func (p *perfetto) criticalPath() {
-	names := map[analysis.Place][]byte{}
+	names := map[analysis.Place]string{}
 	for step := range p.Steps {
 		if step.End-step.Begin <= apart {
 			continue
 		}
-		if names[step.Place] == nil {
-			names[step.Place] = quote(p.place(step.Place))
+		if names[step.Place] == "" {
+			names[step.Place] = fmt.Sprintf(`,"cat":"path","name":%s`, quote(p.place(step.Place)))
 		}
-		p.openSlice(pathProcess, pathProcess, step.Begin, step.End-apart)
-		p.printf(`"cat":"path","name":%s,"args":{"rank":%d}}`, names[step.Place], step.Rank)
+		p.write(p.slice(pathProcess, pathProcess, step.Begin, step.End-apart).add(names[step.Place]).number(`,"args":{"rank":`, int64(step.Rank)).add("}}"))
 	}
 }
