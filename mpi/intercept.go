@@ -65,9 +65,8 @@ func waitOrPoll(wait bool) record.Form {
 
 // observeAs is observe for a call whose form lets a trace record it more cheaply.
 func (c *Comm) observeAs(form record.Form, name string, peer, tag, bytes int) (o observation) {
-	if r := c.member.sim; r != nil && !c.private {
-		o.sim = r
-		r.Enter(name)
+	if o.sim, o.inner = c.member.sim, c.private; o.sim != nil && !o.inner {
+		o.sim.Enter(name)
 	}
 	if f := c.member.interceptor.Load(); f != nil && !c.private {
 		o.ended = (*f)(Call{name, c, peer, tag, bytes})
@@ -82,10 +81,15 @@ type observation struct {
 	ended  func(error)
 	thread *record.Thread
 	sim    *sim.Rank
+	inner  bool
 }
 
 func (o observation) end(err *error) {
-	if o.sim != nil {
+	switch {
+	case o.sim == nil:
+	case o.inner:
+		o.sim.CatchUp()
+	default:
 		o.sim.Leave()
 	}
 	if o.thread != nil {

@@ -140,6 +140,18 @@ func TestSimulatedOverlap(t *testing.T) {
 	}
 }
 
+func TestSimulatedMessagesAreTakenInAsTheyCome(t *testing.T) {
+	ends := simulate(t, declared("ipsc860"), 3, func(c *mpi.Comm) {
+		if c.Rank() == 0 {
+			must(mpi.Waitall(mpi.Irecv(c, []byte{}, 2, 0), mpi.Irecv(c, []byte{}, 1, 0)))
+			return
+		}
+		c.Compute(1e6*float64(c.Rank()), nil)
+		must(mpi.Send(c, []byte{}, 0, 0))
+	})
+	wantTime(t, "a wait for two messages", ends[0], 2+74e-6)
+}
+
 func TestSimulatedSendsAreBufferedIfNeedBe(t *testing.T) {
 	simulate(t, declared("ipsc860"), 2, func(c *mpi.Comm) {
 		message := slices.Repeat([]int{c.Rank()}, 1000)

@@ -75,8 +75,8 @@ func (a *Analysis) addAccesses(r *round, rank, call int32) {
 		return
 	}
 	h := &a.histories[rank]
-	for i := h.first[call] - 1; i >= 0; i-- {
-		switch e := &h.Events[nth(h.byCall, i)]; e.Kind {
+	for back := range h.index.Before(call) {
+		switch e := h.event(call, -1-back); e.Kind {
 		case trace.Put, trace.Get:
 			r.add(a.link(rank, e.Peer), e.Bytes, e.Kind == trace.Put)
 		case trace.Flush, trace.Collective:

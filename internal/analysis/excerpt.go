@@ -1,6 +1,7 @@
 package analysis
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -54,13 +55,18 @@ func sample(t *trace.Trace, events int) *trace.Trace {
 func excerpt(t *trace.Trace, windows []window) *trace.Trace {
 	part := *t
 	part.Ranks = slices.Clone(t.Ranks)
+	slices.SortFunc(windows, func(a, b window) int { return cmp.Compare(a.begin, b.begin) })
 	moved := make([]map[int32]int32, len(t.Ranks)) // where each rank's events went
 	for rank := range t.Ranks {
 		from, to := &t.Ranks[rank], &part.Ranks[rank]
 		to.Calls, to.Events, moved[rank] = nil, nil, map[int32]int32{}
 		kept := make([]int32, len(from.Calls)) // counting from 1
+		ahead := windows
 		for i, c := range from.Calls {
-			if slices.ContainsFunc(windows, func(w window) bool { return c.Begin <= w.end && w.begin <= c.End }) {
+			for len(ahead) > 0 && ahead[0].end < c.Begin {
+				ahead = ahead[1:]
+			}
+			if len(ahead) > 0 && ahead[0].begin <= c.End {
 				to.Calls = append(to.Calls, c)
 				kept[i] = int32(len(to.Calls))
 			}

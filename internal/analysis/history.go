@@ -1,8 +1,6 @@
 package analysis
 
 import (
-	"cmp"
-	"slices"
 	"time"
 
 	"github.com/parley-mpi/parley/internal/trace"
@@ -13,53 +11,23 @@ type history struct {
 	*trace.Rank
 	end time.Duration // of the rank, or of the analysis if that is earlier
 
-	byEnd  []int32 // the calls in order of their ends; nil unless some overlap
-	byCall []int32 // the events in order of their calls; nil if that is their order
-	first  []int32 // where each call's events start in that order, and then their number
+	byEnd trace.Order // of the calls; nil unless some overlap
+	index trace.Index
 }
 
 func historyOf(r *trace.Rank, horizon time.Duration) history {
-	h := history{Rank: r, end: min(r.End, horizon), first: make([]int32, len(r.Calls)+1)}
+	h := history{Rank: r, end: min(r.End, horizon), index: r.Index()}
 	overlap := false
-	for i, c := range r.Calls {
-		if c.Open {
+	for i := range r.Calls {
+		if r.Calls[i].Open {
 			h.end = horizon
 		}
-		overlap = overlap || i > 0 && (r.Calls[i-1].Open || r.Calls[i-1].End > c.Begin)
+		overlap = overlap || i > 0 && (r.Calls[i-1].Open || r.Calls[i-1].End > r.Calls[i].Begin)
 	}
 	if overlap {
-		h.byEnd = ordered(len(r.Calls), h.endOf)
-	}
-	mixed := false
-	for i := range r.Events {
-		h.first[r.Events[i].Call+1]++
-		mixed = mixed || i > 0 && r.Events[i-1].Call > r.Events[i].Call
-	}
-	for i := range r.Calls {
-		h.first[i+1] += h.first[i]
-	}
-	if mixed {
-		h.byCall = ordered(len(r.Events), func(i int32) int32 { return r.Events[i].Call })
+		h.byEnd = trace.OrderBy(len(r.Calls), h.endOf)
 	}
 	return h
-}
-
-// ordered returns the numbers below n in order of their keys.
-func ordered[K cmp.Ordered](n int, key func(int32) K) []int32 {
-	order := make([]int32, n)
-	for i := range order {
-		order[i] = int32(i)
-	}
-	slices.SortFunc(order, func(i, j int32) int { return cmp.Or(cmp.Compare(key(i), key(j)), cmp.Compare(i, j)) })
-	return order
-}
-
-// nth returns an element of an order, in which nil stands for 0, 1, 2 and so on.
-func nth(order []int32, i int32) int32 {
-	if order == nil {
-		return i
-	}
-	return order[i]
 }
 
 func (h *history) endOf(call int32) time.Duration {
@@ -69,11 +37,11 @@ func (h *history) endOf(call int32) time.Duration {
 	return h.Calls[call].End
 }
 
-func (h *history) eventCount(call int32) int32 { return h.first[call+1] - h.first[call] }
+func (h *history) eventCount(call int32) int32 { return h.index.Count(call) }
 
 // event returns a call's i'th event.
 func (h *history) event(call, i int32) *trace.Event {
-	return &h.Events[nth(h.byCall, h.first[call]+i)]
+	return &h.Events[h.index.Event(call, i)]
 }
 
 // A stretch is the time between two moments at which a rank began or ended a
@@ -106,7 +74,7 @@ func (h *history) latest(c *cursor) stretch {
 	}
 	begun := stretch{to: h.Calls[c.begun-1].Begin, call: c.begun - 1}
 	if c.ended > 0 {
-		call := nth(h.byEnd, c.ended-1)
+		call := h.byEnd.At(c.ended - 1)
 		if end := h.endOf(call); end > begun.to || end == begun.to && call >= begun.call {
 			return stretch{to: end, call: call, inCall: true}
 		}

@@ -44,7 +44,7 @@ func (h *history) standing() Standing {
 	if h.Finished || len(h.Calls) == 0 {
 		return s
 	}
-	last := nth(h.byEnd, int32(len(h.Calls)-1))
+	last := h.byEnd.At(int32(len(h.Calls) - 1))
 	for i, call := range h.Calls {
 		if call.Open {
 			last, s.Also = int32(i), append(s.Also, call.Site)

@@ -71,37 +71,34 @@ func (f *Fabric) tariff(from, to int) *tariff {
 // Eager returns the longest message that need not wait for its receive.
 func (f *Fabric) Eager(from, to int) int64 { return f.tariff(from, to).Eager }
 
-// A Passage is the course of a message's bytes.
-type Passage struct {
-	Free    Instant // the sender's processor can go on
-	Sent    Instant // so can a sender that waits for its send to end
-	Arrived Instant // the receiver can Accept the message
+// Load moves a sender on by the time that its processor spends on a message.
+func (f *Fabric) Load(sender *Instant, from, to int, bytes int64) {
+	t := f.tariff(from, to)
+	t.load(sender, t.band(bytes), float64(bytes))
 }
 
-// Carry moves the bytes of a message that its sender starts on at start.
-func (f *Fabric) Carry(start Instant, from, to int, bytes int64) (p Passage) {
+// Carry moves the bytes of a message, and its sender on as Load does. It sets when a
+// sender that waits for its send to end can go on, and when the receiver can Accept it.
+func (f *Fabric) Carry(sender, sent, arrived *Instant, from, to int, bytes int64) {
 	t := f.tariff(from, to)
 	b, n := t.band(bytes), float64(bytes)
-	p.Free = start
-	t.spend(&p.Free, b.overhead)
-	t.stream(&p.Free, b.byteOverhead*n+b.senderOverhead*max(n-float64(t.Burst), 0))
-	t.spend(&start, b.lead)
-	p.Arrived = start
-	t.stream(&p.Arrived, b.perByte*n)
+	arrived.Set(sender)
+	t.load(sender, b, n)
+	t.spend(arrived, b.lead)
+	hops := f.cross(sent, arrived, t, b, from, to, n)
 
-	hops := f.cross(&p.Sent, &start, t, b, from, to, n)
-	p.Arrived.await(&p.Sent)
-	t.spend(&p.Arrived, Delay{Latency: b.flight.Latency + float64(hops-1)*t.Gamma, Trips: b.flight.Trips})
-	t.stream(&p.Sent, -float64(t.Buffer)*b.gap)
-	p.Sent.await(&p.Free)
-	return p
+	t.stream(arrived, b.perByte*n)
+	arrived.Await(sent)
+	t.spend(arrived, Delay{Latency: b.flight.Latency + float64(hops-1)*t.Gamma, Trips: b.flight.Trips})
+	t.stream(sent, -float64(t.Buffer)*b.gap)
+	sent.Await(sender)
 }
 
 // cross sets end to when the last of n bytes has passed every link on its way.
 func (f *Fabric) cross(end, start *Instant, t *tariff, b *band, from, to int, n float64) (hops int32) {
 	source, target, own := f.hosts[from], f.hosts[to], &f.backlogs[from]
 	n += float64(t.Header)
-	*end = *start
+	end.Set(start)
 	if t.memory && t.Rate == 0 {
 		t.stream(end, n*b.gap)
 		return 1
@@ -133,21 +130,19 @@ func (f *Fabric) cross(end, start *Instant, t *tariff, b *band, from, to int, n 
 	return hops
 }
 
-// Signal returns when a step of a handshake reaches the other rank. It takes no
-// time of either processor and waits for no link. Hops are paid once, in Carry.
-func (f *Fabric) Signal(start Instant, from, to int) Instant {
+// Signal moves a step of a handshake on to the other rank. It takes no time of either
+// processor and waits for no link. Hops are paid once, in Carry.
+func (f *Fabric) Signal(step *Instant, from, to int) {
 	t := f.tariff(from, to)
-	t.spend(&start, Delay{Latency: t.signal, Trips: 1})
-	return start
+	t.spend(step, Delay{Latency: t.signal, Trips: 1})
 }
 
-// Accept returns when a receive ends, given when its rank began to wait for it
-// and when its message arrived. A rank that waits takes in bytes as they come.
-func (f *Fabric) Accept(ready, arrived Instant, from, to int, bytes int64) Instant {
+// Accept moves a receiver on, from when it began to wait for a message to the end of
+// its receive. A rank that waits takes in bytes as they come.
+func (f *Fabric) Accept(receiver, arrived *Instant, from, to int, bytes int64) {
 	t := f.tariff(from, to)
 	b := t.band(bytes)
-	t.stream(&ready, b.byteOverhead*float64(bytes))
-	ready.await(&arrived)
-	t.spend(&ready, b.overhead)
-	return ready
+	t.stream(receiver, b.byteOverhead*float64(bytes))
+	receiver.Await(arrived)
+	t.spend(receiver, b.overhead)
 }

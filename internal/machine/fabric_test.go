@@ -31,10 +31,14 @@ func near(got, want, tolerance float64) bool { return math.Abs(got-want) <= tole
 // send returns when a blocking send and its receive end, if they begin at start and at ready.
 func send(f *Fabric, start, ready Instant, from, to int, bytes int64) (sent, received Instant) {
 	if bytes > f.Eager(from, to) {
-		start = f.Signal(Later(f.Signal(start, from, to), ready), to, from)
+		f.Signal(&start, from, to)
+		start.Await(&ready)
+		f.Signal(&start, to, from)
 	}
-	p := f.Carry(start, from, to, bytes)
-	return p.Sent, f.Accept(ready, p.Arrived, from, to, bytes)
+	var arrived Instant
+	f.Carry(&start, &sent, &arrived, from, to, bytes)
+	f.Accept(&ready, &arrived, from, to, bytes)
+	return sent, ready
 }
 
 // echo returns half the last of so many round trips between ranks 0 and 1.
@@ -116,7 +120,9 @@ type message struct {
 // arrivals sends the messages at time 0.
 func arrivals(f *Fabric, messages ...message) (times []float64) {
 	for _, x := range messages {
-		times = append(times, f.Carry(Instant{}, x.from, x.to, x.bytes).Arrived.At)
+		var arrived Instant
+		f.Carry(new(Instant), new(Instant), &arrived, x.from, x.to, x.bytes)
+		times = append(times, arrived.At)
 	}
 	return times
 }
@@ -166,8 +172,9 @@ func TestASendEndsWhenTheRestFitsInTheBuffer(t *testing.T) {
 	m.Network.Buffer, m.Network.ByteOverhead = 30, 0.1
 	f := fabricOf(t, m, 2)
 	for _, want := range []struct{ free, sent float64 }{{2, 2}, {2, 10}, {2, 30}} {
-		if p := f.Carry(Instant{}, 0, 1, 20); p.Free.At != want.free || p.Sent.At != want.sent {
-			t.Errorf("free at %g and sent at %g, want %v", p.Free.At, p.Sent.At, want)
+		var free, sent Instant
+		if f.Carry(&free, &sent, new(Instant), 0, 1, 20); free.At != want.free || sent.At != want.sent {
+			t.Errorf("free at %g and sent at %g, want %v", free.At, sent.At, want)
 		}
 	}
 }
@@ -225,7 +232,8 @@ func jumble(t *testing.T, m *Machine, seed uint64) (end Instant) {
 		to, bytes := (from+1+random.IntN(ranks-1))%ranks, int64(math.Exp(14*random.Float64()))
 		clocks[from].At += 1e-4 * random.Float64()
 		clocks[from], clocks[to] = send(f, clocks[from], clocks[to], from, to, bytes)
-		end = Later(end, Later(clocks[from], clocks[to]))
+		end.Await(&clocks[from])
+		end.Await(&clocks[to])
 	}
 	return end
 }
@@ -303,8 +311,10 @@ func ExampleFabric() {
 	hosts, _ := m.Place(4)
 	f := m.NewFabric(hosts)
 	for _, from := range []int{1, 2} { // both send to rank 0, whose port takes one at a time
-		p := f.Carry(Instant{}, from, 0, 100)
-		fmt.Printf("%.0f µs\n", 1e6*f.Accept(Instant{}, p.Arrived, from, 0, 100).At)
+		var sender, sent, arrived, receiver Instant
+		f.Carry(&sender, &sent, &arrived, from, 0, 100)
+		f.Accept(&receiver, &arrived, from, 0, 100)
+		fmt.Printf("%.0f µs\n", 1e6*receiver.At)
 	}
 	// Output:
 	// 109 µs

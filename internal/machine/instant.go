@@ -16,17 +16,13 @@ type Delay struct {
 	Trips     float64 // how many times a longer latency of the link would be paid
 }
 
-// Later returns the later of two instants.
-func Later(a, b Instant) Instant {
-	if b.At > a.At {
-		return b
-	}
-	return a
-}
+// Set is an assignment, made figure by figure. The compiler's would use wider loads,
+// which stall on the sums that have just been stored.
+func (i *Instant) Set(to *Instant) { i.At, i.Memory, i.Network = to.At, to.Memory, to.Network }
 
-// await moves i on to other, if that is later.
-func (i *Instant) await(other *Instant) {
+// Await moves i on to other, if that is later.
+func (i *Instant) Await(other *Instant) {
 	if other.At > i.At {
-		*i = *other
+		i.Set(other)
 	}
 }

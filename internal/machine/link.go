@@ -110,10 +110,10 @@ func (l *Link) split() []Piece {
 // payHandshake adds a piece for the messages beyond the eager limit, if they have none.
 func (l *Link) payHandshake() {
 	if last := l.Pieces[len(l.Pieces)-1]; last.From <= l.Eager && l.Eager != Unlimited {
-		l.Pieces = append(l.Pieces, Piece{From: l.Eager + 1, Alpha: last.Alpha + (handshakeTrips-1)*l.Latency(), Beta: last.Beta, Overhead: last.Overhead})
+		l.Pieces = append(l.Pieces, Piece{From: l.Eager + 1, Alpha: last.Alpha + (HandshakeTrips-1)*l.Latency(), Beta: last.Beta, Overhead: last.Overhead})
 	}
 }
 
-// handshakeTrips is how often a message beyond the eager limit crosses a link:
+// HandshakeTrips is how often a message beyond the eager limit crosses a link:
 // as an offer, as the answer, and as itself.
-const handshakeTrips = 3
+const HandshakeTrips = 3

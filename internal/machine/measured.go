@@ -206,7 +206,7 @@ func interpolate(samples []Sample, eager int64) (pieces []Piece) {
 	line := func(a, b Sample) Piece {
 		p, least := Piece{From: a.Bytes, Beta: (b.Time - a.Time) / float64(b.Bytes-a.Bytes)}, latency
 		if a.Bytes > eager {
-			least = min(handshakeTrips*latency, a.Time)
+			least = min(HandshakeTrips*latency, a.Time)
 		}
 		if p.Alpha = a.Time - p.Beta*float64(a.Bytes); p.Alpha < least && a.Bytes > 0 {
 			p.Alpha, p.Beta = least, (a.Time-least)/float64(a.Bytes)

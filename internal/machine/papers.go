@@ -36,7 +36,7 @@ func hypercubes() []*Machine {
 			Name: name, About: about, FlopRate: flopRate, Topology: Topology{Kind: Hypercube},
 			Network: Link{
 				Pieces: []Piece{short, long}, Eager: shortMessage,
-				Overhead: softwareShare * math.Min(short.Alpha, long.Alpha/handshakeTrips), ByteOverhead: (1 - overlap) * long.Beta,
+				Overhead: softwareShare * math.Min(short.Alpha, long.Alpha/HandshakeTrips), ByteOverhead: (1 - overlap) * long.Beta,
 			},
 			Source: "Fowler, Henderson and Greenough, “Some Results using the BECAUSE Benchmark Suite on the Intel iPSC/2 and iPSC/860 Hypercubes” (1992): " +
 				"the two pieces of Table 1, and the overlap of section 3.2. The flop rate is LINPACK 100 in " + echoPaper + ", Table 2. " +

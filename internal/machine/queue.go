@@ -57,7 +57,7 @@ func (c *claim) take(q *queue, n, gap, burst float64) {
 		q.waiting = 0
 	}
 	if credit := burst * gap; q.done.At <= c.start.At-credit { // the bucket is full
-		q.done = *c.start
+		q.done.Set(c.start)
 		c.stream(&q.done, -credit)
 	}
 	c.stream(&q.done, n*gap)
@@ -65,13 +65,13 @@ func (c *claim) take(q *queue, n, gap, burst float64) {
 	if c.mayPass && q.waiting > 0 {
 		shared := (n*float64(q.waiting+1) + float64(c.Packet)) * gap
 		if passingRatio*(max(q.passing.At-c.start.At, 0)+shared) < q.done.At-c.start.At {
-			q.passing.await(c.start)
+			q.passing.Await(c.start)
 			c.stream(&q.passing, shared)
-			c.end.await(&q.passing)
+			c.end.Await(&q.passing)
 			c.passed = true
 			return
 		}
 	}
 	q.waiting++
-	c.end.await(&q.done)
+	c.end.Await(&q.done)
 }

@@ -24,7 +24,7 @@ func newTariff(l Link, memory bool) tariff {
 	t, pieces := tariff{Link: l, signal: l.Latency(), memory: memory}, l.split()
 	for _, p := range pieces {
 		if p.From > l.Eager {
-			t.signal = min(t.signal, p.Alpha/handshakeTrips)
+			t.signal = min(t.signal, p.Alpha/HandshakeTrips)
 		}
 	}
 	for _, p := range pieces {
@@ -34,7 +34,7 @@ func newTariff(l Link, memory bool) tariff {
 		}
 		alpha := p.Alpha
 		if p.From > l.Eager {
-			alpha -= (handshakeTrips - 1) * t.signal
+			alpha -= (HandshakeTrips - 1) * t.signal
 		}
 		switch o := l.Overhead + p.Overhead; {
 		case 2*o <= alpha:
@@ -71,6 +71,12 @@ func (t *tariff) spend(i *Instant, d Delay) {
 	i.At += d.Latency
 	account.Latency += d.Latency
 	account.Trips += d.Trips
+}
+
+// load moves a sender on by its processor's part in n bytes.
+func (t *tariff) load(i *Instant, b *band, n float64) {
+	t.spend(i, b.overhead)
+	t.stream(i, b.byteOverhead*n+b.senderOverhead*max(n-float64(t.Burst), 0))
 }
 
 // stream moves i on, or back, by the time of some bytes on this link.

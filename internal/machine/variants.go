@@ -50,7 +50,7 @@ func (l Link) WithLatency(seconds float64) Link {
 	for i, p := range l.Pieces {
 		trips := 1.0
 		if p.From > l.Eager {
-			trips = handshakeTrips
+			trips = HandshakeTrips
 		}
 		l.Pieces[i].Alpha = max(p.Alpha+trips*change, 0)
 	}

@@ -1,7 +1,6 @@
 package replay
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -17,20 +16,22 @@ const starved = 200 * time.Microsecond
 type compiler struct {
 	program
 	trace     *trace.Trace
-	ids       [][]int32         // by rank and event: the message of a Send, or the seat of a Collective
-	adjourned []time.Duration   // by meeting: when its last rank left
-	sendEnds  [][]time.Duration // by rank and event
+	ids       [][]int32       // by rank and event: the message of a Send, or the seat of a Collective
+	adjourned []time.Duration // by meeting: when its last rank left
+	sendEnds  []time.Duration // by message
 
 	// Of the rank in hand:
 	rank     int32
 	base     int32 // its first in program.calls
-	history  *trace.Rank
+	history  outline
 	batches  map[int32]*batch // by target
 	accesses []int32          // the strands of batches, which are written after the rank's own
+
+	sends, receives []int32 // the messages that the call in hand waits for
 }
 
 func compile(t *trace.Trace) *program {
-	c := &compiler{trace: t, ids: make([][]int32, len(t.Ranks)), sendEnds: make([][]time.Duration, len(t.Ranks)), batches: make(map[int32]*batch)}
+	c := &compiler{trace: t, ids: make([][]int32, len(t.Ranks)), batches: make(map[int32]*batch)}
 	c.number()
 	skews := skews(t)
 	for rank := range t.Ranks {
@@ -50,10 +51,11 @@ func (c *compiler) number() {
 		calls, events = calls+len(t.Ranks[i].Calls)+2, events+len(t.Ranks[i].Events)
 	}
 	c.calls, c.ops, c.messages = huge.List[call](calls)[:0], huge.List[op](2*calls + events)[:0], huge.List[message](events / 2)[:0]
+	c.sendEnds = huge.List[time.Duration](events)
 	c.meetings, c.adjourned = make([][]attendee, t.Meetings), make([]time.Duration, t.Meetings)
 	for rank := range int32(len(t.Ranks)) {
 		events := t.Ranks[rank].Events
-		c.ids[rank], c.sendEnds[rank] = huge.List[int32](len(events)), huge.List[time.Duration](len(events))
+		c.ids[rank] = huge.List[int32](len(events))
 		for i := range events {
 			switch e := &events[i]; {
 			case e.Mode&trace.Failed != 0:
@@ -62,8 +64,8 @@ func (c *compiler) number() {
 			case e.Kind == trace.Done && events[e.Link].Kind == trace.Collective:
 				last := &c.adjourned[events[e.Link].Link]
 				*last = max(*last, t.Ranks[rank].Time(e))
-			case e.Kind == trace.Done && events[e.Link].Kind == trace.Send:
-				c.sendEnds[rank][e.Link] = t.Ranks[rank].Time(e)
+			case e.Kind == trace.Done && events[e.Link].Kind == trace.Send && events[e.Link].Mode&trace.Failed == 0:
+				c.sendEnds[c.ids[rank][e.Link]] = t.Ranks[rank].Time(e)
 			case e.Kind == trace.Collective:
 				c.ids[rank][i] = int32(len(c.seats))
 				c.seats = append(c.seats, seat{e.Link, int32(len(c.meetings[e.Link])), c.add(message{}), trace.None})
@@ -106,20 +108,35 @@ func (c *compiler) write(id int32, f func()) {
 }
 
 func (c *compiler) compileRank(rank int32, skew time.Duration) {
-	c.rank, c.history, c.accesses = rank, &c.trace.Ranks[rank], c.accesses[:0]
+	c.rank, c.history, c.accesses = rank, outlineOf(&c.trace.Ranks[rank]), c.accesses[:0]
 	clear(c.batches)
-	calls := outline(c.history)
-	order, events := orderOf(calls), eventsByCall(c.history, len(calls))
-	base := int32(len(c.calls))
-	c.base, c.firsts, c.span = base, append(c.firsts, base), max(c.span, calls[len(calls)-1].End)
-	for i, x := range calls {
-		c.calls = append(c.calls, call{begin: (x.Begin - skew).Seconds(), end: (x.End - skew).Seconds(), communicates: x.Polls > 0 || len(events.of(int32(i))) > 0})
-		if i > 0 {
-			c.calls[base+int32(i)].gap = max(x.Begin-calls[order[i].after].End, 0).Seconds()
+	h, order := &c.history, orderOf(&c.history)
+	c.base = int32(len(c.calls))
+	c.firsts, c.span = append(c.firsts, c.base), max(c.span, h.last.End)
+	c.calls = c.calls[:c.base+h.length]
+	for i := range h.length {
+		x, recorded := &c.calls[c.base+i], h.call(i)
+		x.begin, x.end, x.communicates = (recorded.Begin - skew).Seconds(), (h.endOf(i) - skew).Seconds(), recorded.Polls > 0 || h.eventCount(i) > 0
+		if after, _ := order.after(i); after != trace.None {
+			x.gap = max(recorded.Begin-h.endOf(after), 0).Seconds()
 		}
+		c.findWaiting(i, order)
 	}
-	c.findWaiting(c.calls[base:], calls, order, events)
+	root := c.newStrand()
+	if c.roots = append(c.roots, root); order != nil {
+		c.writeStrands(root, order)
+	} else {
+		c.write(root, func() {
+			for i := range h.length {
+				c.compileCall(opBegin, i)
+			}
+		})
+	}
+	c.writeAccesses()
+}
 
+// writeStrands writes those of a rank that has several goroutines.
+func (c *compiler) writeStrands(root int32, order order) {
 	ends := make(map[int32]int32) // the messages of the calls that others join
 	endOf := func(call int32) int32 {
 		if _, known := ends[call]; !known {
@@ -128,24 +145,18 @@ func (c *compiler) compileRank(rank int32, skew time.Duration) {
 		return ends[call]
 	}
 	type start struct{ strand, call int32 }
-	pending := []start{{c.newStrand(), 0}}
-	c.roots = append(c.roots, pending[0].strand)
-	for ; len(pending) > 0; pending = pending[1:] {
+	for pending := []start{{root, 0}}; len(pending) > 0; pending = pending[1:] {
 		c.write(pending[0].strand, func() {
 			for i := pending[0].call; i != trace.None; i = order[i].next {
 				begin := opBegin
 				if order[i].joins != trace.None && order[i].sameThread {
-					c.emit(opBegin, base+i)
+					c.emit(opBegin, c.base+i)
 					begin = opAnchor
 				}
 				for j := order[i].joins; j != trace.None; j = order[j].joinedWith {
 					c.use(opJoin, endOf(j))
 				}
-				c.emit(begin, base+i)
-				for _, e := range events.of(i) {
-					c.compileEvent(e, len(events.of(i)))
-				}
-				c.emit(opEnd, base+i)
+				c.compileCall(begin, i)
 				for j := order[i].forks; j != trace.None; j = order[j].forkedWith {
 					pending = append(pending, start{c.newStrand(), j})
 					c.emit(opFork, pending[len(pending)-1].strand)
@@ -156,59 +167,51 @@ func (c *compiler) compileRank(rank int32, skew time.Duration) {
 			}
 		})
 	}
-	c.writeAccesses()
 }
 
-// outline returns a rank's calls between two empty ones, for its start and its end,
-// each on a thread of its own. A rank that never left a call ends where that began.
-func outline(r *trace.Rank) []trace.Call {
-	calls := append(huge.List[trace.Call](len(r.Calls) + 2)[:0], trace.Call{Begin: r.Start, End: r.Start, Thread: -1})
-	calls = append(calls, r.Calls...)
-	last, open := r.Start, false
-	for i := 1; i < len(calls); i++ {
-		x := &calls[i]
-		if x.Begin = max(x.Begin, calls[i-1].Begin); x.Open || x.End < x.Begin {
-			x.End, open = x.Begin, open || x.Open
-		}
-		last = max(last, x.End)
+func (c *compiler) compileCall(begin opKind, call int32) {
+	c.emit(begin, c.base+call)
+	n := c.history.eventCount(call)
+	for i := range n {
+		c.compileEvent(c.history.event(call, i), n)
 	}
-	if !open || r.Finished {
-		last = max(last, r.End)
+	for i, id := range c.receives {
+		c.use(receiving(i, len(c.receives)), id)
 	}
-	return append(calls, trace.Call{Begin: last, End: last, Thread: -2})
+	for _, id := range c.sends { // last, since a rank takes in messages while it waits for these
+		c.use(opSent, id)
+	}
+	c.receives, c.sends = c.receives[:0], c.sends[:0]
+	c.emit(opEnd, c.base+call)
 }
 
-// findWaiting finds the spins in vain that lead up to the end of a transfer, and
-// moves their time into the call that ends it. Other spins passed the time. A gap
-// that is shorter than a spin beside it was an interruption, and is waiting too.
-func (c *compiler) findWaiting(calls []call, recorded []trace.Call, order []place, events byCall) {
-	spun := func(i int32) time.Duration {
-		if recorded[i].Polls < 2 {
-			return 0
-		}
-		return recorded[i].End - recorded[i].Begin
+// findWaiting finds the spins in vain that lead up to a call which ends a transfer, and
+// moves their time into that call. Other spins passed the time. A gap that is shorter
+// than a spin beside it was an interruption, and is waiting too.
+func (c *compiler) findWaiting(last int32, order order) {
+	h, calls := &c.history, c.calls[c.base:]
+	if h.eventCount(last) == 0 || !awaits(h.Events[h.event(last, 0)].Kind) {
+		return
 	}
-	for last := range int32(len(calls)) {
-		if own := events.of(last); len(own) == 0 || !awaits(c.history.Events[own[0]].Kind) {
-			continue
+	for i := last; ; {
+		poll, sameThread := order.after(i)
+		if !sameThread || h.call(poll).Polls == 0 || h.eventCount(poll) > 0 {
+			return
 		}
-		for i := last; order[i].sameThread; i = order[i].after {
-			poll := order[i].after
-			if recorded[poll].Polls == 0 || len(events.of(poll)) > 0 {
-				break
-			}
-			if recorded[poll].Site == recorded[i].Site && calls[i].gap < max(spun(poll), spun(i)).Seconds() {
-				calls[last].begin, calls[i].gap = calls[last].begin-calls[i].gap, 0
-			}
-			calls[last].begin, calls[poll].waiting = calls[last].begin-spun(poll).Seconds(), spun(poll) > 0
+		if h.call(poll).Site == h.call(i).Site && calls[i].gap < max(h.spun(poll), h.spun(i)) {
+			calls[last].begin, calls[i].gap = calls[last].begin-calls[i].gap, 0
 		}
+		if spun := h.spun(poll); spun > 0 {
+			calls[last].begin, calls[poll].keeping = calls[last].begin-spun, nothing
+		}
+		i = poll
 	}
 }
 
 func awaits(kind trace.Kind) bool { return kind == trace.Done || kind == trace.Probe }
 
 // compileEvent emits the ops for one of so many events of a call.
-func (c *compiler) compileEvent(index int32, among int) {
+func (c *compiler) compileEvent(index int32, among int32) {
 	e := &c.history.Events[index]
 	c.weigh(e)
 	switch {
@@ -255,7 +258,7 @@ func (c *compiler) weigh(e *trace.Event) {
 	}
 }
 
-func (c *compiler) compileDone(done *trace.Event, among int) {
+func (c *compiler) compileDone(done *trace.Event, among int32) {
 	switch e := &c.history.Events[done.Link]; {
 	case e.Mode&(trace.Failed|trace.Buffered) != 0 || e.Link == trace.None:
 	case e.Kind == trace.Send:
@@ -263,10 +266,10 @@ func (c *compiler) compileDone(done *trace.Event, among int) {
 		if alone := among == 1 || among == 2 && e.Call == done.Call; alone && c.lackedCredit(e, done) {
 			c.messages[id].synchronous = true
 		}
-		c.use(opSent, id)
+		c.sends = append(c.sends, id)
 	case e.Kind == trace.Receive:
-		c.use(opReceived, c.ids[e.Peer][e.Link])
-		c.calls[c.base+done.Call+1].early = c.history.Time(done) < c.sendEnds[e.Peer][e.Link]
+		c.receives = append(c.receives, c.ids[e.Peer][e.Link])
+		c.calls[c.base+done.Call+1].early = c.history.Time(done) < c.sendEnds[c.ids[e.Peer][e.Link]]
 	case e.Kind == trace.Collective && c.meetings[e.Link] != nil:
 		c.use(opJoin, c.seats[c.ids[c.rank][done.Link]].done)
 		c.calls[c.base+done.Call+1].early = c.history.Time(done) < c.adjourned[e.Link]
@@ -282,29 +285,4 @@ func (c *compiler) lackedCredit(send, done *trace.Event) bool {
 	}
 	posted := peer.Time(&peer.Events[send.Link])
 	return posted <= x.End && x.End-posted < (x.End-x.Begin)/8
-}
-
-// byCall holds the indexes of a rank's events, in the order of its outline.
-type byCall struct{ events, starts []int32 }
-
-func eventsByCall(r *trace.Rank, calls int) byCall {
-	b := byCall{huge.List[int32](len(r.Events)), huge.List[int32](calls + 1)}
-	for i := range r.Events {
-		b.events[i] = int32(i)
-		b.starts[r.Events[i].Call+2]++
-	}
-	for i := range calls {
-		b.starts[i+1] += b.starts[i]
-	}
-	sortIfNeeded(b.events, func(i, j int32) int { return cmp.Compare(r.Events[i].Call, r.Events[j].Call) })
-	return b
-}
-
-func (b byCall) of(call int32) []int32 { return b.events[b.starts[call]:b.starts[call+1]] }
-
-// sortIfNeeded is a stable sort that is quick for a rank with one goroutine.
-func sortIfNeeded(indexes []int32, compare func(i, j int32) int) {
-	if !slices.IsSortedFunc(indexes, compare) {
-		slices.SortFunc(indexes, func(i, j int32) int { return cmp.Or(compare(i, j), cmp.Compare(i, j)) })
-	}
 }

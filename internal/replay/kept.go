@@ -9,6 +9,7 @@ const (
 	stall                   // a wait for a core, or a copy that shared memory put off: on the recording machine alone
 	shortLag                // the recording network's, for a short message
 	longLag                 // and for a long one
+	nothing                 // it only polled, for what a later call got
 	keepings
 )
 
@@ -19,7 +20,7 @@ const mostOwnWork, mostOwnWorkPerByte = 200e-6, 20e-9
 // keep gives a call what it took beyond the fitted link.
 func (r *Recording) keep(c *call, f *linkFit, x *sample) {
 	switch {
-	case c.waiting, x.timed() && !x.outlier() && !f.capped(x.bytes):
+	case c.keeping == nothing, x.timed() && !x.outlier() && !f.capped(x.bytes):
 	case f.memory,
 		// It only started to send, and took longer than the network can account for.
 		!x.far && x.excess > outlier*f.current.Time(x.sentFar) && (r.Network.Bandwidth || x.sentFar < bulkBytes):

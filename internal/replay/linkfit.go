@@ -10,8 +10,7 @@ import (
 )
 
 const (
-	memoryEager    = engine.EagerLimit
-	handshakeTrips = 3 // of a longer message: its offer, the answer, and itself
+	memoryEager = engine.EagerLimit
 
 	shortBytes = 512     // up to here, a message shows the latency
 	bulkBytes  = 4 << 10 // and from here, the bandwidth
@@ -208,7 +207,7 @@ func (f *linkFit) link() machine.Link {
 			l.Pieces, from = append(l.Pieces, machine.Piece{From: from, Alpha: latency, Beta: beta}), min(to, l.Eager)+1
 		}
 		if from <= to {
-			l.Pieces, from = append(l.Pieces, machine.Piece{From: from, Alpha: handshakeTrips * latency, Beta: beta}), to+1
+			l.Pieces, from = append(l.Pieces, machine.Piece{From: from, Alpha: machine.HandshakeTrips * latency, Beta: beta}), to+1
 		}
 		least = min(least, latency)
 	}
@@ -222,7 +221,7 @@ func (f *linkFit) link() machine.Link {
 		}
 		trips := 1.0
 		if c.bytes > float64(l.Eager) {
-			trips = handshakeTrips
+			trips = machine.HandshakeTrips
 		}
 		if !shown {
 			latency = min(latency, c.time/2/trips)

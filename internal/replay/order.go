@@ -1,7 +1,7 @@
 package replay
 
 import (
-	"cmp"
+	"slices"
 	"time"
 
 	"github.com/parley-mpi/parley/internal/kernel/huge"
@@ -30,19 +30,34 @@ type place struct {
 	sameThread bool // as after, and so it computes while those others end
 }
 
-// orderOf orders an outline.
-func orderOf(calls []trace.Call) []place {
+// An order has the place of each call of an outline. It is nil if one goroutine made
+// them all, so that each follows the one before.
+type order []place
+
+// after returns the fields of that name and sameThread.
+func (o order) after(call int32) (int32, bool) {
+	if o == nil {
+		return call - 1, call > 0
+	}
+	return o[call].after, o[call].sameThread
+}
+
+func orderOf(h *outline) order {
 	const none = trace.None
-	order, byEnd := huge.List[place](len(calls)), huge.List[int32](len(calls))
-	previous, final := huge.List[int32](len(calls)), make([]bool, len(calls)) // in its goroutine
+	if !slices.ContainsFunc(h.Calls, func(c trace.Call) bool { return c.Thread != h.Calls[0].Thread }) {
+		return nil
+	}
+	n := int(h.length)
+	order, byEnd := huge.List[place](n), trace.OrderBy(n, h.endOf)
+	previous, final := huge.List[int32](n), make([]bool, n) // in its goroutine
 	latest := make(map[int32]int32)
-	for i := range int32(len(calls)) {
-		order[i], byEnd[i], previous[i], final[i] = place{none, none, none, none, none, none, false, false}, i, none, true
-		if i > 0 && calls[i].Thread == calls[i-1].Thread {
+	for i := range h.length {
+		order[i], previous[i], final[i] = place{none, none, none, none, none, none, false, false}, none, true
+		if thread := h.call(i).Thread; i > 0 && thread == h.call(i-1).Thread {
 			previous[i] = i - 1
 		} else if i > 0 {
-			latest[calls[i-1].Thread] = i - 1
-			if j, known := latest[calls[i].Thread]; known {
+			latest[h.call(i-1).Thread] = i - 1
+			if j, known := latest[thread]; known {
 				previous[i] = j
 			}
 		}
@@ -50,20 +65,19 @@ func orderOf(calls []trace.Call) []place {
 			final[previous[i]] = false
 		}
 	}
-	sortIfNeeded(byEnd, func(i, j int32) int { return cmp.Compare(calls[i].End, calls[j].End) })
 
 	ended := 0 // the index in byEnd of the last call to have ended
-	for i := int32(1); int(i) < len(calls); i++ {
-		own, begin := &order[i], calls[i].Begin
+	for i := int32(1); i < h.length; i++ {
+		own, begin := &order[i], h.call(i).Begin
 		join := func(j int32) { order[j].joined, order[j].joinedWith, own.joins = true, own.joins, j }
-		for ; byEnd[ended+1] < i && calls[byEnd[ended+1]].End <= begin; ended++ {
+		for ; byEnd[ended+1] < i && h.endOf(byEnd[ended+1]) <= begin; ended++ {
 			if final[byEnd[ended+1]] {
 				join(byEnd[ended+1])
 			}
 		}
 		own.after = byEnd[ended]
 		if j := previous[i]; j != none && j != own.after {
-			if since := begin - calls[own.after].End; since*handoverShare < begin-calls[j].End && (final[own.after] || since < handoverTime) {
+			if since := begin - h.endOf(own.after); since*handoverShare < begin-h.endOf(j) && (final[own.after] || since < handoverTime) {
 				join(j)
 			} else {
 				own.after = j

@@ -116,7 +116,7 @@ func (w *planWriter) addSteps(rank int32) {
 				emit(opLaunch, 0)
 			}
 			for ; receives < len(w.receives); receives++ {
-				w.receives[receives].wait = emit(opReceived, 0)
+				w.receives[receives].wait = emit(receiving(receives, len(w.receives)), 0)
 			}
 			for ; sends < len(w.sends); sends++ {
 				emit(opSent, w.ops[w.sends[sends].start].id)

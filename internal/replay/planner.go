@@ -64,6 +64,18 @@ func NewPlanner(t *trace.Trace, placement Placement) *Planner {
 	return p
 }
 
+// A Key is equal for those of a rank's Collective events that have the same steps.
+type Key struct {
+	bytes             int64
+	comm, root, shape int32
+	implied, onCores  bool
+}
+
+// Key returns the key of a Collective event.
+func (p *Planner) Key(e *trace.Event) Key {
+	return Key{e.Bytes, e.Comm, e.Peer, e.Tag, e.Mode&trace.Implied != 0, p.onCores(e.Link)}
+}
+
 // Steps appends the steps that a rank takes for one of its Collective events.
 func (p *Planner) Steps(steps []Step, rank int, e *trace.Event) (_ []Step, err error) {
 	shape := &p.trace.Shapes[e.Tag]

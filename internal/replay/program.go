@@ -51,14 +51,25 @@ const (
 	opPost
 	opProbe    // wait for the envelope
 	opSent     // wait until the sender may go on
-	opReceived // wait for the bytes
+	opArrived  // wait for the bytes, and leave them to the opReceived that follows
+	opReceived // wait for the bytes, and take in all that have come
 	opAccess   // carry the message, which nobody needs to receive
 
 	// A long message has a thread of its own, for these.
 	opOffer
 	opMatch
-	opDeliver
+	opLoad
+	opCarry
+	opAccept
 )
+
+// receiving returns the op that waits for the i'th of n messages.
+func receiving(i, n int) opKind {
+	if i < n-1 {
+		return opArrived
+	}
+	return opReceived
+}
 
 // A call is a [trace.Call], in seconds.
 type call struct {
@@ -72,7 +83,6 @@ type call struct {
 	keeping keeping
 
 	communicates bool // or polls
-	waiting      bool // it only polled, for what a later call got
 
 	// These say that its end may well have held nobody up.
 	early   bool // the others in its transfer left that later

@@ -131,6 +131,36 @@ func TestHandComputedTimes(t *testing.T) {
 	}
 }
 
+func TestLongMessagesTakeTurnsOnAProcessor(t *testing.T) {
+	const peers, bytes = 3, 2000
+	m := simple()
+	m.Network.Channels, m.Network.ByteOverhead = 1000, 0.01*micro // so only the processors count
+	for name, start := range map[string][2]func(script, int, int, time.Duration) int32{
+		"sends": {script.Isend, script.Irecv}, "receives": {script.Irecv, script.Isend},
+	} {
+		tr := tracetest.Make(peers+1, peers+1, func(rank int, s script) {
+			if rank > 0 {
+				s.Wait(0, start[1](s, 0, bytes, 0))
+				return
+			}
+			s.Wait(0, start[0](s, 1, bytes, 0), start[0](s, 2, bytes, 0), start[0](s, 3, bytes, 0))
+		})
+		near(t, name, must(jobOn(m, tr).Run(On(m))).End.At/micro, 30+20+(peers-1)*(2+20), 1e-6)
+	}
+}
+
+func TestMessagesAreTakenInAsTheyCome(t *testing.T) {
+	tr := tracetest.Make(3, 3, func(rank int, s script) {
+		if rank == 0 {
+			s.Wait(0, s.Irecv(2, 0, 0), s.Irecv(1, 0, 0))
+			return
+		}
+		s.Compute(time.Duration(rank) * 100 * us)
+		s.Send(0, 0, 0)
+	})
+	near(t, "the time", must(jobOn(simple(), tr).Run(On(simple()))).End.At/micro, 200+10, 1e-6)
+}
+
 func TestPollingIsWaiting(t *testing.T) {
 	j := jobOn(simple(), pair(after(1000*us, sends(0)), func(s script) {
 		r := s.Irecv(0, 0, 0)

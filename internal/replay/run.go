@@ -3,6 +3,7 @@ package replay
 import (
 	"errors"
 	"fmt"
+	"math"
 
 	"github.com/parley-mpi/parley/internal/machine"
 )
@@ -17,6 +18,9 @@ type run struct {
 	target       Target
 	pace         float64 // of computation, as a multiple of the recorded
 	sharedMemory bool    // a host's messages contend with each other
+
+	// Long messages go on beside their ranks, but take turns on each one's processor.
+	processors []machine.Instant // when it is done with them
 
 	main   frame
 	frames []*frame   // by meeting, while it lasts
@@ -46,12 +50,13 @@ type thread struct {
 	now    machine.Instant
 	ops    []op
 	frame  *frame
-	number uint64  // in the order of spawning
+	number uint64  // rises in the order of spawning, and has the index in scheduler.threads at its low end
 	next   *thread // in a list of those that wait, or are spare
 
 	transfer *transfer // that it carries, if it is a long message's
 	message  int32     // likewise
 	seat     *seat     // that it has, if it is in a meeting
+	inbox    []int32   // the messages that it has yet to take in
 	streak   int       // the messages that it has sent without giving way
 
 	cause // of the present call
@@ -70,20 +75,22 @@ type cause struct {
 // maxStreak keeps a sender from running far ahead of the others, which takes memory.
 const maxStreak = 256
 
-var longMessage = []op{{kind: opOffer}, {kind: opMatch}, {kind: opDeliver}}
+var longMessage = []op{{kind: opOffer}, {kind: opMatch}, {kind: opLoad}, {kind: opCarry}, {kind: opAccept}}
 
 func (j *Job) run(target Target, observe func(int32, *thread) bool) (Result, error) {
 	r := &run{
 		Job: j, target: target, observe: observe, pace: 1 / target.CPUSpeed,
 		fabric: target.Machine.NewFabric(j.placement.Hosts), sharedMemory: target.Machine.Memory.Rate > 0,
-		main:   frame{messages: j.messages, states: make([]*transfer, len(j.messages))},
-		frames: make([]*frame, len(j.plans)), spare: make([][]*frame, j.distinct),
+		processors: make([]machine.Instant, len(j.roots)),
+		main:       frame{messages: j.messages, states: make([]*transfer, len(j.messages))},
+		frames:     make([]*frame, len(j.plans)), spare: make([][]*frame, j.distinct),
 	}
 	starting := r.pace
 	if j.home.placement.Crowded {
 		starting *= target.shares[stall] // the ranks took turns to start
 	}
 	for rank, root := range j.roots {
+		r.processors[rank].At = math.Inf(-1)
 		r.fork(root, &machine.Instant{At: j.trace.Ranks[rank].Start.Seconds() * starting})
 	}
 	for {
@@ -140,6 +147,8 @@ func (r *run) resume(t *thread) {
 			ok = r.probe(t, o.id)
 		case opSent:
 			ok = r.sent(t, o.id)
+		case opArrived:
+			ok = r.arrived(t, o.id)
 		case opReceived:
 			ok = r.received(t, o.id)
 		case opAccess:
@@ -158,7 +167,7 @@ func (r *run) resume(t *thread) {
 		r.leave(t)
 	default:
 		r.unfinished--
-		r.result.End = machine.Later(r.result.End, t.now)
+		r.result.End.Await(&t.now)
 	}
 	r.retire(t)
 }
@@ -171,6 +180,13 @@ func (r *run) computation(c *call) float64 {
 func (r *run) anchor(t *thread, c *call) {
 	if t.cause = (cause{}); r.observe != nil {
 		t.now = machine.Instant{At: c.begin}
+	}
+}
+
+// anchorProcessor keeps the model's error in one call from reaching the next through a rank's processor.
+func (r *run) anchorProcessor(t *thread, rank int32) {
+	if p := &r.processors[rank]; r.observe != nil && p.At > t.now.At {
+		p.Set(&t.now)
 	}
 }
 

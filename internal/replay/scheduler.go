@@ -1,6 +1,11 @@
 package replay
 
-import "github.com/parley-mpi/parley/internal/machine"
+import (
+	"math"
+	"math/bits"
+
+	"github.com/parley-mpi/parley/internal/machine"
+)
 
 // A scheduler holds a run's threads, and the memory that they use again.
 type scheduler struct {
@@ -14,28 +19,37 @@ type scheduler struct {
 	spareTransfers *transfer
 }
 
-type appointment struct {
-	at     float64
-	thread *thread
+// An appointment is a thread's time and its number, which compare as one integer. So the
+// older thread is first in a tie, and a rank's long messages leave in the order of its sends.
+type appointment struct{ at, number uint64 }
+
+// indexBits are those of a thread's number that hold its index. Memory ends before they do.
+const indexBits = 28
+
+func (t *thread) appointment() appointment {
+	at := math.Float64bits(t.now.At)
+	return appointment{at ^ (uint64(int64(at)>>63) | 1<<63), t.number}
 }
 
-// before serves the older thread first in a tie, so that a rank's long messages
-// leave in the order of its sends.
-func (a *appointment) before(b *appointment) bool {
-	return a.at < b.at || a.at == b.at && a.thread.number < b.thread.number
+// before returns 1 or 0, since a branch on it could not be predicted.
+func (a appointment) before(b appointment) int {
+	_, borrow := bits.Sub64(a.number, b.number, 0)
+	_, borrow = bits.Sub64(a.at, b.at, borrow)
+	return int(borrow)
 }
 
 // spawn makes a thread, which is ready to run.
 func (s *scheduler) spawn(ops []op, f *frame, at *machine.Instant) *thread {
 	t := s.spareThreads
 	if t == nil {
-		t = new(thread)
+		t = &thread{number: uint64(len(s.threads))}
 		s.threads = append(s.threads, t)
 	}
 	s.spawned++
-	t.number = s.spawned
+	t.number = s.spawned<<indexBits | t.number%(1<<indexBits)
 	s.spareThreads, s.ready = t.next, append(s.ready, t)
-	t.now, t.ops, t.frame, t.transfer, t.cause = *at, ops, f, nil, cause{}
+	t.now.Set(at)
+	t.ops, t.frame, t.transfer, t.cause = ops, f, nil, cause{}
 	return t
 }
 
@@ -47,7 +61,6 @@ func (s *scheduler) newTransfer() *transfer {
 		return new(transfer)
 	}
 	s.spareTransfers = x.next
-	x.arrived.known, x.sent.known, x.heard.known, x.posted.known = false, false, false, false
 	return x
 }
 
@@ -62,8 +75,13 @@ func (c *cell) await(t *thread) bool {
 }
 
 func (s *scheduler) set(c *cell, at *machine.Instant) {
-	c.known, c.at = true, *at
-	for ; c.waiters != nil; c.waiters = c.waiters.next {
+	c.at.Set(at)
+	s.publish(c)
+}
+
+// publish makes a cell known, whose instant has been set.
+func (s *scheduler) publish(c *cell) {
+	for c.known = true; c.waiters != nil; c.waiters = c.waiters.next {
 		s.ready = append(s.ready, c.waiters)
 	}
 }
@@ -71,17 +89,21 @@ func (s *scheduler) set(c *cell, at *machine.Instant) {
 // turn reports whether nothing can still happen before t's present. If something
 // can, t is resumed once it has.
 func (s *scheduler) turn(t *thread) bool {
-	own := appointment{t.now.At, t}
-	if len(s.ready) == 0 && (len(s.timed) == 0 || !s.timed[0].before(&own)) {
+	own := t.appointment()
+	if len(s.ready) == 0 && (len(s.timed) == 0 || s.timed[0].before(own) == 0) {
 		return true
 	}
-	s.timed = append(s.timed, appointment{})
-	i := len(s.timed) - 1
-	for ; i > 0 && own.before(&s.timed[(i-1)/2]); i = (i - 1) / 2 {
-		s.timed[i] = s.timed[(i-1)/2]
-	}
-	s.timed[i] = own
+	s.timed = append(s.timed, own)
+	raise(s.timed, len(s.timed)-1, own)
 	return false
+}
+
+// raise puts an appointment into a hole in a heap, or as far above it as it belongs.
+func raise(heap []appointment, hole int, a appointment) {
+	for ; hole > 0 && a.before(heap[(hole-1)/2]) != 0; hole = (hole - 1) / 2 {
+		heap[hole] = heap[(hole-1)/2]
+	}
+	heap[hole] = a
 }
 
 // nextThread returns a thread that can run, or nil. The heap is written out,
@@ -91,21 +113,16 @@ func (s *scheduler) nextThread() (t *thread) {
 		t, s.ready = s.ready[n], s.ready[:n]
 		return t
 	}
-	n := len(s.timed) - 1
+	heap, n, hole := s.timed, len(s.timed)-1, 0
 	if n < 0 {
 		return nil
 	}
-	t = s.timed[0].thread
-	heap, last, i := s.timed, s.timed[n], 0
-	for child := 1; child < n; child = 2*i + 1 {
-		if heap[child+1].before(&heap[child]) {
-			child++
-		}
-		if !heap[child].before(&last) {
-			break
-		}
-		heap[i], i = heap[child], child
+	t = s.threads[heap[0].number%(1<<indexBits)]
+	for child := 1; child < n; child = 2*hole + 1 {
+		child += heap[child+1].before(heap[child])
+		heap[hole], hole = heap[child], child
 	}
-	heap[i], s.timed = last, heap[:n]
+	raise(heap, hole, heap[n])
+	s.timed = heap[:n]
 	return t
 }

@@ -1,6 +1,9 @@
 package replay
 
 import (
+	"cmp"
+	"slices"
+
 	"github.com/parley-mpi/parley/internal/machine"
 	"github.com/parley-mpi/parley/internal/trace"
 )
@@ -9,14 +12,14 @@ import (
 // whether the thread can go on; if not, it will be resumed.
 type transfer struct {
 	message
-	arrived, sent cell
-	long          bool // it waits for its receive, and has these too:
-	heard, posted cell
-
+	long   bool // it waits for its receive
 	far    bool
 	spoke  bool // the thread whose end it stands for has sent something
 	listed bool // among the scheduler's senders
 	next   *transfer
+
+	arrived, sent cell
+	heard, posted cell // only if it is long
 }
 
 // A cell is an instant that threads can wait for.
@@ -34,7 +37,10 @@ func (r *run) state(f *frame, id int32) *transfer {
 	x := r.newTransfer()
 	x.message, f.states[id] = f.messages[id], x
 	x.far = r.placement.Hosts[x.from] != r.placement.Hosts[x.to]
-	x.long = x.synchronous || x.bytes > r.fabric.Eager(int(x.from), int(x.to))
+	x.arrived.known, x.sent.known = false, false
+	if x.long = x.synchronous || x.bytes > r.fabric.Eager(int(x.from), int(x.to)); x.long {
+		x.heard.known, x.posted.known = false, false
+	}
 	return x
 }
 
@@ -46,29 +52,23 @@ func (r *run) drop(f *frame, id int32, x *transfer) {
 	}
 }
 
-// inTurn is scheduler.turn for a thread that is about to carry a message.
-func (r *run) inTurn(t *thread, far bool) bool {
-	t.streak++
-	return !far && !r.sharedMemory && t.streak < maxStreak || r.turn(t)
-}
-
 func (r *run) send(t *thread, id int32) bool {
 	x := r.state(t.frame, id)
 	if t.spoke = true; x.far {
 		t.sentFar = max(t.sentFar, x.bytes+1)
 	}
 	if x.long {
+		r.anchorProcessor(t, x.from)
 		carrier := r.spawn(longMessage, t.frame, &t.now)
 		carrier.transfer, carrier.message = x, id
 		return true
 	}
-	if !r.inTurn(t, x.far) {
+	if t.streak++; (x.far || r.sharedMemory || t.streak >= maxStreak) && !r.turn(t) {
 		return false
 	}
-	p := r.fabric.Carry(t.now, int(x.from), int(x.to), x.bytes)
-	t.now = p.Free
-	r.set(&x.sent, &p.Sent)
-	r.set(&x.arrived, &p.Arrived)
+	r.fabric.Carry(&t.now, &x.sent.at, &x.arrived.at, int(x.from), int(x.to), x.bytes)
+	r.publish(&x.sent)
+	r.publish(&x.arrived)
 	r.drop(t.frame, id, x)
 	return true
 }
@@ -76,6 +76,7 @@ func (r *run) send(t *thread, id int32) bool {
 func (r *run) post(t *thread, id int32) {
 	x := r.state(t.frame, id)
 	if x.long {
+		r.anchorProcessor(t, x.to)
 		r.set(&x.posted, &t.now)
 	}
 	r.drop(t.frame, id, x)
@@ -85,25 +86,28 @@ func (r *run) post(t *thread, id int32) {
 func (r *run) handshake(t *thread, step opKind) bool {
 	x := t.transfer
 	from, to := int(x.from), int(x.to)
-	switch step {
+	if step == opMatch && !x.posted.await(t) || step > opMatch && !r.turn(t) {
+		return false
+	}
+	switch sender, receiver := &r.processors[from], &r.processors[to]; step {
 	case opOffer:
-		t.now = r.fabric.Signal(t.now, from, to)
+		r.fabric.Signal(&t.now, from, to)
 		r.set(&x.heard, &t.now)
 	case opMatch:
-		if !x.posted.await(t) {
-			return false
+		t.now.Await(&x.posted.at)
+		r.fabric.Signal(&t.now, to, from)
+	case opLoad:
+		t.now.Await(sender)
+		sender.Set(&t.now)
+		r.fabric.Load(sender, from, to, x.bytes)
+	case opCarry:
+		var sent machine.Instant
+		if r.fabric.Carry(new(t.now), &sent, &t.now, from, to, x.bytes); !x.sent.known {
+			r.set(&x.sent, &sent)
 		}
-		t.now = r.fabric.Signal(machine.Later(t.now, x.posted.at), to, from)
-	default:
-		if !r.inTurn(t, x.far) {
-			return false
-		}
-		p := r.fabric.Carry(t.now, from, to, x.bytes)
-		if !x.sent.known {
-			r.set(&x.sent, &p.Sent)
-		}
-		t.now = r.fabric.Accept(t.now, p.Arrived, from, to, x.bytes)
-		r.set(&x.arrived, &t.now)
+	case opAccept:
+		r.fabric.Accept(receiver, &t.now, from, to, x.bytes)
+		r.set(&x.arrived, receiver)
 		r.drop(t.frame, t.message, x)
 	}
 	return true
@@ -115,7 +119,7 @@ func (r *run) reach(t *thread, id int32, x *transfer, c *cell) bool {
 		return false
 	}
 	if t.note(x, c) {
-		t.now = c.at
+		t.now.Set(&c.at)
 	}
 	r.drop(t.frame, id, x)
 	return true
@@ -147,17 +151,35 @@ func (r *run) sent(t *thread, id int32) bool {
 	return r.reach(t, id, x, &x.sent)
 }
 
-func (r *run) received(t *thread, id int32) bool {
-	x := r.state(t.frame, id)
-	if x.long {
-		return r.reach(t, id, x, &x.arrived)
-	}
-	if !x.arrived.await(t) {
+func (r *run) arrived(t *thread, id int32) bool {
+	if !r.state(t.frame, id).arrived.await(t) {
 		return false
 	}
-	t.note(x, &x.arrived)
-	t.now = r.fabric.Accept(t.now, x.arrived.at, int(x.from), int(x.to), x.bytes)
-	r.drop(t.frame, id, x)
+	t.inbox = append(t.inbox, id)
+	return true
+}
+
+// received takes messages in as they came, whatever the order of their requests.
+func (r *run) received(t *thread, id int32) bool {
+	if !r.arrived(t, id) {
+		return false
+	}
+	states := t.frame.states
+	if len(t.inbox) > 1 {
+		slices.SortFunc(t.inbox, func(a, b int32) int {
+			return cmp.Or(cmp.Compare(states[a].arrived.at.At, states[b].arrived.at.At), cmp.Compare(a, b))
+		})
+	}
+	for _, id := range t.inbox {
+		x := states[id]
+		if t.note(x, &x.arrived); x.long {
+			t.now.Await(&x.arrived.at)
+		} else {
+			r.fabric.Accept(&t.now, &x.arrived.at, int(x.from), int(x.to), x.bytes)
+		}
+		r.drop(t.frame, id, x)
+	}
+	t.inbox = t.inbox[:0]
 	return true
 }
 
@@ -185,7 +207,9 @@ func (r *run) access(t *thread, m *message) bool {
 	if !r.turn(t) {
 		return false
 	}
-	t.now = r.fabric.Accept(t.now, r.fabric.Carry(t.now, from, to, m.bytes).Arrived, from, to, m.bytes)
+	var sent, arrived machine.Instant
+	r.fabric.Carry(new(t.now), &sent, &arrived, from, to, m.bytes)
+	r.fabric.Accept(&t.now, &arrived, from, to, m.bytes)
 	t.bytes, t.far = max(t.bytes, m.bytes), true
 	return true
 }

@@ -16,7 +16,10 @@ import (
 // Page lays out the prediction.
 func (p *Prediction) Page() *page.Page {
 	job := english.Plural(len(p.Trace.Ranks), "rank", "") + " on " + english.Plural(len(p.Trace.Hosts), "host", "")
-	out := &page.Page{Title: p.Path, Subtitle: strings.TrimPrefix(strings.Join(p.Trace.Command, " ")+", "+job, ", ")}
+	out := &page.Page{Title: p.Path, Subtitle: job}
+	if p.Trace.Command != nil {
+		out.Subtitle = shorten(commandOf(p.Trace)) + ", " + job
+	}
 	out.Add("Recording machine", p.recordingMachine())
 	if len(p.Outcomes) == 1 {
 		out.Add("Prediction: "+caseName(p.Outcomes[0].Case), p.prediction(p.Outcomes[0]))

@@ -119,7 +119,9 @@ func FuzzMachineFromResults(f *testing.F) {
 			return
 		}
 		if m, err := (&Runs{reports: reports}).machine(); err == nil && m.Validate() == nil {
-			if at := m.NewFabric([]int32{0, 1}).Carry(machine.Instant{}, 0, 1, 1e6).Arrived.At; !(at >= 0) || math.IsInf(at, 0) {
+			var sender, sent, arrived machine.Instant
+			m.NewFabric([]int32{0, 1}).Carry(&sender, &sent, &arrived, 0, 1, 1e6)
+			if at := arrived.At; !(at >= 0) || math.IsInf(at, 0) {
 				t.Errorf("a message arrives at %g", at)
 			}
 		}

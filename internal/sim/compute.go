@@ -31,6 +31,13 @@ func (r *Rank) Leave() {
 	r.leave()
 }
 
+// CatchUp ends a call that Parley has made within another, once the processor is done with its messages.
+func (r *Rank) CatchUp() {
+	r.sim.mu.Lock()
+	defer r.sim.mu.Unlock()
+	r.await(&r.free)
+}
+
 func (r *Rank) enter(call string) {
 	s, gap := r.sim, r.owed
 	if r.timed {
@@ -64,6 +71,7 @@ func (r *Rank) leave() {
 
 // compute waits for the end of some computation. It lets go of the lock.
 func (r *Rank) compute(from, seconds float64) {
+	r.takeIn()
 	r.spun, r.computed = 0, max(from, r.computed, r.free)+seconds
 	r.await(&r.computed)
 	r.free = max(r.free, r.sim.now)

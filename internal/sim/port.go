@@ -1,7 +1,9 @@
 package sim
 
 import (
+	"cmp"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/parley-mpi/parley/internal/layout"
@@ -14,6 +16,7 @@ import (
 // fabric meets them in the order of time.
 type port struct {
 	outbox []parcel
+	inbox  []receipt
 	owing  int // bytes of the eager messages that have been sent to this rank, and not received
 	order
 }
@@ -76,7 +79,7 @@ func (r *Rank) post(p parcel) {
 	if p.sent != nil && !p.frame.Loose {
 		s.Ranks[p.to].owing += len(p.frame.Payload) + envelope
 	}
-	if p.sent == nil && p.frame.Loose || len(r.outbox) == 0 && r.free <= s.now {
+	if r.takeIn(); p.sent == nil && p.frame.Loose || len(r.outbox) == 0 && r.free <= s.now {
 		r.launch(p)
 	} else if r.outbox = append(r.outbox, p); len(r.outbox) == 1 {
 		s.schedule(r.free, r.drain)
@@ -86,6 +89,7 @@ func (r *Rank) post(p parcel) {
 
 func (r *Rank) drain() {
 	s := r.sim
+	r.takeIn()
 	for len(r.outbox) > 0 && r.free <= s.now {
 		r.launch(r.outbox[0])
 		r.outbox[0], r.outbox = parcel{}, r.outbox[1:]
@@ -97,16 +101,16 @@ func (r *Rank) drain() {
 
 func (r *Rank) launch(p parcel) {
 	s, peer := r.sim, &r.sim.Ranks[p.to]
-	start := machine.Instant{At: s.now}
-	var arrival float64
+	arrived := machine.Instant{At: s.now}
 	if p.sent == nil {
-		arrival = s.fabric.Signal(start, r.rank, p.to).At
+		s.fabric.Signal(&arrived, r.rank, p.to)
 	} else {
-		passage := s.fabric.Carry(start, r.rank, p.to, int64(len(p.frame.Payload)))
-		r.occupy(s.now, passage.Free.At)
-		s.schedule(passage.Sent.At, func() { r.tell(p.sent) })
-		arrival = passage.Arrived.At
+		free, sent := machine.Instant{At: s.now}, machine.Instant{}
+		s.fabric.Carry(&free, &sent, &arrived, r.rank, p.to, int64(len(p.frame.Payload)))
+		r.occupy(s.now, free.At)
+		s.schedule(sent.At, func() { r.tell(p.sent) })
 	}
+	arrival := arrived.At
 	if !p.frame.Loose {
 		arrival = r.follow(p.to, arrival, s.now)
 	}
@@ -136,11 +140,28 @@ func (r *Rank) Accept(peer, size int, eager bool, arrived float64) {
 	if eager {
 		r.owing -= size + envelope
 	}
-	if r.computed > arrived { // so it has not been taking in the bytes as they came
-		r.free = max(r.free, arrived)
+	r.inbox = append(r.inbox, receipt{peer, size, arrived})
+}
+
+// A receipt is a message that a rank has collected, and has yet to pay for.
+type receipt struct {
+	peer, size int
+	arrived    float64
+}
+
+// takeIn charges for the messages that were collected together as they came,
+// whatever the order of their requests.
+func (r *Rank) takeIn() {
+	slices.SortStableFunc(r.inbox, func(a, b receipt) int { return cmp.Compare(a.arrived, b.arrived) })
+	for _, m := range r.inbox {
+		if r.computed > m.arrived { // so it has not been taking in the bytes as they came
+			r.free = max(r.free, m.arrived)
+		}
+		end := machine.Instant{At: r.free}
+		r.sim.fabric.Accept(&end, &machine.Instant{At: m.arrived}, m.peer, r.rank, int64(m.size))
+		r.occupy(max(r.free, m.arrived), end.At)
 	}
-	end := s.fabric.Accept(machine.Instant{At: r.free}, machine.Instant{At: arrived}, peer, r.rank, int64(size))
-	r.occupy(max(r.free, arrived), end.At)
+	r.inbox = r.inbox[:0]
 }
 
 // Detain implements [engine.Model].

@@ -83,12 +83,15 @@ func (r *Rank) occupy(start, end float64) {
 // has reached a time, which may move meanwhile. It lets go of the lock.
 func (r *Rank) await(until *float64) {
 	s := r.sim
-	due := func() float64 { return max(*until, r.free) }
-	for !s.dispatching && (len(r.outbox) > 0 || due() > s.now) {
+	due := func() float64 {
+		r.takeIn()
+		return max(*until, r.free)
+	}
+	for (due() > s.now || len(r.outbox) > 0) && !s.dispatching {
 		p := r.newParker()
 		var check func()
 		check = func() {
-			if len(r.outbox) > 0 || due() > s.now {
+			if due() > s.now || len(r.outbox) > 0 {
 				s.schedule(due(), check)
 			} else {
 				p.wake()

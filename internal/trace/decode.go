@@ -261,11 +261,7 @@ func (d *decoder) conclude() {
 	if len(d.threads) == 1 || slices.IsSortedFunc(d.Calls, byBegin) {
 		return
 	}
-	order, moved := make([]int32, len(d.Calls)), make([]int32, len(d.Calls))
-	for i := range order {
-		order[i] = int32(i)
-	}
-	slices.SortStableFunc(order, func(a, b int32) int { return byBegin(d.Calls[a], d.Calls[b]) })
+	order, moved := OrderBy(len(d.Calls), func(i int32) time.Duration { return d.Calls[i].Begin }), make([]int32, len(d.Calls))
 	sorted := make([]Call, len(d.Calls))
 	for to, from := range order {
 		sorted[to], moved[from] = d.Calls[from], int32(to)

@@ -12,6 +12,8 @@ import (
 	"os"
 	"slices"
 	"strings"
+
+	"github.com/parley-mpi/parley/internal/kernel/huge"
 )
 
 // Open reads the trace in a file.
@@ -101,7 +103,7 @@ func (c *contents) add(kind byte, body []byte) error {
 			if cmp.Or(rankErr, err) != nil || rank >= uint64(len(c.streams)) || n > uint64(rest.Len()) {
 				return errors.New("a piece has an impossible rank or length")
 			}
-			c.streams[rank] = append(c.streams[rank], rest.Next(int(n))...)
+			c.streams[rank] = appendDoubling(c.streams[rank], rest.Next(int(n)))
 		}
 	case pieceSimulation:
 		c.simulation = new(Simulation)
@@ -115,6 +117,14 @@ func (c *contents) add(kind byte, body []byte) error {
 		return fmt.Errorf("a piece is of the unknown kind %#x", kind)
 	}
 	return nil
+}
+
+// appendDoubling is append, whose own steps would copy a long stream five times.
+func appendDoubling(stream, more []byte) []byte {
+	if n := len(stream) + len(more); n > cap(stream) {
+		stream = append(huge.List[byte](n + len(stream))[:0], stream...)
+	}
+	return append(stream, more...)
 }
 
 func (h *Header) check() error {
