@@ -71,6 +71,7 @@ var errNoProgram = errors.New("no program to run; see mpiexec --help")
 func newMpiexec() *mpiexec {
 	m := &mpiexec{flags: addJobFlags(pflag.NewFlagSet("", pflag.ContinueOnError), "")}
 	m.flags.addDebugFlag()
+	m.flags.addSimulationFlags() // without which PARLEY_SIMULATE would be dropped
 	return m
 }
 

@@ -54,6 +54,9 @@ func describeJob(flags *jobFlags, args []string) (launch.Job, error) {
 	if len(first) == 0 {
 		return launch.Job{}, errors.New("no program to run; see parley run --help")
 	}
+	if more && flags.set.Changed("simulate") {
+		return launch.Job{}, errors.New("--simulate runs one process, so it cannot run several programs")
+	}
 	defaultRanks := 1
 	if !more {
 		defaultRanks = fillHosts

@@ -73,6 +73,7 @@ func TestSimulationRefusals(t *testing.T) {
 		"bench gauss --simulate vax":                   "vax",
 		"bench gauss --simulate hlan --flop-rate fast": "--flop-rate",
 		"run --simulate hlan --cpu-speed 0 true":       "--cpu-speed",
+		"run --simulate hlan true : true":              "--simulate runs one process",
 		"run --simulate hlan --label true":             "--label cannot go with --simulate",
 	} {
 		l := prepare(t, append([]string{self()}, strings.Fields(args)...))
@@ -81,7 +82,7 @@ func TestSimulationRefusals(t *testing.T) {
 }
 
 func TestReplayOfASimulationGivesItsTime(t *testing.T) {
-	for _, job := range []string{"ipsc860 gauss --size 60", "ethernet gauss --size 60", "ipsc860 fft2d --size 64x64", "hlan flux --size 12"} {
+	for _, job := range []string{"ipsc860 gauss --size 60", "ethernet gauss --size 60", "ipsc860 fft2d --size 64x64", "ipsc860 fft1d --quick", "hlan flux --size 12"} {
 		words, path := strings.Fields(job), filepath.Join(t.TempDir(), "job.trace")
 		prepare(t, slices.Concat([]string{self(), "bench"}, words[1:], []string{"-n", "4", "--simulate", words[0], "--trace", path})).succeeds()
 		r := reportOf(t, "predict", path, "--machine", words[0])
