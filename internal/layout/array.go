@@ -28,7 +28,7 @@ type axis struct{ size, start, count, blockLen, stride, tail int }
 
 // array returns the layout that selects along each axis of an array of l, and
 // has the extent of the whole array.
-func (l *Layout) array(name string, axes []axis, order Order) *Layout {
+func (l *Layout) array(name name, axes []axis, order Order) *Layout {
 	switch {
 	case len(axes) == 0 || len(axes) > MaxDepth:
 		return refuse(name, "has %d dimensions, not 1 to %d", len(axes), MaxDepth)
@@ -38,7 +38,8 @@ func (l *Layout) array(name string, axes []axis, order Order) *Layout {
 		return refuse(name, "has the unknown order %d", order)
 	}
 	for _, a := range axes {
-		l = l.wrap(name, func(b *builder, p *Plan) {
+		l = l.wrap(name, func(b *builder, members []*Plan) {
+			p := members[0]
 			start, stride := b.times(a.start, p.Extent), b.times(a.stride, p.Extent)
 			b.add(p, start, a.count, a.blockLen, stride)
 			b.add(p, start+b.times(a.count, stride), 1, a.tail, 0)
@@ -50,7 +51,8 @@ func (l *Layout) array(name string, axes []axis, order Order) *Layout {
 
 // Subarray returns a block of an array of l.
 func (l *Layout) Subarray(sizes, subsizes, starts []int, order Order) *Layout {
-	name := fmt.Sprintf("Subarray(%v, %v, %v)", sizes, subsizes, starts)
+	given := [...][]int{slices.Clone(sizes), slices.Clone(subsizes), slices.Clone(starts)}
+	name := func() string { return fmt.Sprintf("Subarray(%v, %v, %v)", given[0], given[1], given[2]) }
 	if len(subsizes) != len(sizes) || len(starts) != len(sizes) {
 		return refuse(name, "has arguments of different lengths")
 	}
@@ -67,7 +69,8 @@ func (l *Layout) Subarray(sizes, subsizes, starts []int, order Order) *Layout {
 // Darray returns one rank's share of an array of l that is dealt out over a
 // row-major grid of ranks. A blockLen of 0 asks for the default.
 func (l *Layout) Darray(ranks, rank int, sizes []int, distributions []Distribution, blockLens, grid []int, order Order) *Layout {
-	name := fmt.Sprintf("Darray(%d, %d, %v) on the grid %v", ranks, rank, sizes, grid)
+	text := fmt.Sprintf("Darray(%d, %d, %v) on the grid %v", ranks, rank, sizes, grid)
+	name := func() string { return text }
 	if len(distributions) != len(sizes) || len(blockLens) != len(sizes) || len(grid) != len(sizes) {
 		return refuse(name, "has arguments of different lengths")
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"sync"
 )
 
 // An interval is the offsets from low up to high. The zero interval is unset.
@@ -21,13 +22,27 @@ func (v *interval) include(low, high int) {
 
 // A builder makes a plan from instances of others.
 type builder struct {
-	plan        Plan
+	plan        *Plan
+	members     []*Plan
 	strips      []Strip
-	runs        []interval // those of the strips that are runs
 	terms       []term
 	data, marks interval
 	several     bool // the instances differ in Elem
 	tooLarge    bool
+}
+
+var builders = sync.Pool{New: func() any { return new(builder) }}
+
+func newBuilder(p *Plan) *builder {
+	b := builders.Get().(*builder)
+	b.plan = p
+	return b
+}
+
+// release keeps the builder's lists for the next plan.
+func (b *builder) release() {
+	*b = builder{members: b.members[:0], strips: b.strips[:0], terms: b.terms[:0]}
+	builders.Put(b)
 }
 
 // times multiplies, and notes an overflow.
@@ -77,9 +92,31 @@ func (b *builder) add(p *Plan, at, count, blockLen, stride int) {
 
 	s := p.strip.times(blockLen, p.Extent).times(count, stride)
 	s.At += at
-	if b.strips = append(b.strips, s); s.run() {
-		b.runs = append(b.runs, interval{low: low, high: high})
+	b.strips = append(b.strips, s)
+}
+
+// addList appends a block of instances of p at each displacement, which counts so many
+// bytes. If there is one length, it serves all blocks.
+func (b *builder) addList(p *Plan, blockLens, displs []int, unit int) {
+	b.plan.Elem, b.strips = p.Elem, slices.Grow(b.strips, len(displs))
+	runs, later := p.tiles.run() && !p.marked, 0
+	for i, displ := range displs {
+		switch n := blockLens[min(i, len(blockLens)-1)]; {
+		case n == 0: // an empty block may be anywhere
+		case !runs || len(b.strips) == 0:
+			b.add(p, b.times(displ, unit), 1, n, 0)
+		default: // the first has settled all but the places
+			at, width := b.times(displ, unit)+p.TrueLB, b.times(n, p.Size)
+			b.tooLarge = b.tooLarge || max(-at, at+width, b.plan.Size+width) > MaxBytes
+			b.plan.jumbled = b.plan.jumbled || at < b.data.high
+			b.data.low, b.data.high = min(b.data.low, at), max(b.data.high, at+width)
+			b.plan.Size, later = b.plan.Size+width, later+n
+			b.strips = append(b.strips, Strip{})
+			s := &b.strips[len(b.strips)-1]
+			s.At, s.Count, s.Width = at, 1, width
+		}
 	}
+	b.terms = appendTerm(b.terms, term{p.types.of, p.types.count * later})
 }
 
 // resize replaces the bounds.
@@ -87,9 +124,9 @@ func (b *builder) resize(lb, extent int) {
 	b.marks = interval{b.bounded(lb), b.bounded(lb) + b.bounded(extent), true}
 }
 
-// finish returns the plan. After an overflow, that is of no use.
-func (b *builder) finish() *Plan {
-	p := new(b.plan)
+// finish completes the plan. After an overflow, that is of no use.
+func (b *builder) finish() {
+	p := b.plan
 	p.TrueLB, p.TrueExtent = b.data.low, b.bounded(b.data.high-b.data.low)
 	if p.marked = b.marks.set; p.marked {
 		p.LB, p.Extent = b.marks.low, b.bounded(b.marks.high-b.marks.low)
@@ -97,15 +134,14 @@ func (b *builder) finish() *Plan {
 		p.LB, p.Extent = p.TrueLB, (p.TrueExtent+p.align-1)/p.align*p.align
 	}
 	if p.Size == 0 || b.tooLarge {
-		return p
+		return
 	}
-	p.repeats = p.repeats || p.jumbled && collide(b.runs)
+	p.repeats = p.repeats || p.jumbled && collide(b.strips)
 	p.types = join(b.terms)
 	if b.several || p.Elem.Partial {
 		p.Elem = p.types.elem()
 	}
 	p.lay(merged(b.strips))
-	return p
 }
 
 // lay sets the bytes of an instance, once the measures are known.
@@ -125,7 +161,14 @@ func (t *Type) densePlan(align int) *Plan {
 	return p
 }
 
-func collide(runs []interval) bool {
+// collide reports whether any two of the strips that are runs overlap.
+func collide(strips []Strip) bool {
+	runs := make([]interval, 0, len(strips))
+	for _, s := range strips {
+		if s.run() {
+			runs = append(runs, interval{low: s.At, high: s.At + s.Width})
+		}
+	}
 	slices.SortFunc(runs, func(a, b interval) int { return cmp.Compare(a.low, b.low) })
 	for i := 1; i < len(runs); i++ {
 		if runs[i].low < runs[i-1].high {

@@ -52,102 +52,134 @@ func (l *Layout) external(elem *Type, known map[*Layout]*Layout) *Layout {
 }
 
 // PackExternal stores d, which is whole elements of type t, in dst in external form.
-func (d Data) PackExternal(t *Type, dst []byte) {
-	d.eachBasic(t, func(values Data, c codec, piece []byte) {
-		values.Pack(piece)
-		dst = dst[c.encode(dst, piece):]
-	})
-}
+func (d Data) PackExternal(t *Type, dst []byte) { d.convert(packing, t, dst) }
 
-// UnpackExternal is the inverse of [Data.PackExternal].
-func (d Data) UnpackExternal(t *Type, src []byte) {
-	d.eachBasic(t, func(values Data, c codec, piece []byte) {
-		src = src[c.decode(piece, src):]
-		values.Unpack(piece)
-	})
-}
+// UnpackExternal is the inverse of [Data.PackExternal]. It leaves padding alone.
+func (d Data) UnpackExternal(t *Type, src []byte) { d.convert(unpacking, t, src) }
 
-// eachBasic visits each short stretch of d that holds numbers of one type, with as
-// many spare bytes.
-func (d Data) eachBasic(t *Type, visit func(values Data, c codec, spare []byte)) {
+func (d Data) convert(way direction, t *Type, external []byte) {
 	if d.size == 0 {
 		return
 	}
-	staging := make([]byte, min(d.size, 4096))
-	term{t.types.of, d.size / t.types.of.size}.each(0, func(at int, t term) {
-		for c, end := t.of.codec(), at+t.size(); at < end; at += len(staging) {
-			n := min(len(staging), end-at)
-			visit(d.Slice(at, n), c, staging[:n])
-		}
-	})
+	v := conversion{way: way, external: external}
+	if !d.Contiguous() {
+		v.staging = make([]byte, batchBytes)
+	}
+	v.sequences(d, t.types.of)
 }
 
-// each visits the terms of basic types in t, but not its padding, with their offsets.
-func (t term) each(at int, visit func(at int, t term)) {
-	if t.of.basic != nil {
-		visit(at, t)
+// A conversion moves data to or from its external form.
+type conversion struct {
+	way      direction
+	external []byte // what is left of it
+	staging  []byte // for data that is not contiguous
+}
+
+// sequences converts d, which repeats s. Short sequences go in batches, one field at a time.
+func (v *conversion) sequences(d Data, s *sequence) {
+	if s.size > batchBytes {
+		for at := 0; at < d.size; {
+			for _, t := range s.terms {
+				v.sequences(d.Slice(at, t.size()), t.of)
+				at += t.size()
+			}
+		}
 		return
 	}
-	for i := 0; i < t.count && t.of.terms != nil; i++ {
-		for _, inner := range t.of.terms {
-			inner.each(at, visit)
-			at += inner.size()
+	for at, most := 0, batchBytes/s.size; at < d.size && s.external > 0; at += most * s.size {
+		count := min(most, (d.size-at)/s.size)
+		batch := d.Slice(at, count*s.size)
+		native := batch.Bytes()
+		if native == nil {
+			if native = v.staging[:batch.size]; v.way == packing || s.terms != nil { // which may have padding to keep
+				batch.Pack(native)
+			}
 		}
-	}
-}
-
-// encode spoils native, and returns the length of its external form.
-func (c codec) encode(external, native []byte) (n int) {
-	for i := 0; i < len(native) && (c.x87 || c.bit); i += c.width {
-		if c.bit {
-			native[i] = min(native[i], 1)
+		if s.basic != nil {
+			s.codec.convert(v.way, column{native, s.codec.width}, column{v.external, s.codec.external}, len(native)/s.codec.width)
 		} else {
-			x87ToQuad(native[i:])
+			v.fields(s, column{native, s.size}, column{v.external, s.external}, count)
+		}
+		if v.external = v.external[count*s.external:]; v.way == unpacking && !batch.Contiguous() {
+			batch.Unpack(native)
 		}
 	}
-	if reorder(native, c.width); c.external == c.width {
-		return copy(external, native)
-	}
-	for number := range slices.Chunk(native, c.width) {
-		n += copy(external[n:], number[c.width-c.external:])
-	}
-	return n
 }
 
-// decode fills native, and returns how much of external it has read.
-func (c codec) decode(native, external []byte) (n int) {
-	if c.external == c.width {
-		n = copy(native, external)
-	} else {
-		for number := range slices.Chunk(native, c.width) {
-			clear(number)
-			for i := 0; i < c.width && c.signed && external[n] >= 0x80; i++ {
-				number[i] = 0xff
-			}
-			n += copy(number[c.width-c.external:], external[n:])
-		}
-	}
-	reorder(native, c.width)
-	for i := 0; i < len(native) && c.x87; i += c.width {
-		quadToX87(native[i:])
-	}
-	return n
+// A column is values that lie a pitch apart.
+type column struct {
+	bytes []byte
+	pitch int
 }
 
-// reorder converts numbers of this width between native and big-endian order.
-func reorder(b []byte, width int) {
-	for x := b; width > 1 && len(x) > 0; x = x[width:] {
-		switch width {
-		case 2:
-			binary.BigEndian.PutUint16(x, binary.NativeEndian.Uint16(x))
-		case 4:
-			binary.BigEndian.PutUint32(x, binary.NativeEndian.Uint32(x))
-		case 8:
-			binary.BigEndian.PutUint64(x, binary.NativeEndian.Uint64(x))
-		case quadSize:
-			if binary.NativeEndian.Uint16([]byte{1, 0}) == 1 {
-				slices.Reverse(x[:width])
+func (c column) from(offset int) column { return column{c.bytes[offset:], c.pitch} }
+
+// fields converts a column of so many of s.
+func (v *conversion) fields(s *sequence, native, external column, rows int) {
+	if c := s.codec; s.basic != nil {
+		for i := range s.size / c.width {
+			c.convert(v.way, native.from(i*c.width), external.from(i*c.external), rows)
+		}
+	}
+	for _, t := range s.terms {
+		if c := t.of.codec; t.of.basic != nil && t.count > rows { // the longer loop goes inside
+			for i := range rows {
+				c.convert(v.way, column{native.bytes[i*native.pitch:], c.width}, column{external.bytes[i*external.pitch:], c.external}, t.size()/c.width)
+			}
+		} else {
+			for i := range t.count {
+				v.fields(t.of, native.from(i*t.of.size), external.from(i*t.of.external), rows)
 			}
 		}
+		native, external = native.from(t.size()), external.from(t.count*t.of.external)
+	}
+}
+
+// convert does so for n numbers.
+func (c codec) convert(way direction, native, external column, n int) {
+	switch plain := c.external == c.width && c.width < quadSize && !c.bit; {
+	case plain && way == packing:
+		reorder(external, native, c.width, n)
+	case plain:
+		reorder(native, external, c.width, n)
+	case way == packing:
+		for i := range n {
+			c.encode(external.bytes[i*external.pitch:], native.bytes[i*native.pitch:][:c.width])
+		}
+	default:
+		for i := range n {
+			c.decode(native.bytes[i*native.pitch:][:c.width], external.bytes[i*external.pitch:][:c.external])
+		}
+	}
+}
+
+// encode and decode convert one number of a type that needs more than another byte order.
+
+func (c codec) encode(external, native []byte) {
+	number := append(make([]byte, 0, quadSize), native...)
+	if c.bit {
+		number[0] = min(number[0], 1)
+	} else if c.x87 {
+		x87ToQuad(number)
+	}
+	flip(number)
+	copy(external, number[c.width-c.external:])
+}
+
+func (c codec) decode(native, external []byte) {
+	clear(native)
+	for i := 0; i < c.width && c.signed && external[0] >= 0x80; i++ {
+		native[i] = 0xff
+	}
+	copy(native[c.width-c.external:], external)
+	if flip(native); c.x87 {
+		quadToX87(native)
+	}
+}
+
+// flip converts a number between native and big-endian order.
+func flip(number []byte) {
+	if binary.NativeEndian.Uint16([]byte{1, 0}) == 1 {
+		slices.Reverse(number)
 	}
 }

@@ -41,16 +41,16 @@ type codec struct {
 	signed, x87, bit bool
 }
 
-func (s *sequence) codec() (c codec) {
-	switch c.width = s.size; {
-	case s.basic == nil:
-		return codec{}
-	case s.basic.Kind() == reflect.Array:
-		c.width, c.x87 = quadSize, runtime.GOARCH == "amd64" && isLongDouble(s.basic)
-	case s.basic.Kind() >= reflect.Complex64:
+func codecOf(t reflect.Type) codec {
+	size := int(t.Size())
+	c := codec{width: size, signed: t == reflect.TypeFor[Long](), bit: t.Kind() == reflect.Bool}
+	switch {
+	case t.Kind() == reflect.Array:
+		c.width, c.x87 = quadSize, runtime.GOARCH == "amd64" && isLongDouble(t)
+	case t.Kind() >= reflect.Complex64:
 		c.width /= 2
 	}
-	c.external, c.signed, c.bit = c.width*s.external/s.size, s.basic == reflect.TypeFor[Long](), s.basic.Kind() == reflect.Bool
+	c.external = c.width * externalSize(t) / size
 	return c
 }
 

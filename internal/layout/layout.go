@@ -15,7 +15,7 @@ const MaxDepth = 1000
 // A Layout is immutable, and safe for concurrent use. Bad arguments surface when
 // it is compiled.
 type Layout struct {
-	name    string
+	name    name
 	members []*Layout
 	build   func(b *builder, members []*Plan)
 	err     error
@@ -24,14 +24,18 @@ type Layout struct {
 	plans   atomic.Pointer[compiled]
 }
 
+// A name describes a layout. It is put into words only for an error, since that takes
+// longer than to make the layout.
+type name func() string
+
 // compiled is a list of a layout's plans, by element type.
 type compiled struct {
 	elem *Type // nil if the layout is not open
-	plan *Plan
+	plan Plan
 	next *compiled
 }
 
-func derive(name string, members []*Layout, build func(*builder, []*Plan)) *Layout {
+func derive(name name, members []*Layout, build func(*builder, []*Plan)) *Layout {
 	l := &Layout{name: name, members: members, build: build, depth: 1, open: len(members) == 0}
 	for _, m := range members {
 		if l.open = l.open || m.Open(); m != nil {
@@ -45,12 +49,12 @@ func derive(name string, members []*Layout, build func(*builder, []*Plan)) *Layo
 }
 
 // wrap is derive for a layout with a single member.
-func (l *Layout) wrap(name string, build func(*builder, *Plan)) *Layout {
-	return derive(name, []*Layout{l}, func(b *builder, members []*Plan) { build(b, members[0]) })
+func (l *Layout) wrap(name name, build func(*builder, []*Plan)) *Layout {
+	return derive(name, []*Layout{l}, build)
 }
 
-func refuse(name, format string, args ...any) *Layout {
-	return &Layout{name: name, err: fmt.Errorf("%s %s", name, fmt.Sprintf(format, args...))}
+func refuse(name name, format string, args ...any) *Layout {
+	return &Layout{name: name, err: fmt.Errorf("%s %s", name(), fmt.Sprintf(format, args...))}
 }
 
 // Open reports whether the layout depends on the element type.
@@ -60,7 +64,7 @@ func (l *Layout) String() string {
 	if l == nil {
 		return "the zero Layout"
 	}
-	return l.name
+	return l.name()
 }
 
 // Compile returns the plan of l for elements of type elem, which [TypeFor] gave.
@@ -78,30 +82,33 @@ func (l *Layout) Compile(elem *Type) (*Plan, error) {
 	known := l.plans.Load()
 	for c := known; c != nil; c = c.next {
 		if c.elem == key {
-			return c.plan, nil
+			return &c.plan, nil
 		}
 	}
 	if l.err != nil {
 		return nil, l.err
 	}
-	members := make([]*Plan, len(l.members))
-	for i, m := range l.members {
-		var err error
-		if members[i], err = m.Compile(elem); err != nil {
+	for _, m := range l.members { // first, so that one builder serves all levels
+		if _, err := m.Compile(elem); err != nil {
 			return nil, err
 		}
 	}
-	var b builder
-	if len(members) == 0 {
+	c := &compiled{elem: key, next: known}
+	b := newBuilder(&c.plan)
+	defer b.release()
+	for _, m := range l.members {
+		p, _ := m.Compile(elem)
+		b.members = append(b.members, p)
+	}
+	if len(l.members) == 0 {
 		b.plan.Elem = elem
 	}
-	l.build(&b, members)
-	p := b.finish()
-	if b.tooLarge {
+	l.build(b, b.members)
+	if b.finish(); b.tooLarge {
 		return nil, fmt.Errorf("%v %w", l, errTooLarge)
 	}
-	l.plans.CompareAndSwap(known, &compiled{key, p, known})
-	return p, nil
+	l.plans.CompareAndSwap(known, c)
+	return &c.plan, nil
 }
 
 // A Unit is what a stride or displacement counts.
@@ -131,57 +138,55 @@ const negative = "has a negative argument"
 
 // Contiguous returns count instances of l.
 func (l *Layout) Contiguous(count int) *Layout {
-	name := fmt.Sprintf("Contiguous(%d)", count)
+	name := func() string { return fmt.Sprintf("Contiguous(%d)", count) }
 	if count < 0 {
 		return refuse(name, negative)
 	}
-	return l.wrap(name, func(b *builder, p *Plan) { b.add(p, 0, 1, count, 0) })
+	return l.wrap(name, func(b *builder, p []*Plan) { b.add(p[0], 0, 1, count, 0) })
 }
 
 // Vector returns count blocks of blockLen instances of l, stride units apart.
 func (l *Layout) Vector(count, blockLen, stride int, unit Unit) *Layout {
-	name := fmt.Sprintf("%s(%d, %d, %d)", unit.spell("Vector", "Hvector"), count, blockLen, stride)
+	name := func() string {
+		return fmt.Sprintf("%s(%d, %d, %d)", unit.spell("Vector", "Hvector"), count, blockLen, stride)
+	}
 	if count < 0 || blockLen < 0 {
 		return refuse(name, negative)
 	}
-	return l.wrap(name, func(b *builder, p *Plan) { b.add(p, 0, count, blockLen, b.times(stride, unit.of(p))) })
+	return l.wrap(name, func(b *builder, p []*Plan) { b.add(p[0], 0, count, blockLen, b.times(stride, unit.of(p[0]))) })
 }
 
 // Indexed returns blocks of blockLens[i] instances of l, at displs[i] units.
 func (l *Layout) Indexed(blockLens, displs []int, unit Unit) *Layout {
-	name := fmt.Sprintf("%s of %d blocks", unit.spell("Indexed", "Hindexed"), len(displs))
+	name := listName(unit.spell("Indexed", "Hindexed"), len(displs))
 	if refused := checkBlocks(name, blockLens, displs); refused != nil {
 		return refused
 	}
-	blockLens = slices.Clone(blockLens)
-	return l.indexed(name, func(i int) int { return blockLens[i] }, displs, unit)
+	return l.indexed(name, slices.Clone(blockLens), displs, unit)
 }
 
 // IndexedBlock is Indexed with blocks of one length.
 func (l *Layout) IndexedBlock(blockLen int, displs []int, unit Unit) *Layout {
-	name := fmt.Sprintf("%s of %d blocks", unit.spell("IndexedBlock", "HindexedBlock"), len(displs))
+	name := listName(unit.spell("IndexedBlock", "HindexedBlock"), len(displs))
 	if blockLen < 0 {
 		return refuse(name, "has the negative length %d", blockLen)
 	}
-	return l.indexed(name, func(int) int { return blockLen }, displs, unit)
+	return l.indexed(name, []int{blockLen}, displs, unit)
 }
 
-func (l *Layout) indexed(name string, blockLen func(int) int, displs []int, unit Unit) *Layout {
+func (l *Layout) indexed(name name, blockLens, displs []int, unit Unit) *Layout {
 	displs = slices.Clone(displs)
-	return l.wrap(name, func(b *builder, p *Plan) {
-		b.plan.Elem = p.Elem
-		for i, displ := range displs {
-			if n := blockLen(i); n > 0 { // an empty block may be anywhere
-				b.add(p, b.times(displ, unit.of(p)), 1, n, 0)
-			}
-		}
-	})
+	return l.wrap(name, func(b *builder, p []*Plan) { b.addList(p[0], blockLens, displs, unit.of(p[0])) })
+}
+
+func listName(constructor string, blocks int) name {
+	return func() string { return fmt.Sprintf("%s of %d blocks", constructor, blocks) }
 }
 
 // Struct returns blocks of blockLens[i] instances of members[i], at displs[i]
 // bytes. It takes over members.
 func Struct(blockLens, displs []int, members []*Layout) *Layout {
-	name := fmt.Sprintf("Struct of %d blocks", len(displs))
+	name := listName("Struct", len(displs))
 	if refused := checkBlocks(name, blockLens, displs); refused != nil {
 		return refused
 	}
@@ -197,7 +202,7 @@ func Struct(blockLens, displs []int, members []*Layout) *Layout {
 }
 
 // checkBlocks returns a layout that refuses bad blocks, or nil.
-func checkBlocks(name string, blockLens, displs []int) *Layout {
+func checkBlocks(name name, blockLens, displs []int) *Layout {
 	if len(blockLens) != len(displs) {
 		return refuse(name, "has %d lengths", len(blockLens))
 	}
@@ -209,18 +214,19 @@ func checkBlocks(name string, blockLens, displs []int) *Layout {
 
 // Resized returns l with another lower bound and extent, in bytes.
 func (l *Layout) Resized(lb, extent int) *Layout {
-	return l.wrap(fmt.Sprintf("Resized(%d, %d)", lb, extent), func(b *builder, p *Plan) {
-		b.add(p, 0, 1, 1, 0)
+	name := func() string { return fmt.Sprintf("Resized(%d, %d)", lb, extent) }
+	return l.wrap(name, func(b *builder, p []*Plan) {
+		b.add(p[0], 0, 1, 1, 0)
 		b.resize(lb, extent)
 	})
 }
 
 // Untyped returns the bytes of l as [Packed] ones.
 func (l *Layout) Untyped() *Layout {
-	return l.wrap(l.String(), func(b *builder, p *Plan) {
-		bytes := *p
+	return l.wrap(l.String, func(b *builder, p []*Plan) {
+		bytes := *p[0]
 		bytes.Elem = TypeFor[Packed]()
-		bytes.types = term{bytes.Elem.types.of, p.Size}
+		bytes.types = term{bytes.Elem.types.of, bytes.Size}
 		b.add(&bytes, 0, 1, 1, 0)
 	})
 }
@@ -230,7 +236,7 @@ func (l *Layout) Untyped() *Layout {
 func (l *Layout) Closed() *Plan {
 	if l != nil {
 		if c := l.plans.Load(); c != nil && c.elem == nil {
-			return c.plan
+			return &c.plan
 		}
 	}
 	return nil

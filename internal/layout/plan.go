@@ -86,7 +86,7 @@ func (p *Plan) Strips(offset, n int) iter.Seq[Strip] {
 
 func (p *Plan) strips(first, offset, n int, yield func(Strip) bool) {
 	if n > 0 {
-		p.tiles.cut(first, offset, n, func(s Strip) bool { return s.flatten(yield) })
+		p.tiles.cut(first, offset, n, func(s Strip, parts []Strip) bool { return s.flatten(parts, yield) })
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/bits"
 	"reflect"
+	"slices"
 )
 
 // A Signature identifies the sequence of basic types in a message, which is
@@ -41,6 +42,7 @@ type sequence struct {
 	external int // the size without padding
 	values   int
 	digest   uint64
+	codec    codec // of a basic type
 }
 
 // A term is a sequence, repeated.
@@ -57,7 +59,7 @@ func appendTerm(terms []term, t term) []term {
 		return terms
 	}
 	if n := len(terms) - 1; n >= 0 {
-		if last := terms[n].of; last == t.of || last.terms == nil && t.of.terms == nil && last.digest == t.of.digest && last.codec() == t.of.codec() {
+		if last := terms[n].of; last == t.of || last.terms == nil && t.of.terms == nil && last.digest == t.of.digest && last.codec == t.of.codec {
 			terms[n].count += t.count
 			return terms
 		}
@@ -73,7 +75,7 @@ func join(terms []term) term {
 	case 1:
 		return terms[0]
 	}
-	s, d := &sequence{terms: terms}, digester{power: 1}
+	s, d := &sequence{terms: slices.Clone(terms)}, digester{power: 1}
 	for _, t := range terms {
 		s.size += t.size()
 		s.external += t.count * t.of.external
@@ -121,9 +123,14 @@ func (d *digester) add(t term) {
 
 func (d *digester) sum() uint64 { return multiply(d.total, raise(1+prime-d.power, prime-2)) }
 
+// multiply takes factors below 2^62. It needs no division, since 2^61 is 1 in the field.
 func multiply(a, b uint64) uint64 {
 	high, low := bits.Mul64(a, b)
-	return bits.Rem64(high, low, prime)
+	x := high<<3 + low>>61 + low&prime
+	if x = x>>61 + x&prime; x >= prime {
+		x -= prime
+	}
+	return x
 }
 
 func raise(base, exponent uint64) uint64 {

@@ -1,6 +1,6 @@
 package layout
 
-import "sort"
+import "slices"
 
 // A Strip is Count blocks of Width packed bytes each. The first byte of block i
 // lies at At+i*Stride. Outside this package, the bytes of a block are adjacent.
@@ -18,6 +18,14 @@ type group struct {
 // Len returns the number of packed bytes.
 func (s Strip) Len() int { return s.Count * s.Width }
 
+// parts returns how each block is scattered, or nil if it is solid.
+func (s *Strip) parts() []Strip {
+	if s.inner == nil {
+		return nil
+	}
+	return s.inner.strips
+}
+
 // run reports whether s is a single solid block.
 func (s Strip) run() bool { return s.Count == 1 && s.inner == nil }
 
@@ -32,15 +40,15 @@ func (s Strip) times(n, stride int) Strip {
 	case stride == s.Count*s.Stride:
 		s.Count *= n
 	default:
-		return Strip{s.At, n, stride, s.Len(), groupOf([]Strip{s})}
+		return Strip{s.At, n, stride, s.Len(), groupOfOne(s)}
 	}
 	return s
 }
 
 // absorb extends s by the strip that follows it, if the two make one strip.
-func (s *Strip) absorb(next Strip) bool {
+func (s *Strip) absorb(next *Strip) bool {
 	switch {
-	case s.run() && next.run() && next.At == s.At+s.Width:
+	case next.At == s.At+s.Width && s.run() && next.run():
 		s.Width += next.Width
 	case next.Count > 1 || next.Width != s.Width || next.inner != s.inner:
 		return false
@@ -54,15 +62,17 @@ func (s *Strip) absorb(next Strip) bool {
 	return true
 }
 
-// merged returns one strip for all of these, which it takes over.
+// merged returns one strip for all of these, which it spoils.
 func merged(strips []Strip) Strip {
 	// Runs are joined first, so that a loop does not take half of one.
 	for _, runsOnly := range []bool{true, false} {
 		kept := strips[:1]
-		for _, s := range strips[1:] {
-			last := &kept[len(kept)-1]
+		for i := 1; i < len(strips); i++ {
+			last, s := &kept[len(kept)-1], &strips[i]
 			if runsOnly && s.At != last.At+last.Width || !last.absorb(s) {
-				kept = append(kept, s)
+				if kept = kept[:len(kept)+1]; len(kept) <= i {
+					kept[len(kept)-1] = *s
+				}
 			}
 		}
 		strips = kept
@@ -75,20 +85,34 @@ func merged(strips []Strip) Strip {
 }
 
 func groupOf(strips []Strip) *group {
-	g := &group{make([]Strip, len(strips)), make([]int, len(strips))}
+	g := &group{slices.Clone(strips), make([]int, len(strips))}
 	end := 0
-	for i, s := range strips {
-		s.At -= strips[0].At
-		end += s.Len()
-		g.strips[i], g.ends[i] = s, end
+	for i := range g.strips {
+		s := &g.strips[i]
+		s.At, end = s.At-strips[0].At, end+s.Count*s.Width
+		g.ends[i] = end
 	}
 	return g
 }
 
-// cut visits the n packed bytes of s that start at offset, as strips of whole
-// blocks, until visit returns false. It takes s to go on for ever, and to be
-// moved by origin.
-func (s *Strip) cut(origin, offset, n int, visit func(Strip) bool) bool {
+// groupOfOne is groupOf in one allocation, which nearly every plan needs.
+func groupOfOne(s Strip) *group {
+	s.At = 0
+	g := &struct {
+		group
+		strip [1]Strip
+		end   [1]int
+	}{strip: [1]Strip{s}, end: [1]int{s.Len()}}
+	g.strips, g.ends = g.strip[:], g.end[:]
+	return &g.group
+}
+
+// A visitor is given whole blocks, and how each is scattered. It returns false to stop.
+type visitor func(s Strip, parts []Strip) bool
+
+// cut visits the n packed bytes of s that start at offset. It takes s to go on for
+// ever, and to be moved by origin.
+func (s *Strip) cut(origin, offset, n int, visit visitor) bool {
 	at := origin + s.At
 	if offset >= s.Width {
 		at, offset = at+offset/s.Width*s.Stride, offset%s.Width
@@ -99,9 +123,9 @@ func (s *Strip) cut(origin, offset, n int, visit func(Strip) bool) bool {
 		case taken == s.Width:
 			blocks = n / s.Width
 			taken *= blocks
-			more = visit(Strip{at, blocks, s.Stride, s.Width, s.inner})
+			more = visit(Strip{At: at, Count: blocks, Stride: s.Stride, Width: s.Width}, s.parts())
 		case s.inner == nil:
-			more = visit(Strip{At: at + offset, Count: 1, Width: taken})
+			more = visit(Strip{At: at + offset, Count: 1, Width: taken}, nil)
 		default:
 			more = s.inner.cut(at, offset, taken, visit)
 		}
@@ -113,10 +137,18 @@ func (s *Strip) cut(origin, offset, n int, visit func(Strip) bool) bool {
 	return true
 }
 
-func (g *group) cut(origin, offset, n int, visit func(Strip) bool) bool {
-	for i := sort.SearchInts(g.ends, offset+1); n > 0; i++ {
-		s, taken := &g.strips[i], min(n, g.ends[i]-offset)
-		if !s.cut(origin, offset-(g.ends[i]-s.Len()), taken, visit) {
+func (g *group) cut(origin, offset, n int, visit visitor) bool {
+	for n > 0 {
+		first, _ := slices.BinarySearch(g.ends, offset+1)
+		end, _ := slices.BinarySearch(g.ends, offset+n+1)
+		s, taken, more := &g.strips[first], min(n, g.ends[first]-offset), false
+		if start := g.ends[first] - s.Len(); start == offset && end > first {
+			taken = g.ends[end-1] - offset
+			more = visit(Strip{At: origin, Count: 1, Width: taken}, g.strips[first:end])
+		} else {
+			more = s.cut(origin, offset-start, taken, visit)
+		}
+		if !more {
 			return false
 		}
 		offset, n = offset+taken, n-taken
@@ -125,13 +157,13 @@ func (g *group) cut(origin, offset, n int, visit func(Strip) bool) bool {
 }
 
 // flatten visits s as strips of solid blocks, in packed order.
-func (s Strip) flatten(visit func(Strip) bool) bool {
-	if s.inner == nil {
+func (s Strip) flatten(parts []Strip, visit func(Strip) bool) bool {
+	if parts == nil {
 		return visit(s)
 	}
 	for i := range s.Count {
-		for _, part := range s.inner.strips {
-			if part.At += s.At + i*s.Stride; !part.flatten(visit) {
+		for _, part := range parts {
+			if part.At += s.At + i*s.Stride; !part.flatten(part.parts(), visit) {
 				return false
 			}
 		}

@@ -71,7 +71,7 @@ func recall(pointer any, slot *atomic.Pointer[Type]) *Type {
 
 func describe(t reflect.Type) *Type {
 	types, err := basicsOf(t, "")
-	d := &Type{Go: t, Size: int(t.Size()), Layout: &Layout{name: fmt.Sprintf("TypeOf[%v]", t)}, types: types}
+	d := &Type{Go: t, Size: int(t.Size()), Layout: &Layout{name: func() string { return fmt.Sprintf("TypeOf[%v]", t) }}, types: types}
 	if err != nil {
 		d.Err = fmt.Errorf("%v cannot travel as raw memory: %w", t, err)
 		d.Layout.err = d.Err
@@ -83,7 +83,7 @@ func describe(t reflect.Type) *Type {
 	if s := types.of; s.basic == t && t.Kind() == reflect.Array {
 		align = quadSize
 	}
-	d.Layout.plans.Store(&compiled{plan: d.densePlan(align)})
+	d.Layout.plans.Store(&compiled{plan: *d.densePlan(align)})
 	return d
 }
 
@@ -91,7 +91,7 @@ func describe(t reflect.Type) *Type {
 func basicsOf(t reflect.Type, path string) (term, error) {
 	switch kind, size := t.Kind(), int(t.Size()); {
 	case kind <= reflect.Complex128 || isQuad(t):
-		s := &sequence{basic: t, size: size, external: externalSize(t), values: 1, digest: uint64(kind)}
+		s := &sequence{basic: t, size: size, external: externalSize(t), values: 1, digest: uint64(kind), codec: codecOf(t)}
 		if t == reflect.TypeFor[Packed]() {
 			s.digest = uint64(Untyped)
 		} else if kind == reflect.Array {
