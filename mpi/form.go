@@ -42,6 +42,14 @@ const (
 	separate       // there is a Buffer for each
 )
 
+// blocks returns how many a buffer holds that is whole, or even among so many ranks.
+func (s share) blocks(ranks int) int {
+	if s == whole {
+		return 1
+	}
+	return ranks
+}
+
 // A flow says who the peers are.
 type flow uint8
 

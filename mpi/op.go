@@ -69,6 +69,16 @@ func (op Op) Commutative() bool {
 // maxBasicSize is a multiple of the size of every basic type.
 const maxBasicSize = 16
 
+// plain is the quick form of resolve, for a built-in operation on two slices of one type
+// and length, which are the same or apart. Otherwise it returns nil.
+func (op Op) plain(a, b Buffer) kernel.ReduceFunc {
+	x, y := a.data(), b.data()
+	if a.elem == nil || a.elem != b.elem || a.elem.Err != nil || x.Len() != y.Len() || !x.Contiguous() || !y.Contiguous() || x != y && x.Overlaps(y) {
+		return nil
+	}
+	return kernel.Reducer(op.builtin, a.elem.Kind)
+}
+
 // resolve returns the function that applies op to elements of type elem, whose
 // first operand is that of the lower rank, and the length at whose multiples
 // operands may be cut. That is the same on all ranks, however they group their

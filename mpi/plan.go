@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"github.com/parley-mpi/parley/internal/coll"
-	"github.com/parley-mpi/parley/internal/kernel"
 	"github.com/parley-mpi/parley/internal/layout"
 )
 
@@ -31,7 +30,7 @@ func (x *plan) prepare(c *Comm, a *arguments, d *division) bool {
 	switch {
 	case x.err != nil || x.Kind == coll.Barrier:
 	case x.reduces:
-		if x.Kind != coll.Allreduce || !x.plainReduction(a) {
+		if !x.plainReduction(a) {
 			x.reduction(c, a, d)
 		}
 	case x.Kind == coll.Bcast:
@@ -118,7 +117,7 @@ func (x *plan) keepsOwn(send, recv Buffer) {
 // blocks takes the buffers of a call whose blocks all have one length.
 func (x *plan) blocks(send, recv Buffer) {
 	if x.keepsOwn(send, recv); x.Kind == coll.Alltoall && send == InPlace {
-		send, x.Overlapping = recv, true
+		send = recv
 	}
 	switch {
 	case x.send == whole:
@@ -131,29 +130,28 @@ func (x *plan) blocks(send, recv Buffer) {
 		x.Bytes = x.divide(recv, x.Size, "ranks")
 	}
 	in, out := &x.Memory[coll.In], &x.Memory[coll.Out]
-	side := func(buf Buffer, s share, receive bool) (all, own layout.Data) {
-		switch s {
-		case whole:
-			own = x.take(buf, x.Bytes, receive)
-			return own, own
-		case even:
-			if all = x.take(buf, x.Size*x.Bytes, receive); x.err == nil {
-				own = all.Slice(x.Rank*x.Bytes, x.Bytes)
-			}
-		}
-		return all, own
+	if x.send != unused {
+		*in = x.take(send, x.send.blocks(x.Size)*x.Bytes, false)
 	}
-	var from, to layout.Data
-	*in, from = side(send, x.send, false)
-	*out, to = side(recv, x.recv, true)
-	if in.Overlaps(*out) {
-		x.overlap(from, to)
+	if x.recv != unused {
+		*out = x.take(recv, x.recv.blocks(x.Size)*x.Bytes, true)
 	}
+	if x.err == nil && in.Overlaps(*out) {
+		x.overlap(x.own(*in, x.send), x.own(*out, x.recv))
+	}
+}
+
+// own returns this rank's block of a buffer.
+func (x *plan) own(data layout.Data, s share) layout.Data {
+	if s == whole {
+		return data
+	}
+	return data.Slice(x.Rank*x.Bytes, x.Bytes)
 }
 
 // overlap deals with buffers that overlap, given the rank's own block of each.
 func (x *plan) overlap(from, to layout.Data) {
-	if x.twoSided() && (x.send == whole || x.recv == whole) && from.Same(to) {
+	if x.twoSided() && (x.send == whole || x.recv == whole || x.Kind == coll.Alltoall) && from.Same(to) {
 		x.InPlace = true
 	} else {
 		x.Overlapping = true
@@ -198,19 +196,23 @@ func tooShort(buf Buffer, bytes int, receive bool) error {
 	return fmt.Errorf("%w: the buffer holds %s, but the call %s %s", class, amount(buf.data().Len(), buf.elem), verb, amount(bytes, buf.elem))
 }
 
-// plainReduction is the quick form of reduction, for two like slices and a
-// built-in operation. Otherwise it returns false.
+// plainReduction is the quick form of reduction, for like slices and a built-in
+// operation. Otherwise it returns false.
 func (x *plan) plainReduction(a *arguments) bool {
-	elem, in, out := a.send.elem, a.send.data(), a.recv.data()
-	if elem == nil || elem != a.recv.elem || elem.Err != nil || in.Len() != out.Len() || !in.Contiguous() || !out.Contiguous() {
+	send, recv := a.send, a.recv
+	result := x.recv != unused && (x.Kind != coll.Exscan || x.Rank > 0)
+	if !result {
+		recv = send
+	} else if send.elem == inPlace {
+		send = recv
+	}
+	if x.Combine = a.op.plain(send, recv); x.Combine == nil || x.send != whole || x.Remote > 0 {
 		return false
 	}
-	x.Combine = kernel.Reducer(a.op.builtin, elem.Kind)
-	if x.Combine == nil || in != out && in.Overlaps(out) {
-		return false
+	x.Memory[coll.In], x.elem, x.Signature = send.data(), send.elem, send.elem.Signature
+	if x.Bytes, x.Unit, x.Op = send.data().Len(), maxBasicSize, a.op.builtin; result {
+		x.Memory[coll.Out], x.InPlace = recv.data(), send.memory == recv.memory
 	}
-	x.Memory[coll.In], x.Memory[coll.Out], x.elem, x.Signature = in, out, elem, elem.Signature
-	x.Bytes, x.Unit, x.Op, x.InPlace = in.Len(), maxBasicSize, a.op.builtin, in == out
 	return true
 }
 

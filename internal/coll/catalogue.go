@@ -49,7 +49,10 @@ var (
 		{allgatherRing, func(s *Schedule) bool { return s.Size <= 2 || s.blocks(Out, 0, s.Size).Len/s.Size >= ringBlock }, ring},
 		{allgatherBruck, nil, dissemination},
 	}
-	reduceScatters = only(reduceScatterHalving)
+	reduceScatters = []algorithm{
+		{reduceScatterDirect, func(s *Schedule) bool { return s.Size <= 4 || s.Size <= maxFan && s.width()/s.Size >= halvingBytes/2 }, direct},
+		{reduceScatterHalving, nil, hypercube},
+	}
 )
 
 // The catalogue has each operation's algorithms, of which the first that suits
@@ -98,8 +101,8 @@ var catalogue = [...]struct {
 	Alltoallw:          {only(alltoallDirect), alltoallBetween},
 	ReduceScatter:      {reduceScatters, reduceScatterBetween},
 	ReduceScatterBlock: {reduceScatters, reduceScatterBetween},
-	Scan:               {algorithms: only(scanDoubling)},
-	Exscan:             {algorithms: only(exscanDoubling)},
+	Scan:               {algorithms: []algorithm{{scanChain, (*Schedule).chained, ring}, {scanDoubling, nil, dissemination}}},
+	Exscan:             {algorithms: []algorithm{{exscanChain, (*Schedule).chained, ring}, {exscanDoubling, nil, dissemination}}},
 	NeighborAllgather:  {algorithms: only(neighborAllgather)},
 	NeighborAllgatherv: {algorithms: only(neighborAllgather)},
 	NeighborAlltoall:   {algorithms: only(neighborAlltoall)},
@@ -120,7 +123,7 @@ var (
 
 // The algorithms for a group that spans hosts. An operation that has none here
 // sends each message straight to its rank in any case, or is a scan, whose
-// grouping leaves no choice.
+// grouping must not depend on the placement.
 var acrossHosts = [len(catalogue)][]algorithm{
 	Barrier: only(barrierLeaders),
 	Bcast: {

@@ -87,3 +87,28 @@ func (s *Schedule) middle(operand Span) int {
 	unit := s.widened(s.Unit)
 	return operand.Len / unit / 2 * unit
 }
+
+// combineAll reduces every rank's operand into out, in the cube's grouping. It spoils
+// all but this rank's own.
+func (s *Schedule) combineAll(out Span, operands []Span) {
+	c, own, left := s.cube(0), operands[s.Rank], s.Size-1
+	merge := func(low, high int) {
+		dst := operands[high]
+		if left--; left == 0 {
+			dst = out
+		} else if dst == own {
+			dst = operands[low]
+		}
+		s.combine(dst, operands[low], operands[high])
+		operands[low] = dst
+	}
+	for pair := range c.pairs {
+		merge(2*pair, 2*pair+1)
+	}
+	for width := 1; width < c.corners; width *= 2 {
+		for corner := 0; corner < c.corners; corner += 2 * width {
+			merge(c.rank(corner), c.rank(corner+width))
+		}
+	}
+	s.copy(out, operands[0])
+}

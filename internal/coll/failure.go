@@ -3,6 +3,7 @@ package coll
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/parley-mpi/parley/internal/engine"
@@ -94,9 +95,7 @@ func (r *Runner) abandon(tag int32, neighbours *Neighbours, reason error) {
 
 // Tidy drops the notices for calls in which this rank has done its part.
 func (r *Runner) Tidy() {
-	r.idle.Lock()
-	defer r.idle.Unlock()
-	if latest := r.sequence.Load(); r.idle.running == 0 {
+	if latest := r.sequence.Load(); r.extras.Load() == 0 && !slices.ContainsFunc(r.tasks, (*task).busy) {
 		r.Engine.DropNotices(r.Context, func(tag int32) bool { return (latest-uint32(tag))&lastTag <= lastTag/2 })
 	}
 }

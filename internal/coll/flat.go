@@ -40,26 +40,14 @@ func alltoallFlat(s *Schedule) {
 }
 
 func allreduceFlat(s *Schedule) {
-	c := s.cube(0)
 	s.segments(true, func(in, out Span) {
-		operand := func(rank int) Span {
-			if rank == 0 {
-				return out
-			}
-			return s.scratch((rank-1)*in.Len, in.Len)
-		}
-		s.fanIn(0, in, operand)
+		operands := []Span{in}
+		s.fanIn(0, in, func(rank int) Span {
+			operands = append(operands, s.scratch((rank-1)*in.Len, in.Len))
+			return operands[rank]
+		})
 		if s.Rank == 0 {
-			s.copy(out, in)
-			merge := func(low, high int) { s.combine(operand(low), operand(low), operand(high)) }
-			for pair := range c.pairs {
-				merge(2*pair, 2*pair+1)
-			}
-			for width := 1; width < c.corners; width *= 2 {
-				for corner := 0; corner < c.corners; corner += 2 * width {
-					merge(c.rank(corner), c.rank(corner+width))
-				}
-			}
+			s.combineAll(out, operands)
 		}
 		s.fanOut(0, out, each(out))
 	})

@@ -1,12 +1,17 @@
 package coll
 
+import (
+	"cmp"
+	"slices"
+)
+
 // A Group is an ordered set of the job's ranks. It is immutable. The zero Group
 // is empty.
 type Group struct {
 	size          int
-	first, stride int             // if ranks is nil, the members are evenly spaced
-	ranks         []int32         // job ranks, by group rank
-	index         map[int32]int32 // the inverse
+	first, stride int     // if ranks is nil, the members are evenly spaced
+	ranks         []int32 // job ranks, by group rank
+	order         []int32 // the group ranks, by rising job rank; nil if that is their own order
 }
 
 // Range returns the group of the ranks from first to first+size-1.
@@ -25,11 +30,15 @@ func NewGroup(ranks []int32) Group {
 	for i, rank := range ranks {
 		even = even && g.JobRank(i) == rank
 	}
-	if !even {
-		g.ranks, g.index = ranks, make(map[int32]int32, len(ranks))
-		for i, rank := range ranks {
-			g.index[rank] = int32(i)
+	if even {
+		return g
+	}
+	if g.ranks = ranks; !slices.IsSorted(ranks) {
+		g.order = make([]int32, len(ranks))
+		for i := range g.order {
+			g.order[i] = int32(i)
 		}
+		slices.SortFunc(g.order, func(a, b int32) int { return cmp.Compare(ranks[a], ranks[b]) })
 	}
 	return g
 }
@@ -53,11 +62,21 @@ func (g *Group) JobRank(member int) int32 {
 func (g *Group) Member(jobRank int32) int {
 	switch {
 	case g.ranks != nil:
-		return int(g.index[jobRank])
+		return g.search(jobRank)
 	case g.stride == 1:
 		return int(jobRank) - g.first
 	}
 	return (int(jobRank) - g.first) / g.stride
+}
+
+// search returns some member if none has the job rank.
+func (g *Group) search(jobRank int32) int {
+	if g.order == nil {
+		i, _ := slices.BinarySearch(g.ranks, jobRank)
+		return i % g.size
+	}
+	i, _ := slices.BinarySearchFunc(g.order, jobRank, func(member, target int32) int { return cmp.Compare(g.ranks[member], target) })
+	return int(g.order[i%g.size])
 }
 
 // Find is Member for a job rank that may not be in the group.

@@ -151,7 +151,7 @@ func reduceScatterLanes(s *Schedule)   { s.reduceScatterOn(s.lanes(0)) }
 func (s *Schedule) reduceScatterOn(l *ladder) {
 	p := s.Hosts
 	offsets := room(&p.offsets, s.Size) // on the stage, by place
-	s.slicesOfBlocks(s.Size*s.crowding(l), func(slice func(rank int) Span) Span {
+	s.slicesOfBlocks(s.Size*s.crowding(l), func(slice func(rank int) Span, _ Span) Span {
 		staged := func(r stretch) Span {
 			return s.stage(offsets[r.first], offsets[r.end-1]-offsets[r.first]+s.widened(slice(p.rank(r.end-1)).Len))
 		}

@@ -1,11 +1,21 @@
 package coll
 
 // reduceTree goes up the binomial tree of the cube's corners, at a cost of
-// ⌈lg P⌉(α + nβ), or up the hosts' ladder.
+// ⌈lg P⌉(α + nβ), or up the hosts' ladder. With a core for each rank of one host it
+// sends pieces, so that a child sends the next while its parent reduces.
 func reduceTree(s *Schedule) {
-	s.segments(s.Rank == s.Root, func(in, out Span) {
+	reduce := func(in, out Span) {
 		if sum := s.reduceTo(s.Root, in, out); s.Rank == s.Root {
 			s.copy(out, sum)
+		}
+	}
+	s.segments(s.Rank == s.Root, func(in, out Span) {
+		if s.Crowded || s.Hosts != nil {
+			reduce(in, out)
+			return
+		}
+		for at, n := range s.piped(in.Len) {
+			reduce(in.part(at, n), out.part(at, n))
 		}
 	})
 }

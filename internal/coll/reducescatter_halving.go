@@ -10,7 +10,7 @@ import "math/bits"
 func reduceScatterHalving(s *Schedule) {
 	c := s.cube(0)
 	starts := make([]int, c.corners+1) // on the stage, of the corners in their new order
-	s.slicesOfBlocks(s.Size, func(slice func(rank int) Span) Span {
+	s.slicesOfBlocks(s.Size, func(slice func(rank int) Span, _ Span) Span {
 		var mine, partner Span
 		end := 0
 		for i := range c.corners {

@@ -4,7 +4,6 @@ import (
 	"math"
 	"math/bits"
 	"slices"
-	"sync"
 	"sync/atomic"
 
 	"github.com/parley-mpi/parley/internal/engine"
@@ -34,17 +33,15 @@ type Runner struct {
 	blocking  execution
 	schedules [8]*Schedule // recent ones, since programs repeat themselves
 
-	idle struct {
-		sync.Mutex
-		tasks   []*task
-		running int // tasks that have begun and not ended
-	}
+	tasks  []*task      // that are used again once they have ended
+	turn   int          // the last of them to get another schedule
+	extras atomic.Int32 // other tasks, which have begun and not ended
 }
 
 const (
 	lastTag    = math.MaxInt32
 	remembered = 16 // calls whose stamps are kept
-	maxIdle    = 16 // tasks that are kept
+	keptTasks  = 16
 )
 
 // enter records a call, and returns its tag.
@@ -125,40 +122,47 @@ type task struct {
 	own      Schedule
 	operands Operands
 	varying  Varying
+	kept     bool
+	running  atomic.Uint32
 }
+
+func (t *task) busy() bool { return t.running.Load() != 0 }
 
 // Start returns the task of a collective, which the caller must give to the
 // engine. It keeps nothing of its arguments but the memory.
 func (r *Runner) Start(call *Call, o *Operands) engine.Task {
-	if r.Engine.Noticed() {
-		r.Tidy()
-	}
 	t := r.taskFor(call, o)
+	if r.findCores(); !t.own.serves(call, o) || t.own.Cores != r.Cores {
+		t.own.Cores = r.Cores
+		t.own.Write(*call, o.offsets())
+	}
 	if t.operands = *o; o.Varying != nil {
 		t.varying.Ins, t.varying.Outs = append(t.varying.Ins, o.Ins...), append(t.varying.Outs, o.Outs...)
 		t.operands.Varying = &t.varying
 	}
-	t.begin(&t.own, &t.operands)
+	if t.begin(&t.own, &t.operands); t.kept {
+		kernel.StoreRelease(&t.running, 1)
+	} else {
+		r.extras.Add(1)
+	}
 	return t
 }
 
-func (r *Runner) taskFor(call *Call, o *Operands) (t *task) {
-	r.idle.Lock()
-	r.idle.running++
-	i := slices.IndexFunc(r.idle.tasks, func(t *task) bool { return t.own.serves(call, o) })
-	ready := i >= 0
-	if ready || len(r.idle.tasks) >= maxIdle/2 {
-		i = max(i, 0) // failing that, the one that has been idle longest
-		t = r.idle.tasks[i]
-		r.idle.tasks = slices.Delete(r.idle.tasks, i, i+1)
+// taskFor returns an idle task, if possible one that has the call's schedule.
+func (r *Runner) taskFor(call *Call, o *Operands) *task {
+	for _, t := range r.tasks {
+		if !t.busy() && t.own.serves(call, o) {
+			return t
+		}
 	}
-	r.idle.Unlock()
-	if t == nil {
-		t = &task{execution: execution{runner: r}, own: Schedule{Hosts: r.Hosts}}
+	for i := 0; i < keptTasks && len(r.tasks) == keptTasks; i++ {
+		if r.turn = (r.turn + 1) % keptTasks; !r.tasks[r.turn].busy() {
+			return r.tasks[r.turn]
+		}
 	}
-	if r.findCores(); !ready || t.own.Cores != r.Cores {
-		t.own.Cores = r.Cores
-		t.own.Write(*call, o.offsets())
+	t := &task{execution: execution{runner: r}, own: Schedule{Hosts: r.Hosts}, kept: len(r.tasks) < keptTasks}
+	if t.kept {
+		r.tasks = append(r.tasks, t)
 	}
 	return t
 }
@@ -170,13 +174,11 @@ func (t *task) Next() ([]engine.Transfer, error) {
 	if len(round) > 0 {
 		return round, nil
 	}
-	r := t.runner
 	t.operands = Operands{}
-	t.varying.Reset()
-	r.idle.Lock()
-	if r.idle.running--; len(r.idle.tasks) < maxIdle {
-		r.idle.tasks = append(r.idle.tasks, t)
+	if t.varying.Reset(); t.kept {
+		kernel.StoreRelease(&t.running, 0)
+	} else {
+		t.runner.extras.Add(-1)
 	}
-	r.idle.Unlock()
 	return nil, err
 }

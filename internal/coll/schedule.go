@@ -33,7 +33,7 @@ type Call struct {
 	As          Kind // what the program called
 	Op          kernel.Op
 	Nonblocking bool
-	InPlace     bool // the input is in the Out buffer, or the root's own block needs no copy
+	InPlace     bool // the input is in the Out buffer, or the rank's own block needs no copy
 	Scattered   bool // an operand of a reduction is not contiguous
 	Crowded     bool // ranks share cores, so every round on a host costs a turn of the scheduler
 	Exact       bool // across hosts, the operands may be grouped and ordered in any way

@@ -1,5 +1,7 @@
 package coll
 
+import "github.com/parley-mpi/parley/internal/kernel"
+
 // SegmentSize is how much of a long reduction is done at a time. It bounds the
 // scratch space, and what has been received is still in cache when it is used.
 const SegmentSize = 1 << 20
@@ -20,6 +22,9 @@ func (s *Schedule) stride(shares int) int {
 	return max(SegmentSize/shares/s.widened(s.Unit), 1) * s.Unit
 }
 
+// staged reports whether operands must be loaded before they can be reduced.
+func (s *Schedule) staged() bool { return s.Scattered || s.Wide > 0 }
+
 func (s *Schedule) input() Buffer {
 	if s.InPlace {
 		return Out
@@ -36,7 +41,7 @@ func (s *Schedule) segments(result bool, reduce func(in, out Span)) {
 		n := min(size, s.Bytes-at)
 		in, out := Span{s.input(), at, n}, Span{Out, at, n}
 		switch {
-		case s.Scattered || s.Wide > 0:
+		case s.staged():
 			staged := s.load(0, in)
 			if reduce(staged, staged); result {
 				s.store(out, staged)
@@ -49,9 +54,19 @@ func (s *Schedule) segments(result bool, reduce func(in, out Span)) {
 	}
 }
 
+// piped yields the offset and length of each piece of a segment, for a pipeline. There is always one.
+func (s *Schedule) piped(bytes int) func(yield func(at, n int) bool) {
+	return func(yield func(at, n int) bool) {
+		size := s.widened(s.stride(SegmentSize / pipedBytes))
+		for at := 0; (at == 0 || at < bytes) && yield(at, min(size, bytes-at)); at += size {
+		}
+	}
+}
+
 // slicesOfBlocks is segments for a ReduceScatter. Each has a slice of every block,
-// of at most one of so many shares. Reduce returns where this rank's result is staged.
-func (s *Schedule) slicesOfBlocks(shares int, reduce func(slice func(rank int) Span) Span) {
+// of at most one of so many shares. Reduce returns where it has left this rank's
+// result: in out, or on the stage.
+func (s *Schedule) slicesOfBlocks(shares int, reduce func(slice func(rank int) Span, out Span) Span) {
 	size, longest := s.stride(shares), 0
 	for rank := range s.Size {
 		longest = max(longest, s.blocks(In, rank, 1).Len)
@@ -62,8 +77,8 @@ func (s *Schedule) slicesOfBlocks(shares int, reduce func(slice func(rank int) S
 			skipped := min(at, block.Len)
 			return block.part(skipped, min(size, block.Len-skipped))
 		}
-		staged, result := reduce(slice), slice(s.Rank)
-		s.store(Span{Out, result.Offset - s.blocks(In, s.Rank, 1).Offset, result.Len}, staged)
+		out := Span{Out, slice(s.Rank).Offset - s.blocks(In, s.Rank, 1).Offset, slice(s.Rank).Len}
+		s.store(out, reduce(slice, out))
 	}
 }
 
@@ -86,7 +101,7 @@ func (s *Schedule) convert(action Action, dst, a Span) {
 	if s.Wide == 0 {
 		action = Copy
 	}
-	if a.Len > 0 {
+	if a.Len > 0 && dst != a {
 		s.add(action, 0, dst, a, Span{})
 	}
 }
@@ -96,7 +111,7 @@ func (s *Schedule) convert(action Action, dst, a Span) {
 // len(mine) bytes of scratch space must be free.
 func (s *Schedule) absorb(peer int, result, mine Span) {
 	theirs := result
-	if result == mine {
+	if result == mine || s.Op == kernel.User && peer < s.Rank { // which overwrites its right operand
 		theirs = s.scratch(0, mine.Len)
 	}
 	s.receive(peer, theirs)
