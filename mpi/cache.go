@@ -12,7 +12,7 @@ type Cache struct{ attributes attributes }
 
 func (c *Cache) cache() (*attributes, error) { return &c.attributes, nil } //nolint:unparam // a Holder may fail
 
-func (c *Cache) failed(call string, err error) error { return (*Comm)(nil).failed(call, err) }
+func (c *Cache) failed(call string, err error) error { return localError(call, err) }
 
 // CopyAttributes gives duplicate the attributes of old that their keys choose to
 // copy, as [Comm.Dup] does.

@@ -3,6 +3,7 @@ package mpi
 import (
 	"fmt"
 	"os"
+	"slices"
 	"time"
 )
 
@@ -31,4 +32,40 @@ func (c *Comm) ProcessorName() (string, error) {
 	}
 	name, err := os.Hostname()
 	return name, c.failed("ProcessorName", err)
+}
+
+// A Network describes what joins the hosts of a job.
+type Network struct {
+	Protocol  string // "TCP", or the name of the site's MPI; empty if the job is on one host
+	Interface string // at which other hosts call this rank first, over TCP
+	Encrypted bool
+}
+
+// Network describes the job's network. It is empty if c is nil.
+func (c *Comm) Network() Network {
+	if c == nil {
+		return Network{}
+	}
+	return c.member.network
+}
+
+// Transport says what carries the job's messages: "goroutines", "shared memory"
+// between processes, a network's protocol, or "shared memory and" that. In a
+// simulation it is "simulated" and the machine's name. It is empty if c is nil.
+func (c *Comm) Transport() string {
+	if c == nil {
+		return ""
+	}
+	switch m := c.member; {
+	case m.sim != nil:
+		return "simulated " + m.simulation.Machine
+	case m.hosts == nil && m.goroutines:
+		return "goroutines"
+	case m.hosts == nil:
+		return "shared memory"
+	case int(slices.Max(m.hosts)) == m.size-1:
+		return m.network.Protocol
+	default:
+		return "shared memory and " + m.network.Protocol
+	}
 }

@@ -79,6 +79,9 @@ func (c *Comm) failed(call string, err error) error {
 	return c.failedWith(call, Undefined, Undefined, err)
 }
 
+// localError is failed for a call that has no communicator.
+func localError(call string, err error) error { return (*Comm)(nil).failed(call, err) }
+
 func (c *Comm) failedWith(call string, peer, tag int, err error) error {
 	if err == nil {
 		return nil

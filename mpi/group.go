@@ -59,9 +59,6 @@ func checkRank(rank, size int) error {
 	return nil
 }
 
-// localError returns the error of a call that has no communicator.
-func localError(call string, err error) error { return (*Comm)(nil).failed(call, err) }
-
 // TranslateRanks returns the rank in other of each of these ranks of g, or
 // Undefined for one that is not in other. ProcNull stays ProcNull.
 func (g Group) TranslateRanks(ranks []int, other Group) ([]int, error) {

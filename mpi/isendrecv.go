@@ -19,7 +19,7 @@ func (c *Comm) Isendrecv(send Buffer, dest, sendTag int, recv Buffer, source, re
 		return c.track(c.settled(recv.elem, err), Buffer{})
 	}
 	x, sent := new(exchange), send.data()
-	if sent.Overlaps(recv.data()) {
+	if x.round = x.room[:0]; sent.Overlaps(recv.data()) {
 		sent = packed(sent)
 	}
 	if dest != ProcNull {
@@ -41,6 +41,7 @@ func (c *Comm) checkExchange(call string, send Buffer, dest, sendTag int, recv B
 // An exchange is a task of one round.
 type exchange struct {
 	round []engine.Transfer
+	room  [2]engine.Transfer
 	begun bool
 }
 

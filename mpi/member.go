@@ -25,7 +25,10 @@ type member struct {
 	handlers    sync.Map         // of *Handler, as a set
 	windows     sync.Map         // of *Win by context, since peers may write to one that the program has dropped
 	handled     atomic.Uint64    // grows as each call of a handler begins and ends
+	nextRequest atomic.Uint32    // where a Waitany looks first
 	stages      sync.Pool        // of *[]byte, for a send that its own receive would overwrite
+	letters     sync.Pool        // of *letter
+	coders      sync.Map         // of *sync.Pool of *coder, by reflect.Type
 	recorder    *record.Recorder // nil unless the rank is traced
 	outbox      outbox
 	ledger      ledger

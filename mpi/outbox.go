@@ -3,9 +3,11 @@ package mpi
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"sync"
 
 	"github.com/parley-mpi/parley/internal/engine"
+	"github.com/parley-mpi/parley/internal/layout"
 	"github.com/parley-mpi/parley/internal/trace"
 )
 
@@ -137,16 +139,34 @@ func (c *Comm) startBuffered(v engine.Envelope, buf Buffer) error {
 	if size > limit-used {
 		return fmt.Errorf("%w: the message needs %d bytes, but buffered sends hold %d of their %d", ErrBuffer, size, used, limit)
 	}
-	data := packed(buf.data())
-	c.engine.Abandon(c.post(trace.VerbBsend, v, data.Len(), func() engine.Handle { return c.engine.Isend(v, data) }), func(engine.Result, error) {
-		o.mu.Lock()
-		defer o.mu.Unlock()
-		if o.used -= size; o.used == 0 {
-			for _, keep := range o.waiting {
-				go keep(0, nil) // which takes the engine's lock
-			}
-			o.waiting = nil
-		}
-	})
+	l, _ := c.member.letters.Get().(*letter)
+	if l == nil {
+		l = &letter{spares: &c.member.letters}
+		l.ended = l.end
+	}
+	l.outbox, l.bytes = o, slices.Grow(l.bytes[:0], buf.data().Len())[:buf.data().Len()]
+	buf.data().Pack(l.bytes)
+	c.engine.Abandon(c.post(trace.VerbBsend, v, len(l.bytes), func() engine.Handle { return c.engine.Isend(v, layout.Of(l.bytes)) }), l.ended)
 	return nil
+}
+
+// A letter is the copy of a buffered send. It is used again once it has left.
+type letter struct {
+	bytes  []byte
+	outbox *outbox
+	spares *sync.Pool
+	ended  func(engine.Result, error) // the method end, which would otherwise be allocated each time
+}
+
+func (l *letter) end(engine.Result, error) {
+	o := l.outbox
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.used -= len(l.bytes) + BsendOverhead; o.used == 0 {
+		for _, keep := range o.waiting {
+			go keep(0, nil) // which takes the engine's lock
+		}
+		o.waiting = nil
+	}
+	l.spares.Put(l)
 }

@@ -82,7 +82,7 @@ func (c *Comm) persist(call string, p *Persistent) (*Persistent, error) {
 // after the communicator has been freed.
 func (p *Persistent) Start() (err error) {
 	if p == nil {
-		return (*Comm)(nil).failed("Start", fmt.Errorf("%w: it is nil", ErrRequest))
+		return localError("Start", fmt.Errorf("%w: it is nil", ErrRequest))
 	}
 	c := p.comm
 	if c.observed() {

@@ -48,12 +48,18 @@ func (c *Comm) send(call string, m mode, buf Buffer, dest, tag int) (err error) 
 	if c.observed() {
 		defer c.observeAs(record.Starting, call, dest, tag, buf.data().Len()).end(&err)
 	}
-	if err = c.checkTransfer(buf, dest, tag, false); err == nil {
+	switch err = c.checkTransfer(buf, dest, tag, false); {
+	case err != nil:
+	case m == synchronous || dest == ProcNull || c.ctx != nil || c.observed(): // these need a request
 		var r Request
 		if r, err = c.startSend(m, buf, dest, tag); err == nil {
 			_, err = r.block(call)
 			return err
 		}
+	case m == buffered:
+		err = c.startBuffered(c.envelope(buf, dest, tag), buf)
+	default:
+		err = c.engine.Send(c.envelope(buf, dest, tag), buf.data())
 	}
 	return c.failedWith(call, dest, tag, err)
 }

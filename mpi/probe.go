@@ -126,7 +126,7 @@ func (m *Message) Irecv(buf Buffer) Request {
 
 func (m *Message) start(call string, buf Buffer) Request {
 	if m == nil {
-		return (*Comm)(nil).finished((*Comm)(nil).failed(call, fmt.Errorf("%w: the message is nil", ErrArg)))
+		return (*Comm)(nil).finished(localError(call, fmt.Errorf("%w: the message is nil", ErrArg)))
 	}
 	c, err := m.comm, buf.check(true)
 	if err == nil && m.claim != nil {

@@ -95,6 +95,10 @@ func (c *Comm) Exscan(send, recv Buffer, op Op) error {
 
 // ReduceLocal sets inout[i] = in[i] op inout[i], and involves no other rank.
 func ReduceLocal(in, inout Buffer, op Op) error {
+	if combine := op.plain(in, inout); combine != nil && in != inout {
+		combine(inout.data().Bytes(), in.data().Bytes(), inout.data().Bytes())
+		return nil
+	}
 	x := plan{Call: coll.Call{Bytes: in.data().Len()}}
 	a, b := x.take(in, x.Bytes, false), x.take(inout, x.Bytes, true)
 	if x.err == nil && a.Overlaps(b) {
@@ -116,7 +120,7 @@ func ReduceLocal(in, inout Buffer, op Op) error {
 			layout.Copy(b, result)
 		}
 	}
-	return (*Comm)(nil).failed("ReduceLocal", x.err)
+	return localError("ReduceLocal", x.err)
 }
 
 // combineScattered combines a into b, in pieces that stay in the nearest cache.

@@ -157,3 +157,28 @@ func TestALocatorHidesTheLinesOfTheBinding(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestWaitanyFindsEachOfManyOnce(t *testing.T) {
+	const n = 50
+	must(mpi.Run(1, func(c *mpi.Comm) error {
+		for _, step := range []int{1, 7, n - 1} {
+			requests, got := make([]mpi.Request, n), make([]int, n)
+			for i := range requests {
+				requests[i] = mpi.Irecv(c, got[i:i+1], 0, i)
+			}
+			for k := range n {
+				_, _, done, err := mpi.Testany(requests...)
+				equal(value(done, err), false)
+				want := k * step % n
+				must(mpi.Send(c, []int{k}, 0, want))
+				i, status, err := mpi.Waitany(requests...)
+				equal([3]int{value(i, err), status.Tag, got[i]}, [3]int{want, want, k})
+			}
+			i, _, err := mpi.Waitany(requests...)
+			equal(value(i, err), -1)
+		}
+		_, _, err := mpi.Complete(mpi.Some+1, true, nil, nil)
+		fails(err, mpi.ErrArg, "goal")
+		return nil
+	}))
+}

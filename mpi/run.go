@@ -29,11 +29,11 @@ func Run(n int, f func(world *Comm) error) error { return Options{}.Run(n, f) }
 // Run is [Run] with these options.
 func (o Options) Run(n int, f func(world *Comm) error) error {
 	if n < 1 || n > maxGoroutineRanks {
-		return (*Comm)(nil).failed("Run", fmt.Errorf("%w: a job has 1 to %d ranks, not %d", ErrArg, maxGoroutineRanks, n))
+		return localError("Run", fmt.Errorf("%w: a job has 1 to %d ranks, not %d", ErrArg, maxGoroutineRanks, n))
 	}
 	settings, err := wireup.ReadSettings()
 	if err != nil {
-		return (*Comm)(nil).failed("Run", err)
+		return localError("Run", err)
 	}
 	simulation := o.with(settings).Simulation
 	if simulation.Machine == "" {
@@ -41,7 +41,7 @@ func (o Options) Run(n int, f func(world *Comm) error) error {
 	}
 	seats, err := simulation.seats(n)
 	if err != nil {
-		return (*Comm)(nil).failed("Run", err)
+		return localError("Run", err)
 	}
 	return o.runSeats(seats, f)
 }
@@ -66,11 +66,11 @@ func seatsOnCores(n, cores int) []seat {
 func (o Options) runSeats(seats []seat, f func(*Comm) error) error {
 	settings, err := wireup.ReadSettings()
 	if err != nil {
-		return (*Comm)(nil).failed("Run", err)
+		return localError("Run", err)
 	}
 	recording, err := settings.Record(len(seats))
 	if err != nil {
-		return (*Comm)(nil).failed("Run", err)
+		return localError("Run", err)
 	}
 	var (
 		members []*member
@@ -104,7 +104,7 @@ func (o Options) runSeats(seats []seat, f func(*Comm) error) error {
 	}()
 	<-ended
 	once.Do(func() {})
-	if err = (*Comm)(nil).failed("Run", recording.Close()); first != nil && err != nil {
+	if err = localError("Run", recording.Close()); first != nil && err != nil {
 		return errors.Join(first, err)
 	} else if first != nil {
 		return first

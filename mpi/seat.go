@@ -92,31 +92,3 @@ func shareCores(job *wireup.Job) {
 		runtime.GOMAXPROCS(procs)
 	}
 }
-
-// A Network describes what joins the hosts of a job.
-type Network struct {
-	Protocol  string // "TCP", or the name of the site's MPI; empty if the job is on one host
-	Interface string // at which other hosts call this rank first, over TCP
-	Encrypted bool
-}
-
-// Network describes the job's network.
-func (c *Comm) Network() Network { return c.member.network }
-
-// Transport says what carries the job's messages: "goroutines", "shared memory"
-// between processes, a network's protocol, or "shared memory and" that. In a
-// simulation it is "simulated" and the machine's name.
-func (c *Comm) Transport() string {
-	switch m := c.member; {
-	case m.sim != nil:
-		return "simulated " + m.simulation.Machine
-	case m.hosts == nil && m.goroutines:
-		return "goroutines"
-	case m.hosts == nil:
-		return "shared memory"
-	case int(slices.Max(m.hosts)) == m.size-1:
-		return m.network.Protocol
-	default:
-		return "shared memory and " + m.network.Protocol
-	}
-}

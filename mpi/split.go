@@ -116,24 +116,16 @@ func (c *Comm) split(kind coll.Kind, color, key int, fault error) (*Comm, error)
 		mine.color = faulty
 	}
 	if all.Size() > mostVoters && !c.inter {
-		if d, decided, err := c.splitAtRoot(kind, mine); decided || err != nil {
-			return d, cmp.Or(fault, err)
-		}
+		d, err := c.splitAtRoot(kind, mine)
+		return d, cmp.Or(fault, err)
 	}
 	votes := make([]vote, all.Size())
 	votes[all.rank] = mine
 	if err := cmp.Or(fault, all.allgather(kind, Slice(votes[all.rank:][:1]), Slice(votes))); err != nil {
 		return nil, err
 	}
-	for _, v := range votes {
-		if v.color >= 0 || v.color == Undefined {
-			continue
-		}
-		who := c.describeRank(all.group.JobRank(int(v.rank)))
-		if v.color == faulty {
-			return nil, errFaultOf(who)
-		}
-		return nil, fmt.Errorf("%w: %s gave color %s", ErrArg, who, spell(int(v.color)))
+	if i := slices.IndexFunc(votes, vote.spoilt); i >= 0 {
+		return nil, c.refuseVote(votes[i])
 	}
 	if color == Undefined {
 		return nil, nil
@@ -150,6 +142,16 @@ func (c *Comm) split(kind coll.Kind, color, key int, fault error) (*Comm, error)
 		return nil, nil
 	}
 	return c.member.newIntercomm(local.ranks, remote.ranks, local.Rank(), votes[0].context), nil
+}
+
+func (v vote) spoilt() bool { return v.color < 0 && v.color != Undefined }
+
+func (c *Comm) refuseVote(v vote) error {
+	who := c.describeRank(c.everyone().group.JobRank(int(v.rank)))
+	if v.color == faulty {
+		return errFaultOf(who)
+	}
+	return fmt.Errorf("%w: %s gave color %s", ErrArg, who, spell(int(v.color)))
 }
 
 // errFaultOf is what the other ranks learn of one's wrong arguments.

@@ -10,45 +10,58 @@ import (
 // memory and traffic in proportion to the square of the ranks.
 const mostVoters = 512
 
-// A verdict tells a rank its evenly spaced group, which is empty if its color is Undefined.
+// A verdict tells a rank its group, which is empty if its color is Undefined.
 type verdict struct {
-	first, stride, size int64
+	first, stride, size int // of its job ranks; with a stride of 0, they lie in the list from first on
 	context             uint64
+	listed              int  // the members of all the groups that are not evenly spaced
+	spoilt              vote // the first such, if any
 }
 
-// undecided is the size in every verdict, if any color is wrong or any group is uneven.
-const undecided = -1
-
-// splitAtRoot has rank 0 count the votes. If it cannot decide, all ranks must.
-func (c *Comm) splitAtRoot(as coll.Kind, mine vote) (d *Comm, decided bool, err error) {
+// splitAtRoot has rank 0 count the votes. Evenly spaced groups cost each rank a verdict,
+// and the others a broadcast of their members.
+func (c *Comm) splitAtRoot(as coll.Kind, mine vote) (*Comm, error) {
 	var (
+		s        = sequel{c: c, as: as}
 		votes    []vote
 		verdicts []verdict
+		list     []int32
 		own      = make([]verdict, 1)
 	)
 	if c.rank == 0 {
 		votes = make([]vote, c.Size())
 	}
-	if err := c.run(&arguments{kind: coll.Gather, as: as, send: Slice([]vote{mine}), recv: Slice(votes)}, nil); err != nil {
-		return nil, false, err
+	if s.run(arguments{kind: coll.Gather, send: Slice([]vote{mine}), recv: Slice(votes)}, nil); c.rank == 0 && s.err == nil {
+		verdicts, list = c.decide(votes)
 	}
-	if c.rank == 0 {
-		verdicts = c.decide(votes)
+	s.run(arguments{kind: coll.Scatter, send: Slice(verdicts), recv: Slice(own)}, nil)
+	v := own[0]
+	if c.rank > 0 {
+		list = roomIn[int32](&s, v.listed)
 	}
-	if err := c.run(&arguments{kind: coll.Scatter, as: as, send: Slice(verdicts), recv: Slice(own)}, nil); err != nil {
-		return nil, false, err
+	s.bcast(Slice(list), 0) // even if it is empty, which a rank that has been cancelled cannot know
+	var group coll.Group
+	switch job := coll.Range(0, c.member.size); {
+	case s.err != nil:
+		return nil, s.err
+	case v.spoilt.spoilt():
+		return nil, c.refuseVote(v.spoilt)
+	case v.size == 0:
+		return nil, nil
+	case v.stride == 0:
+		group = coll.NewGroup(slices.Clone(list[v.first:][:v.size]))
+	default:
+		group = job.Every(v.first, v.size, v.stride)
 	}
-	v, job := own[0], coll.Range(0, c.member.size)
-	if v.size <= 0 {
-		return nil, v.size != undecided, nil
-	}
-	group := job.Every(int(v.first), int(v.size), int(v.stride))
-	return c.member.newComm(group, group.Member(int32(c.member.rank)), v.context), true, nil
+	return c.member.newComm(group, group.Member(int32(c.member.rank)), v.context), nil
 }
 
-// decide returns the verdict of each rank.
-func (c *Comm) decide(votes []vote) []verdict {
-	verdicts := make([]verdict, len(votes))
+// decide returns the verdict of each rank, and the list that they refer to.
+func (c *Comm) decide(votes []vote) (verdicts []verdict, list []int32) {
+	if i := slices.IndexFunc(votes, vote.spoilt); i >= 0 {
+		return slices.Repeat([]verdict{{spoilt: votes[i]}}, len(votes)), nil
+	}
+	verdicts = make([]verdict, len(votes))
 	votes = slices.DeleteFunc(votes, func(v vote) bool { return v.color == Undefined })
 	for slices.SortFunc(votes, compareVotes); len(votes) > 0; {
 		n := 1
@@ -57,13 +70,16 @@ func (c *Comm) decide(votes []vote) []verdict {
 		}
 		group := c.groupOf(votes[:n])
 		first, stride, uneven := group.Members()
-		if uneven != nil || votes[0].color < 0 {
-			return slices.Repeat([]verdict{{size: undecided}}, len(verdicts))
+		if uneven != nil {
+			first, stride, list = len(list), 0, append(list, uneven...)
 		}
 		for _, v := range votes[:n] {
-			verdicts[v.rank] = verdict{int64(first), int64(stride), int64(n), votes[0].context}
+			verdicts[v.rank] = verdict{first: first, stride: stride, size: n, context: votes[0].context}
 		}
 		votes = votes[n:]
 	}
-	return verdicts
+	for i := range verdicts {
+		verdicts[i].listed = len(list)
+	}
+	return verdicts, list
 }

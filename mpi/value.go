@@ -1,11 +1,7 @@
 package mpi
 
 import (
-	"bytes"
-	"encoding/gob"
 	"errors"
-	"fmt"
-	"reflect"
 
 	"github.com/parley-mpi/parley/internal/coll"
 )
@@ -22,7 +18,10 @@ var ErrEncoding = errors.New("value cannot travel")
 // As with [RecvSlice], the encodings that a call receives must fit the host's memory.
 func SendValue[T any](c *Comm, value T, dest, tag int) (err error) {
 	const call = "SendValue"
-	message, fault := encode(value)
+	if c == nil {
+		return c.failedWith(call, dest, tag, c.check())
+	}
+	message, fault := encode(c, value)
 	if c.observed() {
 		defer c.observe(call, dest, tag, len(message)).end(&err)
 	}
@@ -49,7 +48,7 @@ func RecvValue[T any](c *Comm, source, tag int) (value T, status Status, err err
 	if err != nil || source == ProcNull {
 		return value, status, err
 	}
-	value, err = decode[T](message, status.Source)
+	value, err = decode[T](c, message, status.Source)
 	return value, status, c.failedWith(call, status.Source, status.Tag, err)
 }
 
@@ -71,7 +70,7 @@ func BcastValue[T any](c *Comm, value T, root int) (_ T, err error) {
 	if s.err != nil || c.isRoot(root) || root == ProcNull {
 		return value, s.err
 	}
-	value, err = decode[T](message, root)
+	value, err = decode[T](c, message, root)
 	return value, c.failed("BcastValue", err)
 }
 
@@ -100,7 +99,7 @@ func gatherValues[T any](s *sequel, value T, root int) ([]T, error) {
 	}
 	values := make([]T, len(messages))
 	for rank, message := range messages {
-		if values[rank], err = decode[T](message, rank); err != nil {
+		if values[rank], err = decode[T](s.c, message, rank); err != nil {
 			return nil, s.c.failed(s.as.String(), err)
 		}
 	}
@@ -116,7 +115,7 @@ func agreeToEncode[T any](s *sequel, value T, sends bool) (message []byte) {
 	}
 	var fault error
 	if sends {
-		message, fault = encode(value)
+		message, fault = encode(s.c, value)
 	}
 	faulty := []int{-1}
 	if fault != nil {
@@ -131,44 +130,4 @@ func agreeToEncode[T any](s *sequel, value T, sends bool) (message []byte) {
 	}
 	s.err = s.c.adopt(call, err)
 	return message
-}
-
-func errUnencoded(rank int) error {
-	return fmt.Errorf("%w: rank %d could not encode its value", ErrEncoding, rank)
-}
-
-// The first byte of an encoding says whether gob's follows, since gob takes no nil.
-const (
-	encodedNil byte = iota
-	encodedValue
-)
-
-// encode returns an empty message if it fails, which no value has.
-func encode[T any](value T) ([]byte, error) {
-	v := reflect.ValueOf(&value)
-	for v.Kind() == reflect.Pointer && !v.IsNil() {
-		v = v.Elem()
-	}
-	if v.Kind() == reflect.Pointer || v.Kind() == reflect.Interface && v.IsNil() {
-		return []byte{encodedNil}, nil
-	}
-	message := bytes.NewBuffer([]byte{encodedValue})
-	if err := gob.NewEncoder(message).Encode(&value); err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrEncoding, err)
-	}
-	return message.Bytes(), nil
-}
-
-func decode[T any](message []byte, source int) (value T, err error) {
-	switch {
-	case len(message) == 0:
-		return value, errUnencoded(source)
-	case len(message) == 1 && message[0] == encodedNil:
-		return value, nil
-	}
-	var decoded T
-	if err := gob.NewDecoder(bytes.NewReader(message[1:])).Decode(&decoded); err != nil {
-		return value, fmt.Errorf("%w: from rank %d: %w", ErrEncoding, source, err)
-	}
-	return decoded, nil
 }

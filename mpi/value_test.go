@@ -89,3 +89,31 @@ func TestValuesAreNotSilentlyLost(t *testing.T) {
 		return nil
 	}))
 }
+
+func TestValuesOfOneTypeFollowEachOther(t *testing.T) {
+	type tree struct {
+		Name     string
+		Children []tree
+	}
+	type stump struct{ Name string }
+	must(mpi.Run(1, func(c *mpi.Comm) error {
+		for _, n := range []int{40_000, 0, 1, 126, 127, 128, 300} {
+			name := strings.Repeat("x", n)
+			for range 3 {
+				must(mpi.SendValue(c, tree{name, []tree{{Name: "leaf"}}}, 0, 0))
+				must(mpi.SendValue(c, stump{name}, 0, 0))
+				must(mpi.SendValue(c, name, 0, 0))
+				must(mpi.Send(c, []byte{1, 0x80 + byte(n), 3}, 0, 0))
+				for _, want := range []string{"[{leaf []}]", "[]"} {
+					got, _, err := mpi.RecvValue[tree](c, 0, 0)
+					equal(fmt.Sprint(got.Name, got.Children, err), fmt.Sprint(name, want, " <nil>"))
+				}
+				text, _, err := mpi.RecvValue[string](c, 0, 0)
+				equal(value(text, err), name)
+				_, _, err = mpi.RecvValue[stump](c, 0, 0)
+				fails(err, mpi.ErrEncoding)
+			}
+		}
+		return nil
+	}))
+}

@@ -3,8 +3,10 @@ package mpi
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/parley-mpi/parley/internal/engine"
+	"github.com/parley-mpi/parley/internal/kernel"
 	"github.com/parley-mpi/parley/internal/race"
 )
 
@@ -75,11 +77,17 @@ func Complete(goal Goal, wait bool, completions []Completion, requests []Request
 	if wait {
 		calls = [...]string{All: "Waitall", Any: "Waitany", Some: "Waitsome"}
 	}
+	if int(goal) >= len(calls) {
+		return completions, false, localError("Complete", fmt.Errorf("%w: the goal is %d, not All, Any or Some", ErrArg, goal))
+	}
 	return collect(calls[goal], goal, wait, completions, requests)
 }
 
 func collect(call string, goal Goal, wait bool, completions []Completion, requests []Request) (_ []Completion, done bool, err error) {
 	done, err = finish(call, goal, wait, requests, func(i int, status Status, err error) {
+		if n := len(completions); n == cap(completions) { // append would copy a long list many times
+			completions = slices.Grow(completions, min(7*n+1, len(requests)-i))
+		}
 		completions = append(completions, Completion{}) // field by field, which spares a stall
 		c := &completions[len(completions)-1]
 		c.Index, c.Source, c.Tag, c.Count, c.Err = i, status.Source, status.Tag, status.Count, err
@@ -90,7 +98,38 @@ func collect(call string, goal Goal, wait bool, completions []Completion, reques
 // finish is the whole Wait and Test family. It gives each outcome to report, if
 // that is not nil, and returns the first error. A call without a name is not
 // observed.
-func finish(call string, goal engine.Goal, wait bool, requests []Request, report func(int, Status, error)) (done bool, first error) {
+func finish(call string, goal engine.Goal, wait bool, requests []Request, report func(int, Status, error)) (done bool, err error) {
+	if goal == engine.One && len(requests) > lookAhead {
+		return finishOneOfMany(call, wait, requests, report)
+	}
+	return finishAmong(call, goal, wait, requests, report)
+}
+
+// lookAhead is how many requests a wait for one of many tests before it looks at all.
+const lookAhead = 8
+
+// finishOneOfMany first looks past the request that it found last. Requests mostly
+// complete in order, and a loop over n of them then takes O(n) time instead of O(n²).
+func finishOneOfMany(call string, wait bool, requests []Request, report func(int, Status, error)) (done bool, err error) {
+	last := requests[len(requests)-1].comm
+	if last == nil || last.observed() { // to whom a call must be one call
+		return finishAmong(call, engine.One, wait, requests, report)
+	}
+	next, found := &last.member.nextRequest, false
+	start := int(next.Load()) % len(requests)
+	note := func(i int, status Status, err error) {
+		found = true
+		kernel.StoreRelease(next, uint32(start+i+1))
+		report(start+i, status, err)
+	}
+	if done, err = finishAmong(call, engine.One, false, requests[start:min(start+lookAhead, len(requests))], note); found {
+		return done, err
+	}
+	start = 0
+	return finishAmong(call, engine.One, wait, requests, note)
+}
+
+func finishAmong(call string, goal engine.Goal, wait bool, requests []Request, report func(int, Status, error)) (done bool, first error) {
 	var owner *Comm
 	for i := range requests {
 		switch c := requests[i].comm; {
