@@ -40,9 +40,9 @@ var (
 //
 // Accesses are plain loads and stores if the ranks are goroutines, or the memory
 // is from [WinAllocate], [WinAllocateShared] or [Make]. Other memory of another
-// process costs a system call, or where those are denied, a message. Accesses to
-// another host are messages: short ones wait to travel together until a flush or
-// the end of the epoch, which takes one round trip.
+// process costs a system call, or a message where that is quicker or such calls are
+// denied. Accesses to another host are messages: short ones wait to travel together
+// until a flush or the end of the epoch, which takes one round trip.
 //
 // A window has the standard's unified memory model. Its elements have one type,
 // which accesses must have too, unless that type is byte.

@@ -111,7 +111,7 @@ func (t *Target) direct(r *Region, a *Access, runs []Run) (int, error) {
 		return n, nil
 	} else if err := t.awaitDrain(); err != nil {
 		return 0, err
-	} else if !t.reaches(r, a) {
+	} else if !t.reaches(r, a) || a.Fenced && r.Mapped == nil && n < shortRun && t.window.chatters() {
 		return 0, errNoRoute
 	}
 	switch address := r.Address + transport.Address(at); {
@@ -133,6 +133,14 @@ func (t *Target) reaches(r *Region, a *Access) bool {
 		return t.control != nil
 	}
 	return r.copier != nil && !t.denied.Load() && !a.Scattered && (a.Verb <= Get || t.Settled())
+}
+
+// chatters counts a short access between fences that would take a system call, and reports
+// whether the epoch has had many. The rest had better share messages, since the fence waits for
+// the targets anyway. A few are not worth a service, which slows all of its rank's receives.
+func (w *Window) chatters() bool {
+	const few = 8
+	return w.shortCalls.Load() >= few || w.shortCalls.Add(1) > few
 }
 
 // Scatters reports whether a write of so many runs and bytes counts as [Access.Scattered].

@@ -77,6 +77,9 @@ func (w *Window) Fence(barrier func() error) error {
 		return err
 	}
 	w.drain()
+	if w.shortCalls.Load() > 0 {
+		w.shortCalls.Store(0)
+	}
 	return flushed
 }
 

@@ -6,7 +6,7 @@
 //   - loads and stores, if the transport maps the target's memory;
 //   - the transport's copier, which costs a system call;
 //   - messages to a service at the target (courier.go, service.go), which
-//     are the only route between hosts, and the quicker for many short writes.
+//     are the only route between hosts, and the quicker for many short runs.
 //
 // Each rank has a control block that its peers map (control.go). Whichever the
 // route, atomic accesses hold one mutex there and lock requests join one queue,
@@ -76,6 +76,8 @@ type Window struct {
 	scratch  sync.Pool          // of *staging
 	fences   atomic.Uint64
 	syncs    atomic.Uint32
+
+	shortCalls atomic.Int32 // since the last fence; see chatters
 }
 
 // A Target is a rank whose memory is accessed.
