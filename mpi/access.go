@@ -192,9 +192,10 @@ func (x *access) strided(p *part, r *rma.Region, a *rma.Access, base int) (err e
 		if s.At += base; p.Sweeps(r, a, s) {
 			if err, runs = p.Do(r, a, runs), runs[:0]; err != nil {
 				return err
-			} else if s, err = p.Sweep(r, a, s); err != nil {
+			} else if err = p.Sweep(r, a, s); err != nil {
 				return err
 			}
+			continue
 		}
 		for i := range s.Count {
 			if runs = append(runs, rma.Run{Offset: s.At + i*s.Stride, Len: s.Width}); len(runs) == cap(runs) {

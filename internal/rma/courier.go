@@ -101,25 +101,45 @@ func (t *Target) send(a *Access, runs []Run) error {
 			n = min(runs[0].Len, longestBulk)
 			err = t.sendBulk(a, Run{runs[0].Offset, n})
 		} else if runs[0].Len > piece {
-			n, err = t.sendRuns(a, []Run{{runs[0].Offset, piece}})
+			n, err = t.sendRuns(a, []Run{{runs[0].Offset, piece}}, 0, 0)
 		} else {
-			n, err = t.sendRuns(a, batch(runs))
+			n, err = t.sendRuns(a, batch(runs), 0, 0)
 		}
-		t.mail.written = t.mail.written || a.Result.Len() == 0
+		runs, err = advance(runs, n), t.sent(a, err)
 		a.skip(n)
-		if runs = advance(runs, n); err == nil && len(t.mail.transfers) >= maxTransfers {
-			err = t.collect()
-		}
+	}
+	return err
+}
+
+// sendStrip orders the start of an access, on a strip that fits a piece.
+func (t *Target) sendStrip(a *Access, s layout.Strip) error {
+	t.window.courier.Lock()
+	defer t.window.courier.Unlock()
+	if err := t.open(); err != nil {
+		return err
+	}
+	t.unsettled.Store(true)
+	_, err := t.sendRuns(a, []Run{{s.At, s.Width}}, s.Count-1, s.Stride)
+	return t.sent(a, err)
+}
+
+// sent follows each order of an access, whose outcome is err.
+func (t *Target) sent(a *Access, err error) error {
+	if t.mail.written = t.mail.written || a.Result.Len() == 0; err == nil && len(t.mail.transfers) >= maxTransfers {
+		return t.collect()
 	}
 	return err
 }
 
 // sendRuns orders the start of an access, and returns its length.
-func (t *Target) sendRuns(a *Access, runs []Run) (n int, err error) {
+func (t *Target) sendRuns(a *Access, runs []Run, repeats, stride int) (n int, err error) {
 	for _, run := range runs {
-		n += run.Len
+		n += run.Len * (1 + repeats)
 	}
-	o := order{kind: accessOrder, verb: a.Verb, operator: a.Operator, fetch: a.Result.Len() > 0, runs: int32(len(runs))}
+	o := order{
+		kind: accessOrder, verb: a.Verb, operator: a.Operator, fetch: a.Result.Len() > 0,
+		runs: int32(len(runs)), repeats: int32(repeats), stride: stride,
+	}
 	start, operand := len(runs)*runSize, min(n, a.Operand.Len())
 	body, err := t.write(o, start+operand+len(a.Compare))
 	copy(layout.As[Run](body), runs)

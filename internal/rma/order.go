@@ -17,6 +17,9 @@ type order struct {
 	fetch    bool
 	operator Operator
 	runs     int32
+	// If it has one run, that many more like it follow, each a stride after the last.
+	repeats int32
+	stride  int
 
 	body int32
 	at   Run // of a bulkOrder; and its offset, of a locateOrder
@@ -82,6 +85,13 @@ func parse(o order, resolve Resolver, body, fetched []byte) (a Access, runs []Ru
 			return a, nil, false
 		}
 		n += run.Len
+	}
+	if more := int(o.repeats); more != 0 {
+		if more < 0 || len(runs) > 1 || split > 0 || o.verb == CompareAndSwap ||
+			more >= len(fetched)/n || o.stride < n || o.stride > layout.MaxBytes/more {
+			return a, nil, false
+		}
+		n += more * n
 	}
 	if split > 0 && (split > MaxUnit || n%split != 0 || combine != nil && unit != split) {
 		return a, nil, false

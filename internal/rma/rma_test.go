@@ -143,6 +143,8 @@ func TestServiceEndsTheJobOnNonsense(t *testing.T) {
 		"a short operand":    written(order{runs: 1}, []int{0, 16, 5}),
 		"a huge fetch":       written(order{verb: Get, fetch: true, runs: 1}, []int{0, 1 << 40}),
 		"a huge bulk":        written(order{kind: bulkOrder, at: Run{0, 1 << 40}}),
+		"a long strip":       written(order{verb: Get, fetch: true, runs: 1, repeats: 1 << 20, stride: 8}, []int{0, 8}),
+		"a backward strip":   written(order{runs: 1, repeats: 1, stride: -8}, []int{0, 8, 5, 6}),
 		"a second bid":       written(share, share),
 		"another's lock":     written(order{kind: unlockOrder}),
 		"an order to resign": written(order{kind: stopOrder}),
@@ -160,6 +162,7 @@ func FuzzService(f *testing.F) {
 	f.Add(true, written(order{verb: Accumulate, operator: sum, fetch: true, runs: 1}, []int{56, 8, 5}, order{kind: flushOrder}))
 	f.Add(false, written(order{verb: CompareAndSwap, fetch: true, runs: 1}, []int{0, 8, 5, 0}))
 	f.Add(true, written(order{kind: locateOrder}, order{kind: bulkOrder, at: Run{8, 56}}, order{kind: bulkOrder, verb: Get, at: Run{0, 65}}))
+	f.Add(false, written(order{runs: 1, repeats: 1, stride: 56}, []int{0, 8, 5, 6}, order{runs: 1, repeats: 1, stride: 57}, []int{0, 8, 5, 6}))
 	e := remote(f, nil).window.Engine
 	f.Fuzz(func(t *testing.T, dynamic bool, batch []byte) {
 		if err := obeying(t, e, dynamic, batch); !errors.Is(err, errScriptEnded) && !errors.Is(err, engine.ErrProtocol) {

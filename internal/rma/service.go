@@ -172,33 +172,55 @@ func (s *service) access(origin int, o order, body []byte) error {
 		return nonsense(origin, o)
 	}
 	fetched, first := a.Result.Len(), runs[0]
+	var held bool
+	var err error
+	if o.repeats > 0 {
+		held, err = s.doStrip(&a, layout.Strip{At: first.Offset, Count: int(o.repeats) + 1, Stride: o.stride, Width: first.Len})
+	} else {
+		held, err = s.doRuns(&a, runs)
+	}
+	switch {
+	case err != nil:
+	case !held:
+		s.refuse(origin, first, o.fetch)
+	case o.fetch:
+		s.reply(origin, fetched)
+	}
+	return err
+}
+
+// doStrip and doRuns report whether the window holds all of the access.
+func (s *service) doStrip(a *Access, strip layout.Strip) (held bool, err error) {
+	r, err := s.self.Locate(strip.At)
+	if err != nil || !r.Holds(strip.At, span(strip)) {
+		return false, err
+	}
+	return true, s.self.Sweep(&r, a, strip)
+}
+
+func (s *service) doRuns(a *Access, runs []Run) (held bool, err error) {
 	var r Region
 	for len(runs) > 0 {
-		var err error
 		if !r.Holds(runs[0].Offset, runs[0].Len) {
 			if r, err = s.self.Locate(runs[0].Offset); err != nil {
-				return err
+				return false, err
 			}
 		}
 		// The runs of one element go together, and so may those of one region.
 		i := 0
 		for n := 0; i == 0 || n < int(a.Operator.Unit); i++ {
 			if n += runs[i].Len; !r.Holds(runs[i].Offset, runs[i].Len) {
-				s.refuse(origin, first, o.fetch)
-				return nil
+				return false, nil
 			}
 		}
 		for a.Operator.Unit == 0 && i < len(runs) && r.Holds(runs[i].Offset, runs[i].Len) {
 			i++
 		}
-		if err, runs = s.self.Do(&r, &a, runs[:i]), runs[i:]; err != nil {
-			return err
+		if err, runs = s.self.Do(&r, a, runs[:i]), runs[i:]; err != nil {
+			return false, err
 		}
 	}
-	if o.fetch {
-		s.reply(origin, fetched)
-	}
-	return nil
+	return true, nil
 }
 
 func (s *service) bulk(origin int, o order) error {
