@@ -3,6 +3,7 @@ package replay
 import (
 	"cmp"
 	"encoding/binary"
+	"math"
 	"slices"
 
 	"github.com/parley-mpi/parley/internal/coll"
@@ -99,15 +100,11 @@ func (w *planWriter) addSteps(rank int32) {
 		w.ops = append(w.ops, op{id, kind})
 		return int32(len(w.ops) - 1)
 	}
-	add := func(m message) (id int32) {
-		w.messages = append(w.messages, m)
-		return int32(len(w.messages) - 1)
-	}
 	for _, s := range append(w.steps, Step{Action: coll.Wait}) {
 		switch s.Action {
 		case coll.Send:
-			id := add(message{bytes: s.Bytes, from: rank, to: s.Peer, uses: 4})
-			w.sends = append(w.sends, half{from: rank, to: s.Peer, start: emit(opSend, id)})
+			w.sends = append(w.sends, half{from: rank, to: s.Peer, start: emit(opSend, int32(len(w.messages)))})
+			w.messages = append(w.messages, message{bytes: s.Bytes, from: rank, to: s.Peer, uses: 4})
 		case coll.Receive:
 			w.receives = append(w.receives, half{from: s.Peer, to: rank, start: emit(opPost, 0)})
 		case coll.Wait:
@@ -122,7 +119,9 @@ func (w *planWriter) addSteps(rank int32) {
 				emit(opSent, w.ops[w.sends[sends].start].id)
 			}
 		default:
-			emit(opWork, add(message{bytes: s.Bytes}))
+			for rest := s.Bytes; rest > 0; rest -= math.MaxInt32 {
+				emit(opWork, int32(min(rest, math.MaxInt32)))
+			}
 		}
 	}
 }

@@ -45,7 +45,7 @@ const (
 	opLaunched                 // wait for that, since the call that starts a collective does that much
 	opFinish                   // the message stands for the end of this strand
 	opJoin                     // wait for such an end
-	opWork                     // copy or combine as many bytes as the message has
+	opWork                     // copy or combine so many bytes
 
 	opSend
 	opPost

@@ -138,7 +138,7 @@ func (r *run) resume(t *thread) {
 		case opJoin:
 			ok = r.join(t, o.id)
 		case opWork:
-			t.now.At += float64(t.frame.messages[o.id].bytes) * r.copyTime * r.pace
+			t.now.At += float64(o.id) * r.copyTime * r.pace
 		case opSend:
 			ok = r.send(t, o.id)
 		case opPost:

@@ -82,7 +82,9 @@ func (r *Recording) Study(cases []Case) (*Study, error) {
 			return err
 		})
 	}
-	g.Go(func() error { return r.home.time(&s.LinksAlone, r.Home().LinksAlone()) })
+	if !r.Profiled {
+		g.Go(func() error { return r.home.time(&s.LinksAlone, r.Home().LinksAlone()) })
+	}
 	own := slices.Index(cases, Case{})
 	if own < 0 {
 		g.Go(func() error { return r.home.time(&s.Replayed, r.Home()) })
@@ -90,6 +92,9 @@ func (r *Recording) Study(cases []Case) (*Study, error) {
 	err := g.Wait()
 	if own >= 0 && err == nil {
 		s.Replayed = s.Outcomes[own].Time()
+	}
+	if r.Profiled { // its calls keep nothing
+		s.LinksAlone = s.Replayed
 	}
 	return s, err
 }
