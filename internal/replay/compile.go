@@ -52,7 +52,7 @@ func (c *compiler) number() {
 	}
 	c.calls, c.ops, c.messages = huge.List[call](calls)[:0], huge.List[op](2*calls + events)[:0], huge.List[message](events / 2)[:0]
 	c.sendEnds = huge.List[time.Duration](events)
-	c.meetings, c.adjourned = make([][]attendee, t.Meetings), make([]time.Duration, t.Meetings)
+	c.makeMeetings()
 	for rank := range int32(len(t.Ranks)) {
 		events := t.Ranks[rank].Events
 		c.ids[rank] = huge.List[int32](len(events))
@@ -74,11 +74,30 @@ func (c *compiler) number() {
 		}
 	}
 	for i, attendees := range c.meetings {
-		if len(attendees) > 0 {
-			if comm := &t.Comms[attendees[0].event.Comm]; len(attendees) != len(comm.Ranks)+len(comm.Others) {
-				c.meetings[i] = nil
+		if len(attendees) == 0 {
+			c.meetings[i] = nil
+		} else if comm := &t.Comms[attendees[0].event.Comm]; len(attendees) != len(comm.Ranks)+len(comm.Others) {
+			c.meetings[i] = nil
+		}
+	}
+}
+
+// makeMeetings makes room for the attendees of all, in one list.
+func (c *compiler) makeMeetings() {
+	t := c.trace
+	sizes, seats := make([]int32, t.Meetings), 0
+	for rank := range t.Ranks {
+		for i := range t.Ranks[rank].Events {
+			if e := &t.Ranks[rank].Events[i]; e.Kind == trace.Collective {
+				sizes[e.Link]++
+				seats++
 			}
 		}
+	}
+	c.meetings, c.adjourned, c.seats = huge.List[[]attendee](t.Meetings), huge.List[time.Duration](t.Meetings), huge.List[seat](seats)[:0]
+	room := huge.List[attendee](seats)
+	for i, n := range sizes {
+		c.meetings[i], room = room[:0:n], room[n:]
 	}
 }
 
