@@ -26,7 +26,8 @@ type link struct {
 
 	leaving atomic.Bool
 	// witness says that it falls to this rank to report the loss of a leader.
-	// Until the welcome, no rank knows of another that would.
+	// Until the welcome, no rank knows of another that would. Under the transport site
+	// none does: the leader may have aborted through the library, whose launcher tells.
 	witness atomic.Bool
 }
 
@@ -49,6 +50,7 @@ func (j *Job) greet(conn *socket, settings Settings, t terms) (*link, error) {
 	case err != nil:
 		err = fmt.Errorf("reading the reply to its greeting: %w", err)
 	case reply.Kind == kindEnd:
+		l.close() // a steward waits for that, and may be in this process
 		j.exit(failureStatus(int(reply.Status)))
 	case reply.Kind == kindRefusal:
 		err = errors.New(reply.text)
@@ -60,7 +62,7 @@ func (j *Job) greet(conn *socket, settings Settings, t terms) (*link, error) {
 		return nil, err
 	}
 	l.leader, l.sameIDs = int(reply.Leader), server == int(reply.Process)
-	l.witness.Store(true)
+	l.witness.Store(j.Site == nil)
 	go j.watch(l)
 	return l, nil
 }
@@ -111,7 +113,7 @@ func (j *Job) settle(l *link, settings Settings) error {
 	neighbours := placement.Select(len(machines), func(rank int) bool { return machines[rank] == machines[j.Rank] })
 	oneMachine := len(neighbours) == len(machines)
 	// On several machines, the hub or its deputy reports a leader's death.
-	l.witness.Store(oneMachine && slices.IndexFunc(neighbours, func(rank int) bool { return rank != l.leader }) == j.Rank)
+	l.witness.Store(j.Site == nil && oneMachine && slices.IndexFunc(neighbours, func(rank int) bool { return rank != l.leader }) == j.Rank)
 
 	j.Cores, j.Neighbours, j.Crowded, j.Memory = int(welcome.Cores), len(neighbours), welcome.Crowded, welcome.memory
 	if j.Goroutines {

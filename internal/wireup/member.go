@@ -46,6 +46,7 @@ func (s *Server) serve(conn *socket) {
 	if conflict, ok := errors.AsType[conflict](err); ok {
 		s.report(Event{Kind: Broken, Status: 1, Report: conflict.Error()})
 		m.send(message{header: header{Kind: kindEnd, Status: 1}})
+		_, _ = m.receive() // until it hangs up
 		return
 	} else if err != nil {
 		m.send(message{header: header{Kind: kindRefusal}, text: err.Error()})
@@ -71,6 +72,12 @@ func (s *Server) track(conn *socket) bool {
 // A conflict between two processes fails the job, and not just the later one.
 type conflict struct{ error }
 
+// rejectLocked notes a process that must hear of the job's end before the server goes.
+func (s *Server) rejectLocked(m *member, why error) conflict {
+	s.rejected = append(s.rejected, m)
+	return conflict{why}
+}
+
 func errNoSuchRank(rank int) error { return fmt.Errorf("the job has no process of rank %d here", rank) }
 
 // admit claims the rank that a greeting names.
@@ -86,13 +93,13 @@ func (s *Server) admit(m *member, hello header) error {
 	case s.members[rank] != nil && s.ranks != nil:
 		return fmt.Errorf("another process has already joined as rank %d: a rank can run only one MPI program", rank)
 	case s.members[rank] != nil:
-		return conflict{fmt.Errorf("there are two processes of rank %d on %s: if they belong to two jobs, give each its own %s", rank, hostName(), envJob)}
+		return s.rejectLocked(m, fmt.Errorf("there are two processes of rank %d on %s: if they belong to two jobs, give each its own %s", rank, hostName(), envJob))
 	case s.ranks != nil && int(hello.Terms.Processes) != s.job.processes():
 		return fmt.Errorf("the job has %d processes, not %d", s.job.processes(), hello.Terms.Processes)
 	}
 	s.first = cmp.Or(s.first, &hello)
 	if err := disagreement(*s.first, hello); err != nil {
-		return conflict{err}
+		return s.rejectLocked(m, err)
 	}
 	s.members[rank] = &member{pid: m.pid, gone: m.gone} // it is sent nothing until its event has been received
 	return nil
@@ -149,15 +156,19 @@ func (s *Server) present() []int {
 	return slices.Sorted(maps.Keys(s.members))
 }
 
-// dismiss tells every rank that has not left to exit, and returns them all.
-func (s *Server) dismiss(status int) map[int]*member {
+// dismiss tells every rank that has not left to exit. It returns the processes that have
+// come, but for this one if it has joined.
+func (s *Server) dismiss(status int) (others []*member) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.farewell = &message{header: header{Kind: kindEnd, Status: int32(status)}}
-	for _, m := range s.members {
+	for rank, m := range s.members {
 		if m.channel != nil && status != 0 {
 			m.send(*s.farewell)
 		}
+		if rank != s.leader || m.pid != 0 && m.pid != os.Getpid() { // a rival may have taken the leader's rank
+			others = append(others, m)
+		}
 	}
-	return maps.Clone(s.members)
+	return append(others, s.rejected...)
 }

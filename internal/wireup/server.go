@@ -32,6 +32,7 @@ type Server struct {
 	mu       sync.Mutex
 	sockets  map[*socket]bool
 	members  map[int]*member // by rank
+	rejected []*member       // for a conflict
 	first    *header         // the hello that set the terms
 	cores    coreSet
 	plan     *plan    // nil until the hub's welcome

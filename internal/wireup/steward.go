@@ -186,7 +186,7 @@ func (s *steward) end(status int, cause string) {
 
 // seeOff waits for the other ranks of this machine to hang up, and for the
 // other machines if the hub is here.
-func (s *steward) seeOff(members map[int]*member) {
+func (s *steward) seeOff(members []*member) {
 	defer close(s.done)
 	patience, cancel := context.WithTimeout(context.Background(), grace)
 	defer cancel()
@@ -197,10 +197,9 @@ func (s *steward) seeOff(members map[int]*member) {
 		}
 		return isClosed(gone)
 	}
-	delete(members, s.server.leader)
 	for _, m := range members {
 		// Its open socket shows that the id is still that of the rank.
-		if !await(m.gone) && s.status != 0 && m.pid != 0 {
+		if !await(m.gone) && s.status != 0 && m.pid != 0 && m.pid != os.Getpid() {
 			if process, err := os.FindProcess(m.pid); err == nil {
 				_ = process.Kill() // fails if it has exited after all
 			}
