@@ -70,6 +70,7 @@ func TestAnotherLengthIsAnError(t *testing.T) {
 		{"Allreduce Reduce Scan", 2, false, segment, 2 * segment},
 		{"Allreduce Reduce Scan", 3, false, segment, 2 * segment},
 		{"Reduce", 5, false, 5*8192 - 1, 5 * 8192},
+		{"Scan Exscan", 4, false, 16383, 16384},
 		{"Bcast", 9, false, 9*8192 - 1, 9 * 8192},
 		{"Allgather", 7, false, 8191, 8192},
 		{"Gather Scatter", 17, false, 128, 129},

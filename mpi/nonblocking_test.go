@@ -145,3 +145,21 @@ func hugeMessages(r rank) {
 		check(all[n:], 5)
 	}
 }
+
+func TestCollectivesOutnumberTheTasksThatAreKept(t *testing.T) {
+	const n = 40
+	must(mpi.Run(3, func(c *mpi.Comm) error {
+		for round := range 3 {
+			requests, sums := make([]mpi.Request, n), make([][]int, n)
+			for i := range requests {
+				sums[i] = slices.Repeat([]int{i}, 1+(i+round)%20)
+				requests[i] = mpi.Iallreduce(c, sums[i], sums[i], mpi.Sum)
+			}
+			must(mpi.Waitall(requests...))
+			for i, sum := range sums {
+				equalSlices(sum, slices.Repeat([]int{3 * i}, len(sum)))
+			}
+		}
+		return nil
+	}))
+}

@@ -101,6 +101,8 @@ func TestCollectivesChooseAlikeAroundEachThreshold(t *testing.T) {
 		{5, false, 2048, "Allreduce"},
 		{4, true, segment / 8, "Allreduce"},
 		{5, false, ring, "Allgather Allgatherv Alltoall Alltoallv"},
+		{4, false, 2 * ring, "Scan Exscan"},
+		{5, true, 1024, "ReduceScatter ReduceScatterBlock"},
 		{9, false, 9 * ring, "Bcast"},
 		{5, false, 5 * ring, "Reduce"},
 		{3, false, segment, "Reduce Allreduce Scan Exscan"},

@@ -3,7 +3,6 @@ package mpi
 import (
 	"cmp"
 	"fmt"
-	"slices"
 
 	"github.com/parley-mpi/parley/internal/engine"
 	"github.com/parley-mpi/parley/internal/kernel"
@@ -85,9 +84,6 @@ func Complete(goal Goal, wait bool, completions []Completion, requests []Request
 
 func collect(call string, goal Goal, wait bool, completions []Completion, requests []Request) (_ []Completion, done bool, err error) {
 	done, err = finish(call, goal, wait, requests, func(i int, status Status, err error) {
-		if n := len(completions); n == cap(completions) { // append would copy a long list many times
-			completions = slices.Grow(completions, min(7*n+1, len(requests)-i))
-		}
 		completions = append(completions, Completion{}) // field by field, which spares a stall
 		c := &completions[len(completions)-1]
 		c.Index, c.Source, c.Tag, c.Count, c.Err = i, status.Source, status.Tag, status.Count, err

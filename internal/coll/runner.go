@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/bits"
 	"slices"
+	"sync"
 	"sync/atomic"
 
 	"github.com/parley-mpi/parley/internal/engine"
@@ -36,6 +37,7 @@ type Runner struct {
 	tasks  []*task      // that are used again once they have ended
 	turn   int          // the last of them to get another schedule
 	extras atomic.Int32 // other tasks, which have begun and not ended
+	spares sync.Pool    // and those that have
 }
 
 const (
@@ -160,6 +162,9 @@ func (r *Runner) taskFor(call *Call, o *Operands) *task {
 			return r.tasks[r.turn]
 		}
 	}
+	if t, ok := r.spares.Get().(*task); ok {
+		return t
+	}
 	t := &task{execution: execution{runner: r}, own: Schedule{Hosts: r.Hosts}, kept: len(r.tasks) < keptTasks}
 	if t.kept {
 		r.tasks = append(r.tasks, t)
@@ -179,6 +184,7 @@ func (t *task) Next() ([]engine.Transfer, error) {
 		kernel.StoreRelease(&t.running, 0)
 	} else {
 		t.runner.extras.Add(-1)
+		t.runner.spares.Put(t)
 	}
 	return nil, err
 }
