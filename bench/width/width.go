@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/parley-mpi/parley/bench/width/timing"
+	"github.com/parley-mpi/parley/bench/timing"
 	"github.com/parley-mpi/parley/mpi"
 )
 

@@ -61,7 +61,7 @@ func (r *runner) sample(name string, op func(int) float64, bytes, calls int, qua
 				panic(fmt.Sprintf("wrong data in %s at element %d", name, i))
 			}
 		}
-		after := r.coreDistance()
+		after := r.timer.CoreDistance()
 		if slices.Sort(seconds); r.rank == 0 && batch >= 0 {
 			fmt.Printf("%s 2 %d %.1f %.0f %.0f\n", name, bytes, seconds[int(quantile*float64(calls))]*1e9, before, after)
 		}

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "timing.h"
+#include "../../timing/timing.h"
 
 #define D MPI_DOUBLE
 #define IGNORE MPI_STATUS_IGNORE
