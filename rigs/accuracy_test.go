@@ -137,17 +137,24 @@ func BenchmarkAccuracy(b *testing.B) {
 				traced bool
 			}
 			best := map[kind]trial{}
+			var fastRuns []float64
 			for round := range quickRuns * *accuracyRounds {
 				for _, k := range []kind{{memory, true}, {slow, false}, {slow, true}, {fast, false}, {fast, true}} {
 					if k.link == slow && round%quickRuns != 0 {
 						continue
 					}
-					if x := s.try(program, k.link, k.traced, round); round == 0 || x.seconds < best[k].seconds {
+					x := s.try(program, k.link, k.traced, round)
+					if round == 0 || x.seconds < best[k].seconds {
 						best[k] = x
+					}
+					if k == (kind{fast, false}) {
+						fastRuns = append(fastRuns, x.seconds)
 					}
 				}
 			}
-			row := fmt.Sprintf("| %s | %.3f | %.3f | %.3f |", name, best[kind{memory, true}].seconds, best[kind{slow, false}].seconds, best[kind{fast, false}].seconds)
+			slices.Sort(fastRuns)
+			row := fmt.Sprintf("| `%s` | %.3f | %.3f | %.3f | %.0f%% |", name, best[kind{memory, true}].seconds, best[kind{slow, false}].seconds,
+				fastRuns[0], 100*(fastRuns[len(fastRuns)/2]/fastRuns[0]-1))
 			for _, way := range [][2]string{{memory, slow}, {memory, fast}, {slow, fast}} {
 				predicted := s.predict(best[kind{way[0], true}].trace+" --machine "+s.profile(way[1], tests), "time")
 				miss := 100 * (predicted/best[kind{way[1], false}].seconds - 1)
@@ -166,8 +173,8 @@ func BenchmarkAccuracy(b *testing.B) {
 	}
 	slices.Sort(errors)
 	median, worst, replay := errors[len(errors)/2], slices.Max(errors), slices.Max(replays)
-	fmt.Printf("| Program | Memory, s | 100M, s | 1G, s | Memory to 100M | Memory to 1G | 100M to 1G | Replay: memory | 100M | 1G |\n"+
-		"|---|--:|--:|--:|--:|--:|--:|--:|--:|--:|\n%s\nPredictions: median error %.1f%%, worst %.1f%%. Replay: worst %.1f%%.\n",
+	fmt.Printf("| Program | Memory, s | 100M, s | 1G, s | Noise | Memory to 100M | Memory to 1G | 100M to 1G | Replay: memory | 100M | 1G |\n"+
+		"|---|--:|--:|--:|--:|--:|--:|--:|--:|--:|--:|\n%s\n\nPredictions: median error %.1f%%, worst %.1f%%. Replay: worst %.1f%%.\n",
 		strings.Join(rows, "\n"), median, worst, replay)
 	if median >= medianLimit || worst > worstLimit || replay > replayLimit {
 		b.Errorf("want a median under %d%%, none over %d%%, and replay within %d%%", medianLimit, worstLimit, replayLimit)
