@@ -26,9 +26,9 @@ func newPlan1D(set isa.Set, c *mpi.Comm, n int) (*Plan1D, error) {
 	}
 	p := &Plan1D{team: t, n: n}
 	if t.alone() {
-		rows := newLocalRows(set, n)
+		rows, work := newLocalRows(set, n), flops(1, n)
 		p.run = func(d direction, dst, src []complex128) error {
-			t.meter.Do(flops(1, n), func() { runOne(rows.get(d), dst, src) })
+			t.meter.Do(work, func() { runOne(rows.get(d), dst, src) })
 			return nil
 		}
 		return p, nil

@@ -117,7 +117,7 @@ func checkRealPlan(t *testing.T, set isa.Set, n int, x []float64, want []complex
 }
 
 func TestPlansFollowTheDefinition(t *testing.T) {
-	lengths := []int{169, 243, 256, 289, 509, 625, 1000, 1009, 1024, 1094}
+	lengths := []int{169, 243, 256, 289, 509, 625, 1000, 1009, 1024, 1088, 1094, 17 * 19, 12 * 127}
 	for n := range 130 {
 		lengths = append(lengths, n+1)
 	}
@@ -136,7 +136,7 @@ func TestPlansFollowTheDefinition(t *testing.T) {
 }
 
 func TestLongPlansAgreeWithGonum(t *testing.T) {
-	for _, n := range []int{2187, 4096, 5005, 8192, 13 * 13 * 13 * 4, 19683, 1 << 15, 30030, 17 * 1024} {
+	for _, n := range []int{2187, 4096, 5005, 8192, 13 * 13 * 13 * 4, 19683, 1 << 15, 30030, 17 * 1024, 131 * 67} {
 		x := noise(n)
 		want, wantReal := fourier.NewCmplxFFT(n).Coefficients(nil, x), fourier.NewFFT(n).Coefficients(nil, realParts(x))
 		for _, set := range isa.Usable() {
