@@ -41,13 +41,15 @@ func measure(world *mpi.Comm) error {
 	}
 	var plan interface {
 		Forward(dst, src []complex128) error
-		Free() error
 	}
 	var err error
-	if rows == 1 {
+	switch {
+	case rows == 1 && world.Size() == 1:
+		plan, err = fft.NewPlan(cols)
+	case rows == 1:
 		plan, err = fft.NewPlan1D(world, cols)
 		rows, cols = cols, 1
-	} else {
+	default:
 		plan, err = fft.NewPlan2D(world, rows, cols, order)
 	}
 	if err != nil {
@@ -94,5 +96,5 @@ func measure(world *mpi.Comm) error {
 	if world.Rank() == 0 {
 		fmt.Println(best, real(sum), imag(sum))
 	}
-	return plan.Free()
+	return nil
 }
