@@ -28,7 +28,7 @@ type solver func(b []float64, tolerance float64) ([]float64, error)
 // same way. They need only be right to within a few times.
 const (
 	denseFlopRate = 50e9 // of a rank
-	frontFlopRate = 50e9 // of sparse LU by fronts
+	frontFlopRate = 25e9 // of sparse LU by fronts
 	rowFlopRate   = 2e9  // and by rows
 	entryRate     = 1e9  // at which a rank goes through a matrix or a vector
 
