@@ -135,6 +135,14 @@ func TestPlansFollowTheDefinition(t *testing.T) {
 	}
 }
 
+func TestEmptyBatches(t *testing.T) {
+	forEachSet(t, func(t *testing.T, set isa.Set) {
+		for n := 1; n < 50; n++ {
+			checkPlan(t, set, n, nil, nil)
+		}
+	})
+}
+
 func TestLongPlansAgreeWithGonum(t *testing.T) {
 	for _, n := range []int{2187, 4096, 5005, 8192, 13 * 13 * 13 * 4, 19683, 1 << 15, 30030, 17 * 1024, 131 * 67} {
 		x := noise(n)

@@ -105,7 +105,7 @@ func (p problem) check(t testing.TB, set isa.Set, c *mpi.Comm) {
 // problems returns shapes with lengths of 1, primes and fewer rows than ranks, and some at random.
 func problems(seed int) []problem {
 	random := rand.New(rand.NewPCG(uint64(seed), 1))
-	shapes := [][2]int{{1, 1}, {1, 17}, {23, 1}, {2, 36}, {seed * 2, seed * 2}}
+	shapes := [][2]int{{1, 1}, {1, 17}, {23, 1}, {2, 36}, {2, 3}, {seed * 2, seed * 2}}
 	for range 3 {
 		shapes = append(shapes, [2]int{1 + random.IntN(40), 1 + random.IntN(40)})
 	}

@@ -123,24 +123,22 @@ func (e engine) newShortRows(n int, scale float64) *shortRows {
 }
 
 func (s *shortRows) run(dst, src matrix, count int) {
-	if count < s.Lanes() && s.few != nil {
+	switch {
+	case count == 0: // a pass needs a butterfly
+	case count < s.Lanes() && s.few != nil:
 		s.few.run(dst, src, count)
-		return
-	}
-	// With so few legs, one lane costs less than the transposes.
-	if s.rest == nil && s.twiddles == nil && s.n <= 8 {
+	case s.rest == nil && s.twiddles == nil && s.n <= 8:
+		// With so few legs, one lane costs less than the transposes.
 		s.Pass(s.n, &legs{Data: dst.Data, Group: dst.Stride, Leg: 1}, &legs{Data: src.Data, Group: src.Stride, Leg: 1}, count, 1, nil)
-		return
-	}
-	if count < s.Lanes() {
+	case count < s.Lanes():
 		for i := range count {
 			s.strip.run(packed(dst.From(i, 0).Data, 1), packed(src.From(i, 0).Data, 1), 1)
 		}
-		return
+	default:
+		inBlocks(count, shortBlock, func(i, count int) {
+			s.Transpose(s.block, src.From(i, 0), count, s.n)
+			s.strip.run(s.block, s.block, count)
+			s.Transpose(dst.From(i, 0), s.block, s.n, count)
+		})
 	}
-	inBlocks(count, shortBlock, func(i, count int) {
-		s.Transpose(s.block, src.From(i, 0), count, s.n)
-		s.strip.run(s.block, s.block, count)
-		s.Transpose(dst.From(i, 0), s.block, s.n, count)
-	})
 }
