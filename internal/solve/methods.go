@@ -127,11 +127,13 @@ func (s *session) sparseLUs() ([]method, error) {
 		}})
 	}
 	moving := 20 * plan.Entries / entryRate
+	strictSeconds := 10 * (plan.Flops/rowFlopRate + moving)
 	add(short, plan.Flops/frontFlopRate+moving, func(maxBytes float64) (factors, error) {
-		return factorFronts(v, g, plan.Order, maxBytes, 2*maxSparseSeconds*frontFlopRate)
+		// A singular front is put off again and again, and grows each time. The strict method finds the cause sooner.
+		return factorFronts(v, g, plan.Order, maxBytes, min(strictSeconds, 2*maxSparseSeconds)*frontFlopRate)
 	})
-	if seconds := plan.Flops / rowFlopRate; seconds <= maxSparseSeconds {
-		add(short+" with strict pivoting", 10*(seconds+moving), func(maxBytes float64) (factors, error) {
+	if plan.Flops/rowFlopRate <= maxSparseSeconds {
+		add(short+" with strict pivoting", strictSeconds, func(maxBytes float64) (factors, error) {
 			return factorRows(v, plan.Order, maxBytes/entryBytes, maxSparseSeconds*rowFlopRate)
 		})
 	}

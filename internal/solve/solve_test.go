@@ -334,6 +334,26 @@ func expectOnes(t *testing.T, v *view, lu factors, tolerance float64) {
 	}
 }
 
+// The front of two equal rows is singular, and so is each that it joins along a band.
+func TestASingularFrontDoesNotGrowThroughABand(t *testing.T) {
+	const n = 2100
+	_, report, err := solveTexts(t, 1, plenty, file(n, n, func(add adder) {
+		for i := range n {
+			if i < 2 || i >= n-2 {
+				add(n-1-i, i&^1, 1)
+				add(n-1-i, i|1, 1)
+			} else {
+				add(n-1-i, i-1, -1)
+				add(n-1-i, i, 4)
+				add(n-1-i, i+1, -1)
+			}
+		}
+	}))
+	if !errors.Is(err, errSingular) || !strings.Contains(report, errFill.Error()) {
+		t.Errorf("got %v\n%s", err, report)
+	}
+}
+
 // Two random blocks that share a few rows make fronts of several panels, with a border and without.
 func TestLargeFronts(t *testing.T) {
 	const half, shared, n = 260, 9, 529
