@@ -59,7 +59,8 @@ func factorize(n int, radices []int) []int {
 func cost(radices []int) float64 {
 	total := 0.0
 	for _, r := range radices {
-		if total += 1 + float64(r)/256; rough(r) > 1 {
+		total += 1 + float64(r)/256
+		if rough(r) > 1 {
 			total += float64(r) / 16
 		}
 	}

@@ -74,12 +74,19 @@ func (c *compiler) number() {
 		}
 	}
 	for i, attendees := range c.meetings {
-		if len(attendees) == 0 {
-			c.meetings[i] = nil
-		} else if comm := &t.Comms[attendees[0].event.Comm]; len(attendees) != len(comm.Ranks)+len(comm.Others) {
+		if !c.complete(attendees) {
 			c.meetings[i] = nil
 		}
 	}
+}
+
+// complete reports whether every rank of a meeting's communicator came to it.
+func (c *compiler) complete(attendees []attendee) bool {
+	if len(attendees) == 0 {
+		return false
+	}
+	comm := &c.trace.Comms[attendees[0].event.Comm]
+	return len(attendees) == len(comm.Ranks)+len(comm.Others)
 }
 
 // makeMeetings makes room for the attendees of all, in one list.

@@ -79,7 +79,8 @@ func (r *Rank) post(p parcel) {
 	if p.sent != nil && !p.frame.Loose {
 		s.Ranks[p.to].owing += len(p.frame.Payload) + envelope
 	}
-	if r.takeIn(); p.sent == nil && p.frame.Loose || len(r.outbox) == 0 && r.free <= s.now {
+	r.takeIn()
+	if p.sent == nil && p.frame.Loose || len(r.outbox) == 0 && r.free <= s.now {
 		r.launch(p)
 	} else if r.outbox = append(r.outbox, p); len(r.outbox) == 1 {
 		s.schedule(r.free, r.drain)

@@ -29,8 +29,10 @@ func (r *Rank) Index() Index {
 	return x
 }
 
-// Count returns how many events a call has, and Before how many the calls before it have.
-func (x *Index) Count(call int32) int32  { return x.first[call+1] - x.first[call] }
+// Count returns how many events a call has.
+func (x *Index) Count(call int32) int32 { return x.first[call+1] - x.first[call] }
+
+// Before returns how many events the calls before one have.
 func (x *Index) Before(call int32) int32 { return x.first[call] }
 
 // Event returns where a call's i'th event is in the rank's. A negative i reaches back

@@ -2,8 +2,8 @@
 // memory. The solvers of package sparse use them too.
 //
 // The assembly takes whole vectors, and the loop in each method, which is its twin, takes the
-// rest. The two may round differently. All operands must be as long as the first, which may also
-// be one of them. The program in ../gen/linalg writes the files named kernels_*.
+// rest. The two may round differently. All operands must be at least as long as the first, which
+// may also be one of them. The program in ../gen/linalg writes the files named kernels_*.
 package probe
 
 import (
