@@ -35,6 +35,7 @@ func TestAFailingRankEndsTheJobAndIsNamed(t *testing.T) {
 		want                []string
 	}{
 		{"exit 3", "", "", "exit 3", 3, []string{"rank 1 exited with status 3"}},
+		{"status delayed", "", "", "exit-slowly", 3, []string{"rank 1 exited with status 3"}},
 		{"exit 0", "", "", "exit 0", 1, []string{"rank 1 exited without finalizing"}},
 		{"killed", "", "", "kill", 137, []string{"rank 1 was killed by signal 9"}},
 		{"error", "", "", "error", 1, []string{"rank 1 aborted", "the mesh is upside down"}},
@@ -42,7 +43,6 @@ func TestAFailingRankEndsTheJobAndIsNamed(t *testing.T) {
 		{"abort 256", "", "", "abort 256", 1, []string{"rank 1 aborted"}},
 		{"abort 42", "", "", "abort 42", 42, []string{"rank 1 aborted"}},
 		{"every rank at once", "", "", "all-fail", 1, []string{"everyone's error"}},
-		{"status passed on by a script", "", `"$@"; exit $?`, "exit 3", 3, []string{"rank 1 exited with status 3"}},
 		{"status hidden by a script", "", hideStatus, "exit 3", 1, []string{"rank 1 exited without finalizing"}},
 		{"abort hidden by a script", "", hideStatus, "abort 42", 42, []string{"rank 1 aborted"}},
 		{"script lingers", "", lingerAfter, "exit 3", 1, []string{"rank 1 exited without finalizing"}},
@@ -61,6 +61,18 @@ func TestAFailingRankEndsTheJobAndIsNamed(t *testing.T) {
 			l.exits(c.status).complains("parley: ").complains(c.want...)
 		})
 	}
+}
+
+func TestAScriptPassesOnItsRanksStatus(t *testing.T) {
+	t.Parallel()
+	atBest(t, 0, func(time.Duration) error {
+		l := parleyRun(t, "-n 3", sh(`"$@"; exit $?`, rankArgs("fail", "exit", "3")...)...).start()
+		awaitGone(t, l.awaitPIDs(3)...)
+		if status := l.wait(); status != 3 {
+			return fmt.Errorf("the status is %d", status)
+		}
+		return l.complains("parley: ").lacks("rank 1 exited with status 3")
+	})
 }
 
 func TestAFailureIsReportedWithoutALauncher(t *testing.T) {

@@ -92,8 +92,8 @@ func (l *launched) start() *launched {
 	return l
 }
 
-// exits starts the command if need be, and checks its exit status.
-func (l *launched) exits(want int) *launched {
+// wait starts the command if need be, and returns its exit status.
+func (l *launched) wait() int {
 	l.t.Helper()
 	if l.Process == nil {
 		l.start()
@@ -104,7 +104,13 @@ func (l *launched) exits(want int) *launched {
 		l.t.Fatalf("still running after %v", patience)
 	}
 	l.skipIfUnavailable()
-	if l.ProcessState.ExitCode() != want {
+	return l.ProcessState.ExitCode()
+}
+
+// exits is wait for a command whose status is known.
+func (l *launched) exits(want int) *launched {
+	l.t.Helper()
+	if l.wait() != want {
 		l.t.Fatalf("ended with %v, want exit status %d", l.ProcessState, want)
 	}
 	return l

@@ -284,6 +284,8 @@ func failOnRankOne(world *mpi.Comm, args []string) error {
 		os.Exit(must(strconv.Atoi(args[1])))
 	case "abort":
 		world.Abort(must(strconv.Atoi(args[1])))
+	case "exit-slowly": // its connection closes well before its status is known
+		return syscall.Exec("/bin/sh", sh("sleep 0.5; exit 3"), os.Environ())
 	case "panic":
 		panic("out of cheese")
 	case "kill":

@@ -46,6 +46,7 @@ type report struct {
 	Kind     reportKind
 	Rank     int
 	Event    wireup.Event
+	Direct   bool // the rank had joined in the process that was started, and not behind a wrapper
 	Exit     exit
 	Failure  *Failure
 	Profiles map[string][]byte // by file name, in an agent's reportFinished
@@ -56,7 +57,7 @@ type reportKind int
 const (
 	reportReady     reportKind = iota // it has the programs, and awaits orderStart
 	reportStarted                     // Rank
-	reportEvent                       // Event
+	reportEvent                       // Event and Direct
 	reportExit                        // Rank and Exit
 	reportFailure                     // Failure
 	reportSuspended                   // it has passed on signalSuspend

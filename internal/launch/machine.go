@@ -182,6 +182,7 @@ func (m *machine) start(i int) (*process, error) {
 
 func (m *machine) handleEvent(e wireup.Event) {
 	i, known := m.index[e.Rank]
+	direct := known && m.processes[i].member == m.processes[i].pid
 	switch {
 	case e.Kind == wireup.Broken:
 	case !known:
@@ -189,7 +190,7 @@ func (m *machine) handleEvent(e wireup.Event) {
 	default:
 		m.processes[i].member = e.PID
 	}
-	m.send(report{Kind: reportEvent, Event: e})
+	m.send(report{Kind: reportEvent, Event: e, Direct: direct})
 }
 
 func (m *machine) collectExits() {

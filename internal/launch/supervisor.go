@@ -29,6 +29,10 @@ const (
 	outputWait = 500 * time.Millisecond
 )
 
+// directWait is statusWait for a rank that runs behind no script. Unless it has
+// become another program, it is already exiting, and only load delays its status.
+const directWait = 5 * time.Second
+
 // suspendWait is how long Ctrl-Z waits for the hosts to have passed it on.
 const suspendWait = time.Second
 
@@ -182,7 +186,7 @@ func (s *supervisor) handleReport(from *hostState, r report) {
 	case reportStarted:
 		s.ranks[r.Rank].started = true
 	case reportEvent:
-		s.handleEvent(r.Event)
+		s.handleEvent(r.Event, r.Direct)
 	case reportExit:
 		s.ranks[r.Rank].exited = true
 		s.handleExit(r.Rank, r.Exit)
@@ -202,7 +206,7 @@ func (s *supervisor) handleReport(from *hostState, r report) {
 	}
 }
 
-func (s *supervisor) handleEvent(e wireup.Event) {
+func (s *supervisor) handleEvent(e wireup.Event, direct bool) {
 	if e.Kind != wireup.Broken {
 		s.ranks[e.Rank].member = e.PID != 0
 	}
@@ -219,7 +223,11 @@ func (s *supervisor) handleEvent(e wireup.Event) {
 		s.fail(&Failure{e.Status, e.Report})
 	case wireup.Vanished:
 		if s.suspect == noRank && !s.ending {
-			s.suspect, s.blame = e.Rank, time.After(statusWait)
+			wait := statusWait
+			if direct {
+				wait = directWait
+			}
+			s.suspect, s.blame = e.Rank, time.After(wait)
 		}
 	}
 }

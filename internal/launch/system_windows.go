@@ -45,6 +45,7 @@ func helperAttributes() *syscall.SysProcAttr {
 func killHelper(p *os.Process) { _ = p.Kill() } // fails if it has exited
 
 type process struct {
+	pid    int
 	handle *os.Process
 	ended  atomic.Pointer[exit]
 }
@@ -54,7 +55,7 @@ func startProcess(c command, stdio []*os.File, exited chan<- os.Signal) (*proces
 	if err != nil {
 		return nil, err
 	}
-	p := &process{handle: handle}
+	p := &process{pid: handle.Pid, handle: handle}
 	go func() {
 		state, _ := handle.Wait() // a nil state gives the code -1
 		p.ended.Store(&exit{Code: state.ExitCode()})
