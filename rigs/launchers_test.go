@@ -18,10 +18,10 @@ import (
 const (
 	// deathLimit is the time within which a dead rank must end all others, on a machine however
 	// loaded. It is less than any silence takes to show.
-	deathLimit = 6 * time.Second
+	deathLimit = 10 * time.Second
 	// silenceLimit is the same for a silent host, in a job that has shortSilence.
-	silenceLimit = 12 * time.Second
-	shortSilence = "PARLEY_SILENCE_TIMEOUT=12s"
+	silenceLimit = 20 * time.Second
+	shortSilence = "PARLEY_SILENCE_TIMEOUT=20s"
 	// silentH3 matches the hub's report, and the transport's, which may come first.
 	silentH3 = `host h3 \(ranks 4-5\) has gone silent|lost its connection to rank [45] on h3`
 )

@@ -37,7 +37,7 @@ func TestTheRigItself(t *testing.T) {
 	ssh(h3, "true").Exits(255)
 	plugIn()
 
-	h1.Command("ssh", "h2", "MARK=1 sleep 600 >/dev/null 2>&1 & sleep 0.5").Exits(0)
+	h1.Command("ssh", "h2", "MARK=1 sleep 600 >/dev/null 2>&1 & until grep -qz MARK=1 /proc/$!/environ; do sleep 0.01; done").Exits(0)
 	if err := syscall.Kill(h2.ProcessWith("MARK=1").PID, syscall.SIGKILL); err != nil {
 		t.Fatal(err)
 	}

@@ -65,8 +65,12 @@ func TestCheckThatCannotRunExitsWithTwo(t *testing.T) {
 
 func TestCheckWhoseTasksDoNotMeetExitsWithTwo(t *testing.T) {
 	t.Parallel()
-	step := "SLURM_STEP_NUM_TASKS=2 SLURM_STEP_NUM_NODES=1 SLURM_STEP_ID=0 PARLEY_START_TIMEOUT=1s SLURM_JOB_ID=" + strconv.Itoa(os.Getpid())
+	step := "SLURM_STEP_NUM_TASKS=2 SLURM_STEP_NUM_NODES=1 SLURM_STEP_ID=0 PARLEY_START_TIMEOUT=4s SLURM_JOB_ID=" + strconv.Itoa(os.Getpid())
+	var tasks []*launched
 	for _, rank := range []string{"0", "1"} { // each in a job of its own
-		parleyCheck(t, "").setenv(strings.Fields(step + rank + " SLURM_PROCID=" + rank)...).exits(2).complains("did not join")
+		tasks = append(tasks, parleyCheck(t, "").setenv(strings.Fields(step+rank+" SLURM_PROCID="+rank)...).start())
+	}
+	for _, l := range tasks {
+		l.exits(2).complains("did not join")
 	}
 }

@@ -63,6 +63,13 @@ func (c mockCluster) run(flags string, program ...string) *launched {
 	return c.prepare(runArgs(flags, program...))
 }
 
+// warmed puts parley in the hosts' cache, for which a short silence timeout leaves
+// a loaded machine no time.
+func (c mockCluster) warmed() mockCluster {
+	c.run("-H a", "true").succeeds()
+	return c
+}
+
 const sayHost = `echo "$PARLEY_RANK of $PARLEY_SIZE on $HOST" "$@"`
 
 func TestRanksFillTheHostsSlots(t *testing.T) {
@@ -268,7 +275,7 @@ func TestASlowReaderIsNotTakenForASilentHost(t *testing.T) {
 	t.Parallel()
 	const size = 8 << 20
 	r, w := pipe(t)
-	l := newMockCluster(t).run("-H a,b --silence-timeout 5s", sh(fmt.Sprint("yes | head -c ", size))...)
+	l := newMockCluster(t).warmed().run("-H a,b --silence-timeout 5s", sh(fmt.Sprint("yes | head -c ", size))...)
 	l.Stdout = w
 	l.start()
 	w.Close()
@@ -282,7 +289,7 @@ func TestASlowReaderIsNotTakenForASilentHost(t *testing.T) {
 
 func TestASilentHostEndsTheJob(t *testing.T) {
 	t.Parallel()
-	l := newMockCluster(t).run("-H a --silence-timeout 5s", sh("echo pid $PPID; echo pid $$; exec sleep 600")...).start()
+	l := newMockCluster(t).warmed().run("-H a --silence-timeout 5s", sh("echo pid $PPID; echo pid $$; exec sleep 600")...).start()
 	pids := l.awaitPIDs(2)
 	if err := syscall.Kill(pids[0], syscall.SIGSTOP); err != nil {
 		t.Fatal(err)

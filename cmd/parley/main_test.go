@@ -4,7 +4,9 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"os/signal"
 	"slices"
+	"syscall"
 	"testing"
 )
 
@@ -31,6 +33,12 @@ func TestMain(m *testing.M) {
 		if err := os.Setenv(name, value); err != nil {
 			fmt.Fprintln(os.Stderr, err)
 			os.Exit(1)
+		}
+	}
+	// The tests' processes would inherit what nohup or a shell's & ignores, but not a handler.
+	for _, sig := range []os.Signal{syscall.SIGHUP, syscall.SIGINT} {
+		if signal.Ignored(sig) {
+			signal.Notify(make(chan os.Signal, 1), sig)
 		}
 	}
 	_ = flag.Set("test.parallel", "8") // many tests mostly wait; a flag that is given overrides this

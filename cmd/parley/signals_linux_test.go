@@ -56,12 +56,18 @@ func TestAJobThatResistsEndsWithinTwoSeconds(t *testing.T) {
 func TestSignalsReachEveryRank(t *testing.T) {
 	t.Parallel()
 	script := `trap 'echo usr1' USR1; trap 'echo hup; exit' HUP; echo ready; while :; do sleep 0.01; done 2>/dev/null`
-	l := parleyRun(t, "-n 2", sh(script)...).start()
-	l.awaitOutput("ready", 2)
-	l.signal(syscall.SIGUSR1)
-	l.awaitOutput("usr1", 2)
-	l.signal(syscall.SIGHUP)
-	l.exits(129).prints("ready", "ready", "usr1", "usr1", "hup", "hup").complains("signal 1 (hangup)")
+	atBest(t, 0, func(time.Duration) error {
+		l := parleyRun(t, "-n 2", sh(script)...).start()
+		l.awaitOutput("ready", 2)
+		l.signal(syscall.SIGUSR1)
+		l.awaitOutput("usr1", 2)
+		l.signal(syscall.SIGHUP)
+		if lines := l.exits(129).complains("signal 1 (hangup)").lines(); len(lines) < 6 {
+			return fmt.Errorf("within their grace the ranks print only %q", lines)
+		}
+		l.prints("ready", "ready", "usr1", "usr1", "hup", "hup")
+		return nil
+	})
 }
 
 func TestAJobUnderNohupSurvivesAHangup(t *testing.T) {

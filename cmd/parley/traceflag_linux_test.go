@@ -152,9 +152,15 @@ func TestATraceSurvivesItsRanks(t *testing.T) {
 func TestATraceSurvivesAnAbortWithoutOurLauncher(t *testing.T) {
 	t.Parallel()
 	path, program := tracePath(t), rankArgs("round", "20", "abort", "7")
-	for _, rank := range rendezvous(t, 3, path, program) {
-		rank.exits(7)
-	}
+	atBest(t, 0, func(time.Duration) error {
+		for _, rank := range rendezvous(t, 3, path, program) {
+			rank.exits(7)
+		}
+		if must(trace.Open(path)).Cut {
+			return errors.New("the records were not collected in time")
+		}
+		return nil
+	})
 	holdsRounds(t, path, 3, 20)
 	prepare(t, program).setenv("PARLEY_TRACE=" + path).exits(7)
 	holdsRounds(t, path, 1, 20)

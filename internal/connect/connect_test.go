@@ -30,7 +30,7 @@ func listen(t *testing.T, p *Party) (*Listener, string) {
 // talk has rank 0 call the listener of rank 1, and passes a word.
 func talk(t *testing.T, key Key, l *Listener, addresses ...string) {
 	t.Helper()
-	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Second)
+	ctx, cancel := context.WithTimeout(t.Context(), silence/2) // before any stranger is given up
 	defer cancel()
 	caller, err := NewParty(key, 0, silence).Dial(ctx, 1, addresses)
 	if err != nil {
@@ -49,9 +49,10 @@ func talk(t *testing.T, key Key, l *Listener, addresses ...string) {
 func misleading(t *testing.T, key Key) []string {
 	_, otherJob := listen(t, NewParty(NewKey(), 1, silence))
 	_, otherRank := listen(t, NewParty(key, 2, silence))
-	silent, closed := socketListener(t), socketListener(t)
-	closed.Close()
-	return []string{silent.Addr().String(), otherJob, otherRank, closed.Addr().String()}
+	silent := socketListener(t).Addr().String()
+	caller := must(net.Dial("tcp", silent)) // at whose port nobody can listen meanwhile
+	t.Cleanup(func() { caller.Close() })
+	return []string{silent, otherJob, otherRank, caller.LocalAddr().String()}
 }
 
 func TestTheRightAddressIsFound(t *testing.T) {
@@ -64,7 +65,9 @@ func TestAFailureListsWhatWasTried(t *testing.T) {
 	t.Parallel()
 	key := NewKey()
 	addresses := misleading(t, key)
-	_, err := NewParty(key, 0, 400*time.Millisecond).Dial(t.Context(), 1, addresses)
+	ctx, cancel := context.WithTimeout(t.Context(), 5*time.Second)
+	defer cancel()
+	_, err := NewParty(key, 0, silence).Dial(ctx, 1, addresses)
 	for i, cause := range []string{"no answer", ErrStranger.Error(), "rank 2 answers there", ""} {
 		if want := addresses[i] + " (" + cause; err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%v lacks %q", err, want)
@@ -72,6 +75,13 @@ func TestAFailureListsWhatWasTried(t *testing.T) {
 	}
 	if !errors.Is(err, ErrStranger) {
 		t.Errorf("%v does not wrap its causes", err)
+	}
+}
+
+func TestASilentAddressIsGivenUp(t *testing.T) {
+	_, err := NewParty(NewKey(), 0, 20*time.Millisecond).Dial(t.Context(), 1, []string{socketListener(t).Addr().String()})
+	if err == nil || !strings.Contains(err.Error(), "(no answer)") {
+		t.Errorf("got %v", err)
 	}
 }
 

@@ -8,13 +8,12 @@ import (
 	"flag"
 	"fmt"
 	"io"
-	"net"
 	"os"
 	"os/exec"
 	"slices"
 	"strconv"
 	"strings"
-	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 )
@@ -229,16 +228,19 @@ func (tm team) fail(status int, limit time.Duration, want string) {
 	}
 }
 
-// freePort returns a port on which nothing listened a moment ago. It is below
-// those that the system hands out, and no other test of this process gets it.
+// freePort returns a port that is the test's own until it ends, however many others
+// run. A socket that is bound and does not listen keeps the system from handing the
+// port out, and still lets a rank listen there.
 func freePort(t *testing.T) int {
-	for {
-		port := 10000 + (os.Getpid()*64+int(portsTaken.Add(1)))%10000
-		if l, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", port)); err == nil {
-			check(t, l.Close())
-			return port
-		}
-	}
+	syscall.ForkLock.RLock()
+	fd, err := syscall.Socket(syscall.AF_INET, syscall.SOCK_STREAM, 0)
+	syscall.CloseOnExec(fd)
+	syscall.ForkLock.RUnlock()
+	check(t, err)
+	t.Cleanup(func() { check(t, syscall.Close(fd)) })
+	check(t, syscall.Bind(fd, &syscall.SockaddrInet4{Addr: [4]byte{127, 0, 0, 1}}))
+	check(t, syscall.SetsockoptInt(fd, syscall.SOL_SOCKET, syscall.SO_REUSEADDR, 1))
+	address, err := syscall.Getsockname(fd)
+	check(t, err)
+	return address.(*syscall.SockaddrInet4).Port
 }
-
-var portsTaken atomic.Int64

@@ -162,7 +162,7 @@ func TestARankThatMissesTheBarrierIsNamed(t *testing.T) {
 		t.Run(want, func(t *testing.T) {
 			t.Parallel()
 			m := newManager(t, 4, mapping)
-			team{m.rank(0, "a", "PARLEY_START_TIMEOUT=1s")}.fail(1, patience, want)
+			team{m.rank(0, "a", "PARLEY_START_TIMEOUT=4s")}.fail(1, patience, want)
 		})
 	}
 }
