@@ -262,11 +262,8 @@ func TestInputAndOutputCrossHosts(t *testing.T) {
 	}
 	c.prepare(sh(`"$@" | head -n 1`, runArgs("-H a,b", "yes")...)).succeeds().prints("y")
 
-	l = c.run("-H a,b", sh(`[ $PARLEY_RANK = 1 ] || { printf 'name? '; read name; echo "hello $name"; sleep 600; }`)...)
-	typeIn := onTerminal(t, l)
-	l.awaitOutput("name? ", 1)
-	typeIn("Ada\n")
-	l.awaitOutput("hello Ada", 1)
+	l = c.run("-H a,b", sh(askName, "sleep", "600")...)
+	typeIn := answerPrompt(t, l)
 	typeIn("\x03")
 	l.exits(130)
 }
@@ -342,10 +339,7 @@ func TestSignalsCrossHosts(t *testing.T) {
 
 	l = c.run("-H a,b", sh(sleepBehindScript)...).start()
 	pids = append(l.awaitPIDs(4), l.Process.Pid)
-	l.signal(syscall.SIGTSTP)
-	eventually(t, patience, "all have stopped", func() bool { return !slices.ContainsFunc(pids, func(pid int) bool { return !stopped(pid) }) })
-	l.signal(syscall.SIGCONT)
-	eventually(t, patience, "all run again", func() bool { return !slices.ContainsFunc(pids, stopped) })
+	l.suspendAndResume(pids)
 	l.signal(syscall.SIGKILL)
 	awaitGone(t, pids...)
 

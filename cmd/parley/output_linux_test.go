@@ -116,13 +116,22 @@ func onTerminal(t *testing.T, l *launched) (typeIn func(string)) {
 	return func(keys string) { must(keyboard.WriteString(keys)) }
 }
 
-func TestRankZeroConversesOnATerminal(t *testing.T) {
-	t.Parallel()
-	l := parleyRun(t, "-n 2", sh(`[ $PARLEY_RANK = 1 ] || { printf 'name? '; read name; echo "hello $name"; cat; }`)...)
-	typeIn := onTerminal(t, l)
+// askName has rank 0 of two prompt for a name, greet it, and run its arguments.
+const askName = `[ $PARLEY_RANK = 1 ] || { printf 'name? '; read name; echo "hello $name"; "$@"; }`
+
+// answerPrompt is onTerminal for a job of askName, and returns once it has greeted.
+func answerPrompt(t *testing.T, l *launched) (typeIn func(string)) {
+	typeIn = onTerminal(t, l)
 	l.awaitOutput("name? ", 1)
 	typeIn("Ada\n")
 	l.awaitOutput("hello Ada", 1)
+	return typeIn
+}
+
+func TestRankZeroConversesOnATerminal(t *testing.T) {
+	t.Parallel()
+	l := parleyRun(t, "-n 2", sh(askName, "cat")...)
+	typeIn := answerPrompt(t, l)
 	typeIn("\x04")
 	l.exits(0)
 }

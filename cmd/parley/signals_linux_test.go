@@ -79,16 +79,22 @@ func TestAJobUnderNohupSurvivesAHangup(t *testing.T) {
 	l.exits(143)
 }
 
+// suspendAndResume checks that the processes stop and continue with the launcher.
+func (l *launched) suspendAndResume(pids []int) {
+	l.t.Helper()
+	l.signal(syscall.SIGTSTP)
+	l.await("all have stopped", func() bool {
+		return !slices.ContainsFunc(pids, func(pid int) bool { return !stopped(pid) })
+	})
+	l.signal(syscall.SIGCONT)
+	l.await("all run again", func() bool { return !slices.ContainsFunc(pids, stopped) })
+}
+
 func TestSuspendingTheLauncherSuspendsTheRanks(t *testing.T) {
 	t.Parallel()
 	l := parleyRun(t, "-n 2", sh(sleepBehindScript)...).start()
 	pids := append(l.awaitPIDs(4), l.Process.Pid)
-	l.signal(syscall.SIGTSTP)
-	eventually(t, patience, "all have stopped", func() bool {
-		return !slices.ContainsFunc(pids, func(pid int) bool { return !stopped(pid) })
-	})
-	l.signal(syscall.SIGCONT)
-	eventually(t, patience, "all run again", func() bool { return !slices.ContainsFunc(pids, stopped) })
+	l.suspendAndResume(pids)
 	l.signal(syscall.SIGTERM)
 	l.exits(143)
 }
