@@ -143,28 +143,35 @@ static MPI_Datatype try_to_describe(const struct descriptor *d, MPI_Count count,
 }
 
 /* A loop passes the same few shapes again and again, and a datatype takes microseconds to make.
- * So each thread keeps its latest. The item must be predefined, since other handles are used again. */
+ * So each thread keeps those that it has used last, which include those of the call in hand.
+ * The item must be predefined, since other handles are used again. */
 static MPI_Datatype remembered(const struct descriptor *d, MPI_Count count, MPI_Datatype item)
 {
 	enum { KEPT = 16 };
 	static _Thread_local struct {
 		intptr_t shape[4 + 2 * MAX_RANK];
 		MPI_Datatype datatype;
+		uint64_t used;
 	} kept[KEPT];
-	static _Thread_local unsigned made;
+	static _Thread_local uint64_t uses;
 	intptr_t shape[4 + 2 * MAX_RANK] = {count, (intptr_t)item, d->element, d->rank};
 	for (int k = 0; k < d->rank; k++)
 		shape[4 + 2 * k] = extent_of(d, k), shape[5 + 2 * k] = step_of(d, k);
-	for (int i = 0; i < KEPT; i++)
-		if (kept[i].shape[0] == count && !memcmp(kept[i].shape, shape, sizeof shape))
+	int oldest = 0;
+	for (int i = 0; i < KEPT; i++) {
+		if (kept[i].shape[0] == count && !memcmp(kept[i].shape, shape, sizeof shape)) {
+			kept[i].used = ++uses;
 			return kept[i].datatype;
+		}
+		if (kept[i].used < kept[oldest].used)
+			oldest = i;
+	}
 	MPI_Datatype datatype = try_to_describe(d, count, item);
 	if (datatype != MPI_DATATYPE_NULL) {
-		int i = made++ % KEPT;
-		if (kept[i].datatype)
-			PMPI_Type_free(&kept[i].datatype);
-		memcpy(kept[i].shape, shape, sizeof shape);
-		kept[i].datatype = datatype;
+		if (kept[oldest].datatype)
+			PMPI_Type_free(&kept[oldest].datatype);
+		memcpy(kept[oldest].shape, shape, sizeof shape);
+		kept[oldest].datatype = datatype, kept[oldest].used = ++uses;
 	}
 	return datatype;
 }

@@ -53,6 +53,7 @@ program with_f08
   call nonblocking_sections()
   call shapes()
   call long_sections()
+  call many_shapes()
   call refused_sections()
   call MPI_Finalize()
   if (rank == 0) print '(a)', 'ok'
@@ -189,6 +190,18 @@ contains
     call expect(got == n - 1 .and. all(a(2, :got) == a(1, :got)) .and. a(2, n) == 0, 'a long row')
     call MPI_Sendrecv(a(1, :), n, MPI_INTEGER, 0, 0, a(3, :), n / 2, two, 0, 0, self, status)
     call expect(all(a(3, :) == a(1, :)) .and. all(a(4, :) == 0), 'a long row of pairs')
+  end
+
+  ! The datatype of a call's second section must not displace that of its first.
+  subroutine many_shapes()
+    integer, allocatable :: a(:, :)
+    integer :: n
+    allocate(a(2, 9000), source=0)
+    do n = 2, 40
+      a(1, 1) = n
+      call MPI_Sendrecv(a(1, :), 1, MPI_INTEGER, 0, 0, a(2, :), n, MPI_INTEGER, 0, 0, self, MPI_STATUS_IGNORE)
+      call expect(a(2, 1) == n, 'an old shape with a new one')
+    end do
   end
 
   subroutine refused_sections()
