@@ -18,6 +18,7 @@ func init() {
 	conform("WinFences", winFences, 3)
 	conform("WinAtomic", winAtomic, 4)
 	conform("WinOrder", winOrder, 2)
+	conform("WinChatter", winChatter, 3)
 	conform("WinLocks", winLocks, 4)
 	conform("WinPassive", winPassive, 3)
 	conform("WinShared", winShared, 1, 4)
@@ -142,6 +143,27 @@ func winOrder(r rank) {
 			})
 			equalSlices(w.memory[2*n-4:], []int64{int64(k + 1), 0, 0, 0})
 		}
+	})
+}
+
+// winChatter makes so many short accesses between fences that the later ones may take
+// another route than the first, and a long one after them.
+func winChatter(r rank) {
+	const n, short = 200, 30
+	next := (r.Rank() + 1) % r.Size()
+	r.eachWindow(n, func(w window) {
+		must(w.Fence(0))
+		for range 3 {
+			values, seen, last := make([]int64, short+1), make([]int64, short), make([]int64, n)
+			for i := range short {
+				values[i+1] = int64(i + 1)
+				must(mpi.GetAccumulate(w.Win, values[i+1:i+2], seen[i:i+1], next, w.at(next, 0), mpi.Replace))
+			}
+			must(mpi.GetAccumulate(w.Win, make([]int64, n), last, next, w.at(next, 0), mpi.Replace))
+			must(w.Fence(0))
+			equalSlices(append(seen, last[0]), values)
+		}
+		must(w.Fence(mpi.ModeNoSucceed))
 	})
 }
 
