@@ -75,9 +75,12 @@ func (m FileMode) flags() (flags int, err error) {
 // pointer that the ranks share. A pointer moves by all that was asked for. A read
 // that meets the end of the file is no error, and its Status counts what it got.
 //
-// Collective accesses, whose names end in All, merge the ranks' small pieces into
-// large ones. If the system fails one rank in a collective call, all get the
-// error. A write touches no byte but its own. On Linux's local file systems, small
+// Collective accesses, whose names end in All, merge the small pieces of views with
+// gaps into large ones. A rank may do its part before the others have called, so the call
+// does not order it after their earlier accesses. If the system fails one rank
+// in a collective call, all get the error.
+//
+// A write touches no byte but its own. On Linux's local file systems, small
 // pieces with gaps between them go through a mapping; elsewhere each costs a
 // system call. With ModeReadWrite and ModeUniqueOpen, small gaps are instead read
 // and written back where no other rank can be writing them, on any file system.

@@ -52,7 +52,8 @@ func ReduceScatter[T any](c *Comm, send, recv []T, counts []int, op Op) error {
 }
 
 // Scan gives rank i the reduction of the send of ranks 0 to i. Send and recv may
-// be the same slice.
+// be the same slice. How the operands are grouped, and so how floats are rounded,
+// depends on the number of ranks and on the length.
 func Scan[T any](c *Comm, send, recv []T, op Op) error {
 	return c.Scan(Slice(send), Slice(recv), op)
 }
