@@ -39,7 +39,8 @@ func Serve(a uintptr) {
 			f.crash(recover())
 		}
 	}()
-	if present = address(a); host.answers.settledWin != 0 {
+	present = address(a)
+	if host.answers.settledWin != 0 { // threads that call at once must not write to it
 		host.answers.settledWin = 0
 	}
 	if c := &calls[f.function]; recorder == nil {

@@ -8,7 +8,7 @@ import (
 
 // pairKinds describes the predefined pairs that Go can compare, from MPI_FLOAT_INT on.
 var pairKinds = [...]kernel.Pair{
-	abi.FLOAT_INT - abi.FLOAT_INT:            {Value: kernel.Float32, Index: kernel.Int32},
+	0:                                        {Value: kernel.Float32, Index: kernel.Int32}, // MPI_FLOAT_INT
 	abi.DOUBLE_INT - abi.FLOAT_INT:           {Value: kernel.Float64, Index: kernel.Int32},
 	abi.LONG_INT - abi.FLOAT_INT:             {Value: kernel.Int64, Index: kernel.Int32},
 	abi.TWO_INT - abi.FLOAT_INT:              {Value: kernel.Int32, Index: kernel.Int32},
@@ -43,9 +43,10 @@ func locatePairs(in, inout address, count int, t *datatype, o *op) bool {
 	if locate == nil {
 		return false
 	}
-	a, b := array[byte](in, (count-1)*t.Extent+t.TrueExtent), array[byte](inout, (count-1)*t.Extent+t.TrueExtent)
-	whole := len(a) / t.Extent * t.Extent
-	if locate(b[:whole], a[:whole], b[:whole]); whole < len(a) { // the last one's padding is outside the buffer
+	span := (count-1)*t.Extent + t.TrueExtent
+	a, b, whole := array[byte](in, span), array[byte](inout, span), span/t.Extent*t.Extent
+	locate(b[:whole], a[:whole], b[:whole])
+	if whole < span { // the last one's padding is outside the buffer
 		pair.Packed = true
 		locate, _ = kernel.Locator(op, pair)
 		locate(b[whole:], a[whole:], b[whole:])

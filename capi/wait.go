@@ -74,7 +74,8 @@ func (b *batch) complete(goal mpi.Goal, m manner, n int, all handles) (done bool
 	}
 	for i, h := range b.handles {
 		if r := requests.get(h); r != nil && r.state == active {
-			if b.started, b.active = append(b.started, r.Request), b.active+1; m == waiting && goal == mpi.All {
+			b.started, b.active = append(b.started, r.Request), b.active+1
+			if m == waiting && goal == mpi.All {
 				r.assist()
 			}
 		} else if b.started = append(b.started, mpi.Request{}); r == nil && h != abi.REQUEST_NULL {

@@ -189,10 +189,12 @@ func (x *access) strided(p *part, r *rma.Region, a *rma.Access, base int) (err e
 	}
 	runs := make([]rma.Run, 0, rma.MaxRuns)
 	for s := range x.plan.Strips(0, x.bytes) {
-		if s.At += base; p.Sweeps(r, a, s) {
+		s.At += base
+		if p.Sweeps(r, a, s) {
 			if err, runs = p.Do(r, a, runs), runs[:0]; err != nil {
 				return err
-			} else if err = p.Sweep(r, a, s); err != nil {
+			}
+			if err = p.Sweep(r, a, s); err != nil {
 				return err
 			}
 			continue
@@ -208,6 +210,7 @@ func (x *access) strided(p *part, r *rma.Region, a *rma.Access, base int) (err e
 	return p.Do(r, a, runs)
 }
 
+// scatters reports whether the access is [rma.Access.Scattered].
 func (x *access) scatters() bool {
 	runs := 0
 	for s := range x.plan.Strips(0, x.bytes) {

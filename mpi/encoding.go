@@ -50,7 +50,8 @@ func holdsInterface(t reflect.Type, seen map[reflect.Type]bool) bool {
 	if seen[t] {
 		return false
 	}
-	switch seen[t] = true; t.Kind() {
+	seen[t] = true
+	switch t.Kind() {
 	case reflect.Map:
 		return holdsInterface(t.Key(), seen) || holdsInterface(t.Elem(), seen)
 	case reflect.Array, reflect.Pointer, reflect.Slice:
@@ -83,18 +84,21 @@ func encode[T any](c *Comm, value T) ([]byte, error) {
 }
 
 func (k *coder) encode(value any) ([]byte, error) {
-	kind, fresh := encodedStatic, k.encoder == nil || k.dynamic
+	kind, first := encodedStatic, k.encoder == nil
 	if k.dynamic {
 		kind = encodedDynamic
 	}
-	if fresh {
+	if first || k.dynamic {
 		k.encoder = gob.NewEncoder(&k.out)
 	}
 	const short = 128 // bytes of a value that need no second allocation
-	k.out = *bytes.NewBuffer(append(append(make([]byte, 0, len(k.preamble)+short), kind), k.preamble...))
+	k.out.Grow(len(k.preamble) + short)
+	k.out.WriteByte(kind)
+	k.out.Write(k.preamble)
 	err := k.encoder.Encode(value)
 	message := k.out.Bytes()
-	if k.out = (bytes.Buffer{}); fresh && !k.dynamic {
+	k.out = bytes.Buffer{} // the message is the caller's
+	if first && !k.dynamic {
 		k.preamble = bytes.Clone(preambleOf(message[1:]))
 	}
 	return message, err
@@ -140,7 +144,8 @@ func decode[T any](c *Comm, message []byte, source int) (value T, err error) {
 func (k *coder) decode(message []byte, value any) error {
 	defer k.in.Reset(nil)
 	stream := message[1:]
-	if k.in.Reset(stream); message[0] != encodedStatic {
+	k.in.Reset(stream)
+	if message[0] != encodedStatic {
 		return gob.NewDecoder(&k.in).Decode(value)
 	}
 	preamble := preambleOf(stream)

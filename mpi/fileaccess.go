@@ -84,6 +84,7 @@ func (f *File) delegate(r Request, a fileAccess, keep func(count int, err error)
 	})
 }
 
+// claim finishes a delegated access, unless another goroutine has claimed it.
 func (f *File) claim(r Request) {
 	if finish, ok := f.delegated.LoadAndDelete(r); ok {
 		finish.(func())()

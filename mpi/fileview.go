@@ -56,7 +56,10 @@ func newFileView(disp int, etype, filetype Layout, representation Representation
 	case unit.Size == 0 || plan.Size%unit.Size != 0 || plan.Size > 0 && !unit.Elem.MayHold(plan.Elem):
 		return nil, fmt.Errorf("%w: the filetype, %v, does not consist of the etype, %v", ErrType, filetype, etype)
 	}
-	v := &fileView{fileio.View{Disp: disp, Plan: plan}, unit.Elem, unit.Size, etype, filetype, representation, false}
+	v := &fileView{
+		View: fileio.View{Disp: disp, Plan: plan}, elem: unit.Elem, unit: unit.Size,
+		etype: etype, filetype: filetype, representation: representation,
+	}
 	if representation == External32 {
 		v.unit = unit.Elem.ExternalSize(unit.Size)
 		if v.Plan, err = tile.layout.External(open).Compile(open); err != nil {

@@ -40,7 +40,7 @@ func (c *Comm) Intercept(f Interceptor) (previous Interceptor) {
 	return nil
 }
 
-// observed reports whether an interceptor, a trace or a simulation may want to see calls on c.
+// observed reports whether an interceptor, strict mode, a trace or a simulation may want to see calls on c.
 func (c *Comm) observed() bool { return c != nil && c.member.watched.Load() }
 
 // observe begins a call. Each exported one starts with

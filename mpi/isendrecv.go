@@ -19,7 +19,8 @@ func (c *Comm) Isendrecv(send Buffer, dest, sendTag int, recv Buffer, source, re
 		return c.track(c.settled(recv.elem, err), Buffer{})
 	}
 	x, sent := new(exchange), send.data()
-	if x.round = x.room[:0]; sent.Overlaps(recv.data()) {
+	x.round = x.room[:0]
+	if sent.Overlaps(recv.data()) {
 		sent = packed(sent)
 	}
 	if dest != ProcNull {

@@ -188,12 +188,12 @@ func (w *Win) perform(call string, x *access) error {
 
 // shortcut does an access of plain elements in mapped memory, and reports whether x is one.
 func (w *Win) shortcut(x *access) (done bool, err error) {
+	if x.request && !w.locked(x.target) {
+		return false, nil
+	}
 	buf := x.origin
 	if x.fetch || x.verb == rma.Get {
 		buf = x.result
-	}
-	if x.request && !w.locked(x.target) {
-		return false, nil
 	}
 	memory := w.mapped(buf, x.target, x.disp, x.count, x.layout)
 	switch {
@@ -206,21 +206,35 @@ func (w *Win) shortcut(x *access) (done bool, err error) {
 		buf.data().Unpack(memory)
 		return true, nil
 	}
-	a := rma.Access{Verb: x.verb, Operator: rma.Operator{Op: x.op.builtin}, Result: x.result.data()}
-	if x.sends() {
-		a.Operand = x.origin.data()
-	}
-	plain := !x.sends() && x.fetch || x.sends() && x.origin.like(buf) && !a.Result.Overlaps(a.Operand)
-	if x.verb == rma.CompareAndSwap {
-		a.Compare, plain = x.compare.data().Bytes(), plain && x.compare.like(buf) && swappable(buf.elem)
-	} else if op := x.op.builtin; op != kernel.Replace && op != kernel.NoOp {
-		a.Combine = kernel.Reducer(op, buf.elem.Kind)
-		plain = plain && a.Combine != nil
-	}
-	if !plain || buf.elem.Kind == 0 {
+	var a rma.Access
+	if !x.plainAtomic(&a, buf) {
 		return false, nil
 	}
 	return w.parts[x.target].Update(&a, memory)
+}
+
+// plainAtomic fills in a, and reports whether x is valid and all its buffers are like
+// buf, which is one of them.
+func (x *access) plainAtomic(a *rma.Access, buf Buffer) bool {
+	op := x.op.builtin
+	a.Verb, a.Operator.Op, a.Result = x.verb, op, x.result.data()
+	if buf.elem.Kind == 0 {
+		return false
+	} else if !x.sends() {
+		return x.fetch
+	}
+	a.Operand = x.origin.data()
+	switch {
+	case !x.origin.like(buf) || a.Result.Overlaps(a.Operand):
+		return false
+	case x.verb == rma.CompareAndSwap:
+		a.Compare = x.compare.data().Bytes()
+		return x.compare.like(buf) && swappable(buf.elem)
+	case op == kernel.Replace:
+		return true
+	}
+	a.Combine = kernel.Reducer(op, buf.elem.Kind)
+	return a.Combine != nil
 }
 
 // like reports whether b is contiguous, with as many of the same elements as other.

@@ -210,7 +210,8 @@ func (x *plan) plainReduction(a *arguments) bool {
 		return false
 	}
 	x.Memory[coll.In], x.elem, x.Signature = send.data(), send.elem, send.elem.Signature
-	if x.Bytes, x.Unit, x.Op = send.data().Len(), maxBasicSize, a.op.builtin; result {
+	x.Bytes, x.Unit, x.Op = send.data().Len(), maxBasicSize, a.op.builtin
+	if result {
 		x.Memory[coll.Out], x.InPlace = recv.data(), send.memory == recv.memory
 	}
 	return true

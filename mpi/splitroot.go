@@ -31,7 +31,8 @@ func (c *Comm) splitAtRoot(as coll.Kind, mine vote) (*Comm, error) {
 	if c.rank == 0 {
 		votes = make([]vote, c.Size())
 	}
-	if s.run(arguments{kind: coll.Gather, send: Slice([]vote{mine}), recv: Slice(votes)}, nil); c.rank == 0 && s.err == nil {
+	s.run(arguments{kind: coll.Gather, send: Slice([]vote{mine}), recv: Slice(votes)}, nil)
+	if c.rank == 0 && s.err == nil {
 		verdicts, list = c.decide(votes)
 	}
 	s.run(arguments{kind: coll.Scatter, send: Slice(verdicts), recv: Slice(own)}, nil)

@@ -15,12 +15,15 @@ func reduceScatterDirect(s *Schedule) {
 			return staged
 		}
 		mine := operand(s.Rank)
-		if operands[s.Rank] = mine; s.staged() {
+		operands[s.Rank] = mine
+		if s.staged() {
 			out = mine
 		}
 		for distance := range s.others {
 			to, from := s.shift(distance), s.shift(-distance)
-			if operands[from] = out; distance > 1 || out == mine {
+			if distance == 1 && out != mine { // the first can arrive where the result goes
+				operands[from] = out
+			} else {
 				operands[from] = s.scratch((distance-1)*mine.Len, mine.Len)
 			}
 			s.send(to, operand(to))

@@ -124,7 +124,7 @@ type task struct {
 	own      Schedule
 	operands Operands
 	varying  Varying
-	kept     bool
+	kept     bool // it is among the runner's tasks
 	running  atomic.Uint32
 }
 
@@ -142,7 +142,8 @@ func (r *Runner) Start(call *Call, o *Operands) engine.Task {
 		t.varying.Ins, t.varying.Outs = append(t.varying.Ins, o.Ins...), append(t.varying.Outs, o.Outs...)
 		t.operands.Varying = &t.varying
 	}
-	if t.begin(&t.own, &t.operands); t.kept {
+	t.begin(&t.own, &t.operands)
+	if t.kept {
 		kernel.StoreRelease(&t.running, 1)
 	} else {
 		r.extras.Add(1)
@@ -180,7 +181,8 @@ func (t *task) Next() ([]engine.Transfer, error) {
 		return round, nil
 	}
 	t.operands = Operands{}
-	if t.varying.Reset(); t.kept {
+	t.varying.Reset()
+	if t.kept { // from here on, another call may take the task
 		kernel.StoreRelease(&t.running, 0)
 	} else {
 		t.runner.extras.Add(-1)

@@ -39,7 +39,8 @@ func exscanChain(s *Schedule) {
 			if s.Rank > 0 {
 				s.receive(s.Rank-1, before.part(at, n))
 			}
-			if s.wait(); s.Rank+1 == s.Size {
+			s.wait()
+			if s.Rank+1 == s.Size {
 				continue
 			}
 			if s.Rank > 0 {

@@ -30,8 +30,8 @@ type axis struct{ size, start, count, blockLen, stride, tail int }
 // has the extent of the whole array.
 func (l *Layout) array(name name, axes []axis, order Order) *Layout {
 	switch {
-	case len(axes) == 0 || len(axes) > MaxDepth:
-		return refuse(name, "has %d dimensions, not 1 to %d", len(axes), MaxDepth)
+	case len(axes) == 0 || len(axes) > maxDepth:
+		return refuse(name, "has %d dimensions, not 1 to %d", len(axes), maxDepth)
 	case order == RowMajor:
 		slices.Reverse(axes)
 	case order != ColumnMajor:

@@ -7,8 +7,8 @@ import (
 	"sync/atomic"
 )
 
-// MaxDepth is the most layouts that may be nested in one another.
-const MaxDepth = 1000
+// maxDepth is the most layouts that may be nested in one another.
+const maxDepth = 1000
 
 // A Layout is a datatype of the standard, but may leave the type of its elements
 // open: the nil Layout is one element of whatever type it is compiled for.
@@ -42,8 +42,8 @@ func derive(name name, members []*Layout, build func(*builder, []*Plan)) *Layout
 			l.depth = max(l.depth, m.depth+1)
 		}
 	}
-	if l.depth > MaxDepth {
-		return refuse(name, "is nested more than %d deep", MaxDepth)
+	if l.depth > maxDepth {
+		return refuse(name, "is nested more than %d deep", maxDepth)
 	}
 	return l
 }
@@ -104,7 +104,8 @@ func (l *Layout) Compile(elem *Type) (*Plan, error) {
 		b.plan.Elem = elem
 	}
 	l.build(b, b.members)
-	if b.finish(); b.tooLarge {
+	b.finish()
+	if b.tooLarge {
 		return nil, fmt.Errorf("%v %w", l, errTooLarge)
 	}
 	l.plans.CompareAndSwap(known, c)

@@ -313,7 +313,7 @@ func TestRegularLayoutsStayLoops(t *testing.T) {
 
 func TestBadLayoutsAreRefused(t *testing.T) {
 	var element, deep *Layout
-	for range MaxDepth + 5 {
+	for range maxDepth + 5 {
 		deep = deep.Contiguous(1)
 	}
 	one := []int{1}
@@ -334,7 +334,7 @@ func TestBadLayoutsAreRefused(t *testing.T) {
 		{element.Subarray(nil, nil, nil, RowMajor), "has 0 dimensions"},
 		{element.Darray(4, 0, one, []Distribution{Block}, one, []int{2}, RowMajor), "grid of another size"},
 		{element.Darray(2, 0, []int{5}, []Distribution{Block}, []int{2}, []int{2}, RowMajor), "do not cover"},
-		{deep, fmt.Sprint("nested more than ", MaxDepth)},
+		{deep, fmt.Sprint("nested more than ", maxDepth)},
 	} {
 		if _, err := test.l.Compile(TypeFor[int16]()); err == nil || !strings.Contains(err.Error(), test.want) {
 			t.Errorf("%v: got %v, want an error with %q", test.l, err, test.want)

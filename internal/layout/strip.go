@@ -70,7 +70,8 @@ func merged(strips []Strip) Strip {
 		for i := 1; i < len(strips); i++ {
 			last, s := &kept[len(kept)-1], &strips[i]
 			if runsOnly && s.At != last.At+last.Width || !last.absorb(s) {
-				if kept = kept[:len(kept)+1]; len(kept) <= i {
+				kept = kept[:len(kept)+1]
+				if len(kept) <= i { // or else it is there already
 					kept[len(kept)-1] = *s
 				}
 			}

@@ -109,9 +109,11 @@ func (t *Target) direct(r *Region, a *Access, runs []Run) (int, error) {
 	}
 	if a.Fenced && t.hasInbox() && t.deposit(a, at, n) {
 		return n, nil
-	} else if err := t.awaitDrain(); err != nil {
+	}
+	if err := t.awaitDrain(); err != nil {
 		return 0, err
-	} else if !t.reaches(r, a) || a.Fenced && r.Mapped == nil && n < shortRun && t.window.chatters() {
+	}
+	if !t.reaches(r, a) || a.Fenced && r.Mapped == nil && n < shortRun && t.window.chatters() {
 		return 0, errNoRoute
 	}
 	switch address := r.Address + transport.Address(at); {
@@ -129,8 +131,11 @@ func (t *Target) direct(r *Region, a *Access, runs []Run) (int, error) {
 
 // reaches reports whether a needs no messages. An atomic access must not overtake any.
 func (t *Target) reaches(r *Region, a *Access) bool {
-	if t.control == nil || r.Mapped != nil {
-		return t.control != nil
+	switch {
+	case t.control == nil:
+		return false
+	case r.Mapped != nil:
+		return true
 	}
 	return r.copier != nil && !t.denied.Load() && !a.Scattered && (a.Verb <= Get || t.Settled())
 }

@@ -52,7 +52,7 @@ func (t *Target) open() error {
 		w.courier.used.Store(true)
 	}
 	// The ranks did not foresee this order if the system has changed its mind,
-	// the memory was attached later, or the access is scattered.
+	// the memory was attached later, or messages are the quicker route.
 	for pause := 50 * time.Microsecond; t.control != nil && !t.control.serving.Load(); pause = min(2*pause, 10*time.Millisecond) {
 		w.Engine.Summon(t.peer, w.Context)
 		w.Engine.Nap(pause)
@@ -125,7 +125,8 @@ func (t *Target) sendStrip(a *Access, s layout.Strip) error {
 
 // sent follows each order of an access, whose outcome is err.
 func (t *Target) sent(a *Access, err error) error {
-	if t.mail.written = t.mail.written || a.Result.Len() == 0; err == nil && len(t.mail.transfers) >= maxTransfers {
+	t.mail.written = t.mail.written || a.Result.Len() == 0
+	if err == nil && len(t.mail.transfers) >= maxTransfers {
 		return t.collect()
 	}
 	return err

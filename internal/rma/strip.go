@@ -24,7 +24,8 @@ func (t *Target) Sweep(r *Region, a *Access, s layout.Strip) (err error) {
 	direct := t.reaches(r, a)
 	for err = t.awaitDrain(); err == nil && s.Count > 0; {
 		part := s
-		switch part.Count = min(s.Count, piece/s.Width); {
+		part.Count = min(s.Count, piece/s.Width)
+		switch {
 		case r.Mapped != nil && direct:
 			err = t.updateStrip(stage, r, a, part)
 		case direct && a.Verb == Get && s.Stride <= spanBytes:
@@ -53,7 +54,8 @@ func (t *Target) updateStrip(stage *staging, r *Region, a *Access, s layout.Stri
 		return err
 	}
 	defer t.window.unlock(&t.control.atomics)
-	if kernel.CopyStrided(packed, s.Width, memory, s.Stride, s.Width, s.Count); a.apply(packed, operand) {
+	kernel.CopyStrided(packed, s.Width, memory, s.Stride, s.Width, s.Count)
+	if a.apply(packed, operand) {
 		kernel.CopyStrided(memory, s.Stride, packed, s.Width, s.Width, s.Count)
 	}
 	return nil
