@@ -48,8 +48,9 @@ $(BUILD)/obj/flush.o: capi/fortran/flush.f90
 
 $(BUILD)/obj/mpi.o $(BUILD)/obj/mpi_f08.o: $(BUILD)/obj/parley_mpi_base.o
 
+# It must stay loaded, since threads call it as they exit.
 $(BUILD)/lib/libmpifort_abi.so: $(BUILD)/obj/fortran.o $(BUILD)/obj/flush.o $(MODULES:%=$(BUILD)/obj/%.o) | $(BUILD)/lib/libmpi_abi.so
-	$(FC) $(LDFLAGS) -shared -o $@.1 $^ -L$(@D) -lmpi_abi -Wl,-soname,$(@F).1,-rpath,'$$ORIGIN',--enable-new-dtags,-z,defs
+	$(FC) $(LDFLAGS) -shared -pthread -o $@.1 $^ -L$(@D) -lmpi_abi -Wl,-soname,$(@F).1,-rpath,'$$ORIGIN',--enable-new-dtags,-z,nodelete,-z,defs
 	ln -sf $(@F).1 $@
 
 test:

@@ -114,6 +114,9 @@ func (t *datatype) view(base address, count int, typed bool) mpi.Buffer {
 	return mpi.UnsafeView(base.pointer(), count, t.wire)
 }
 
+// IsDatatype reports whether h is the handle of a datatype.
+func IsDatatype(h uintptr) bool { return datatypes.get(handle(h)) != nil }
+
 func mpiTypeCommit(t *datatype) (*datatype, error) {
 	if !t.committed { // other threads may be using one that is
 		t.committed = true

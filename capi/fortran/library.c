@@ -3,6 +3,7 @@
  * .TRUE. is 1. A handle is the low half of C's, so user operations and error handlers need
  * no adapter. The generator writes every procedure that this file does not define. */
 #include <limits.h>
+#include <pthread.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>

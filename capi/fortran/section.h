@@ -132,14 +132,61 @@ static MPI_Datatype describe(const struct descriptor *d, MPI_Count count, MPI_Da
 	return all;
 }
 
+/* Unlike the functions of MPI, it raises no error. */
+bool parley_fortran_is_datatype(uintptr_t handle);
+
 /* Returns the datatype of describe, or MPI_DATATYPE_NULL if there can be none. */
 static MPI_Datatype try_to_describe(const struct descriptor *d, MPI_Count count, MPI_Datatype item)
 {
 	MPI_Aint lb, size, first, length;
-	if (PMPI_Type_get_extent(item, &lb, &size) || PMPI_Type_get_true_extent(item, &first, &length) ||
+	if (!parley_fortran_is_datatype((uintptr_t)item) ||
+		PMPI_Type_get_extent(item, &lb, &size) || PMPI_Type_get_true_extent(item, &first, &length) ||
 		size <= 0 || d->element % size || first < 0 || first + length > size || (size_t)count > bytes_of(d) / size)
 		return MPI_DATATYPE_NULL;
 	return describe(d, count, item, size);
+}
+
+enum { KEPT = 16, SHAPE_WORDS = 4 + 2 * MAX_RANK };
+
+struct cache {
+	struct kept {
+		intptr_t shape[SHAPE_WORDS];
+		MPI_Datatype datatype;
+		uint64_t used;
+	} kept[KEPT];
+	uint64_t uses;
+	struct cache *next; /* among the spare ones */
+};
+
+/* A thread that exits cannot free datatypes, since MPI may have ended or be in use by another.
+ * So it leaves its cache to the next thread that needs one. */
+static struct cache *spare_caches;
+static pthread_mutex_t spare_lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_key_t cache_key;
+
+static void leave_cache(void *own)
+{
+	struct cache *cache = own;
+	pthread_mutex_lock(&spare_lock);
+	cache->next = spare_caches, spare_caches = cache;
+	pthread_mutex_unlock(&spare_lock);
+}
+
+static __attribute__((constructor)) void make_cache_key(void) { pthread_key_create(&cache_key, leave_cache); }
+
+static struct cache *own_cache(void)
+{
+	struct cache *cache = pthread_getspecific(cache_key);
+	if (cache)
+		return cache;
+	pthread_mutex_lock(&spare_lock);
+	if ((cache = spare_caches))
+		spare_caches = cache->next;
+	pthread_mutex_unlock(&spare_lock);
+	if (!cache)
+		cache = memset(allocate(sizeof *cache), 0, sizeof *cache);
+	pthread_setspecific(cache_key, cache);
+	return cache;
 }
 
 /* A loop passes the same few shapes again and again, and a datatype takes microseconds to make.
@@ -147,20 +194,15 @@ static MPI_Datatype try_to_describe(const struct descriptor *d, MPI_Count count,
  * The item must be predefined, since other handles are used again. */
 static MPI_Datatype remembered(const struct descriptor *d, MPI_Count count, MPI_Datatype item)
 {
-	enum { KEPT = 16 };
-	static _Thread_local struct {
-		intptr_t shape[4 + 2 * MAX_RANK];
-		MPI_Datatype datatype;
-		uint64_t used;
-	} kept[KEPT];
-	static _Thread_local uint64_t uses;
-	intptr_t shape[4 + 2 * MAX_RANK] = {count, (intptr_t)item, d->element, d->rank};
+	struct cache *cache = own_cache();
+	struct kept *kept = cache->kept;
+	intptr_t shape[SHAPE_WORDS] = {count, (intptr_t)item, d->element, d->rank};
 	for (int k = 0; k < d->rank; k++)
 		shape[4 + 2 * k] = extent_of(d, k), shape[5 + 2 * k] = step_of(d, k);
 	int oldest = 0;
 	for (int i = 0; i < KEPT; i++) {
 		if (kept[i].shape[0] == count && !memcmp(kept[i].shape, shape, sizeof shape)) {
-			kept[i].used = ++uses;
+			kept[i].used = ++cache->uses;
 			return kept[i].datatype;
 		}
 		if (kept[i].used < kept[oldest].used)
@@ -171,7 +213,7 @@ static MPI_Datatype remembered(const struct descriptor *d, MPI_Count count, MPI_
 		if (kept[oldest].datatype)
 			PMPI_Type_free(&kept[oldest].datatype);
 		memcpy(kept[oldest].shape, shape, sizeof shape);
-		kept[oldest].datatype = datatype, kept[oldest].used = ++uses;
+		kept[oldest].datatype = datatype, kept[oldest].used = ++cache->uses;
 	}
 	return datatype;
 }
@@ -193,6 +235,8 @@ static struct view view_with_gaps(const struct descriptor *d, MPI_Count count, M
 		MPI_Datatype datatype = (predefined ? remembered : try_to_describe)(d, count, item);
 		if (datatype != MPI_DATATYPE_NULL)
 			return (struct view){d->base, 1, datatype, predefined ? AS_IT_LIES : OWN_DATATYPE};
+		if (!parley_fortran_is_datatype((uintptr_t)item)) /* the call refuses it, or ignores the buffer */
+			return (struct view){d->base, count, item, AS_IT_LIES};
 	}
 	return lasting ? (struct view){.how = REFUSED} : (struct view){gather(d), count, item, COPIED};
 }

@@ -108,6 +108,7 @@ func TestPrograms(t *testing.T) {
 		{"mpi", "mpif90 -O2 -std=f2008 module.f90 expect.f90", "ok"},
 		{"mpi_f08", "mpifort -O2 -std=f2018 f08.f90 expect.f90", "ok"},
 		{"traps", "mpifort -ffpe-trap=invalid,zero,overflow,inexact f08.f90 expect.f90", "ok"},
+		{"threads", "mpifort -pthread threads.f90 expect.f90", "ok"},
 		{"mixed", "mpicc -c mixed.c -o c.o && mpifort mixed.f90 expect.f90 c.o", "ok"},
 	} {
 		t.Run(c.name, func(t *testing.T) {

@@ -29,6 +29,9 @@ func parley_serve(frame C.uintptr_t) { capi.Serve(uintptr(frame)) }
 //export parley_fortran_keyval
 func parley_fortran_keyval(keyval, bytes C.int) { capi.FortranKeyval(int(keyval), int(bytes)) }
 
+//export parley_fortran_is_datatype
+func parley_fortran_is_datatype(handle C.uintptr_t) bool { return capi.IsDatatype(uintptr(handle)) }
+
 func init() {
 	capi.Link(uintptr(C.services()), func(f uintptr, a [7]uintptr) int {
 		return int(C.call(word(f), word(a[0]), word(a[1]), word(a[2]), word(a[3]), word(a[4]), word(a[5]), word(a[6])))

@@ -54,6 +54,7 @@ program with_f08
   call shapes()
   call long_sections()
   call many_shapes()
+  call sections_of_no_datatype()
   call refused_sections()
   call MPI_Finalize()
   if (rank == 0) print '(a)', 'ok'
@@ -216,5 +217,22 @@ contains
     call expect(class == MPI_ERR_BUFFER .and. index(text, 'MPI_Iallreduce') > 0, 'a section in a collective')
     call MPI_Irecv(a(::2), 4, MPI_INTEGER, 0, 0, self, request, code)
     call expect(code /= MPI_SUCCESS, 'a section that is too short')
+  end
+
+  ! Only the call's own communicator returns errors.
+  subroutine sections_of_no_datatype()
+    integer, allocatable, asynchronous :: a(:, :)
+    type(MPI_Comm) :: comm
+    type(MPI_Request) :: request
+    integer :: code, class
+    allocate(a(2, 9000), source=0)
+    call MPI_Comm_dup(self, comm)
+    call MPI_Comm_set_errhandler(comm, MPI_ERRORS_RETURN)
+    call MPI_Send(a(1, :), 9000, MPI_DATATYPE_NULL, 0, 0, comm, code)
+    call MPI_Error_class(code, class)
+    call expect(class == MPI_ERR_TYPE, 'a long section of no datatype')
+    call MPI_Irecv(a(1, :3), 3, MPI_Datatype(99999), 0, 0, comm, request, code)
+    call MPI_Error_class(code, class)
+    call expect(class == MPI_ERR_TYPE, 'a lasting section of no datatype')
   end
 end
