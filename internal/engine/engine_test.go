@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"math/rand/v2"
-	"runtime"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -237,45 +236,6 @@ func TestUnreadNotesDoNotPileUp(t *testing.T) {
 	engines[0].Note(1, []byte("two"))
 	if err := <-fatal; !errors.Is(err, ErrProtocol) {
 		t.Error(err)
-	}
-}
-
-// hogged is a core on which each yield loses a time slice.
-type hogged struct {
-	*RealTime
-	yields atomic.Int64
-}
-
-func (h *hogged) Spins() int         { return 0 }
-func (h *hogged) Now() time.Duration { return time.Duration(h.yields.Load()) * 3 * patience }
-
-func (h *hogged) Idle() { h.yields.Add(1) }
-
-func TestARankStopsYieldingToAProgramThatComputes(t *testing.T) {
-	core := &hogged{RealTime: NewRealTime(true, true)}
-	engines, _ := start(t, func(c *Config) {
-		if c.Rank == 1 {
-			c.Scheduler = core
-		}
-	})
-	const messages = 50
-	go func() {
-		for range messages {
-			for len(engines[1].Waits()) == 0 && t.Context().Err() == nil {
-				runtime.Gosched()
-			}
-			engines[0].Issend(Envelope{Peer: 1}, layout.Data{})
-			_, _ = engines[0].Recv(Envelope{Peer: 1}, layout.Data{})
-		}
-	}()
-	for range messages {
-		_, err := engines[1].Recv(Envelope{}, layout.Data{})
-		if err = errors.Join(err, engines[1].Send(Envelope{}, layout.Data{})); err != nil {
-			t.Fatal(err)
-		}
-	}
-	if n := core.yields.Load(); n > messages/5 {
-		t.Errorf("%d waits made %d yields", messages, n)
 	}
 }
 

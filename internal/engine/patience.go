@@ -9,22 +9,30 @@ const (
 
 // rivals is the evidence that other programs compute on this core. Each yield gives
 // one of them a whole time slice, while a rank that sleeps gets the core back as soon
-// as it is woken. So after two slow yields in a row, the next waits park at once.
+// as it is woken. So a slow yield raises a suspicion, and after another while that lasts,
+// a spell of waits park at once.
+//
+// The job's own ranks may have been the slow ones, as when they start, and a crowd that
+// parks is several times slower than one that yields. So the first spell is short.
 type rivals struct {
-	slowYield     bool   // the driver's latest was
-	framesAtYield uint64 // sent and received by then
-	restless      int    // waits that will park at once
+	suspicious    bool
+	lastSign      time.Duration // when a yield was last slow, or a wait restless
+	framesAtYield uint64        // sent and received by the driver's latest
+	spell         int           // the length of the present or last one
+	restless      int           // waits that are left of it
 }
 
-// restlessWaits is so many that their parking costs about a time slice.
-const restlessWaits = 128
+const (
+	suspicion          = 5 * patience // about a time slice
+	minSpell, maxSpell = 8, 2048
+)
 
-func (r *rivals) dismissRivals() { r.slowYield, r.restless = false, 0 }
+func (r *rivals) dismissRivals() { r.suspicious, r.spell, r.restless = false, 0, 0 }
 
 // losesPatience reports whether the driver should park, after so long and so many yields in vain.
 func (e *Engine) losesPatience(w *wait, waited time.Duration, turns int) bool {
 	if e.restless > 0 {
-		e.restless--
+		e.restless, e.lastSign = e.restless-1, e.Scheduler.Now()
 		return true
 	}
 	limit := patience
@@ -46,9 +54,17 @@ func (e *Engine) noteYield(w *wait, start time.Duration) {
 	const manyFrames = 16
 	frames := e.sent + e.received
 	ownWork := e.offers+e.accepts+len(e.stalled) > 0 || frames-e.framesAtYield >= manyFrames || e.bulky(w)
-	slow := !ownWork && e.Scheduler.Now()-start > patience
-	if slow && e.slowYield {
-		e.restless = restlessWaits
+	e.framesAtYield = frames
+	if start-e.lastSign > suspicion {
+		e.dismissRivals()
 	}
-	e.slowYield, e.framesAtYield = slow, frames
+	now := e.Scheduler.Now()
+	if ownWork || now-start <= patience {
+		return
+	}
+	if e.suspicious {
+		e.spell = min(max(4*e.spell, minSpell), maxSpell)
+		e.restless = e.spell
+	}
+	e.suspicious, e.lastSign = true, now
 }

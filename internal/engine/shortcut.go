@@ -91,7 +91,7 @@ func (e *Engine) hand(f *transport.Frame) bool {
 // returns nil. It reads no clock, so it leaves some waits to drive, which notices
 // slow yields. It lets go of the lock.
 func (e *Engine) catchInTurn(v Envelope) (f *transport.Frame) {
-	if e.catches++; !e.crowded || e.slowYield || e.catches%16 == 1 {
+	if e.catches++; !e.crowded || e.suspicious || e.catches%16 == 1 {
 		return nil
 	}
 	for turns := 0; f == nil && turns < 4; turns++ {
