@@ -102,7 +102,7 @@ var catalogue = [...]struct {
 	ReduceScatter:      {reduceScatters, reduceScatterBetween},
 	ReduceScatterBlock: {reduceScatters, reduceScatterBetween},
 	Scan:               {algorithms: []algorithm{{scanChain, (*Schedule).chained, ring}, {scanDoubling, nil, dissemination}}},
-	Exscan:             {algorithms: []algorithm{{exscanChain, (*Schedule).chained, ring}, {exscanDoubling, nil, dissemination}}},
+	Exscan:             {algorithms: []algorithm{{exscanChain, (*Schedule).relayed, ring}, {exscanDoubling, nil, dissemination}}},
 	NeighborAllgather:  {algorithms: only(neighborAllgather)},
 	NeighborAllgatherv: {algorithms: only(neighborAllgather)},
 	NeighborAlltoall:   {algorithms: only(neighborAlltoall)},

@@ -58,3 +58,6 @@ func exscanChain(s *Schedule) {
 func (s *Schedule) chained() bool {
 	return s.width() > pipedBytes && s.width()+(s.Size-2)*pipedBytes <= bits.Len(uint(s.Size-1))*s.width()
 }
+
+// relayed is chained for an Exscan, which between two ranks is a single message.
+func (s *Schedule) relayed() bool { return s.Size > 2 && s.chained() }
