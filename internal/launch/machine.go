@@ -165,9 +165,13 @@ func (m *machine) start(i int) (*process, error) {
 	if stdin != input {
 		defer stdin.Close()
 	}
+	// A process may run before its group is tied to the launcher's life. Its output
+	// waits for that, so that whoever has seen it can kill the launcher and leave nothing.
+	tied := make(chan struct{})
+	defer close(tied)
 	files := []*os.File{stdin}
 	for _, outlet := range outlets {
-		pipe, err := m.pipes.open(outlet)
+		pipe, err := m.pipes.open(outlet, tied)
 		if err != nil {
 			return nil, err
 		}

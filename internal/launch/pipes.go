@@ -15,9 +15,10 @@ type pipes struct {
 	cut    bool
 }
 
-// open returns a file for a process to write to, which the caller closes. The
-// outlet is closed after the last of what is written.
-func (p *pipes) open(outlet io.WriteCloser) (*os.File, error) {
+// open returns a file for a process to write to, which the caller closes. What is
+// written goes to the outlet once begin is closed, and after the last of it the
+// outlet is closed.
+func (p *pipes) open(outlet io.WriteCloser, begin <-chan struct{}) (*os.File, error) {
 	r, w, err := os.Pipe()
 	if err != nil {
 		return nil, err
@@ -26,6 +27,7 @@ func (p *pipes) open(outlet io.WriteCloser) (*os.File, error) {
 	p.relays.Go(func() {
 		defer outlet.Close()
 		defer r.Close()
+		<-begin
 		if _, err := io.Copy(outlet, r); errors.Is(err, os.ErrDeadlineExceeded) {
 			_, _ = outlet.Write(readBuffered(r))
 		}
