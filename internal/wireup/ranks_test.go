@@ -230,17 +230,28 @@ func (tm team) fail(status int, limit time.Duration, want string) {
 
 // freePort returns a port that is the test's own until it ends, however many others
 // run. A socket that is bound and does not listen keeps the system from handing the
-// port out, and still lets a rank listen there.
+// port out, and still lets a rank listen there. Like that rank, it takes the port at
+// every address of the machine.
 func freePort(t *testing.T) int {
+	var everywhere syscall.Sockaddr = new(syscall.SockaddrInet6)
 	syscall.ForkLock.RLock()
-	fd, err := syscall.Socket(syscall.AF_INET, syscall.SOCK_STREAM, 0)
+	fd, err := syscall.Socket(syscall.AF_INET6, syscall.SOCK_STREAM, 0)
+	if err == nil {
+		err = syscall.SetsockoptInt(fd, syscall.IPPROTO_IPV6, syscall.IPV6_V6ONLY, 0)
+	} else {
+		everywhere = new(syscall.SockaddrInet4)
+		fd, err = syscall.Socket(syscall.AF_INET, syscall.SOCK_STREAM, 0)
+	}
 	syscall.CloseOnExec(fd)
 	syscall.ForkLock.RUnlock()
 	check(t, err)
 	t.Cleanup(func() { check(t, syscall.Close(fd)) })
-	check(t, syscall.Bind(fd, &syscall.SockaddrInet4{Addr: [4]byte{127, 0, 0, 1}}))
+	check(t, syscall.Bind(fd, everywhere))
 	check(t, syscall.SetsockoptInt(fd, syscall.SOL_SOCKET, syscall.SO_REUSEADDR, 1))
 	address, err := syscall.Getsockname(fd)
 	check(t, err)
+	if v6, ok := address.(*syscall.SockaddrInet6); ok {
+		return v6.Port
+	}
 	return address.(*syscall.SockaddrInet4).Port
 }
